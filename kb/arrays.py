@@ -1,0 +1,24 @@
+"""Array types and the few operations that every numeric module needs."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array = NDArray[Any]
+Floats = NDArray[np.floating[Any]]
+Ints = NDArray[np.integer[Any]]
+
+
+def unit(rows: Floats) -> Floats:
+    """Scale each row to length one. A zero row stays zero."""
+    return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-9)
+
+
+def sigmoid(log_odds: Floats | float) -> Floats:
+    return 0.5 * (1 + np.tanh(np.divide(log_odds, 2)))
+
+
+def softmax(scores: Floats) -> Floats:
+    weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
+    return weights / weights.sum(axis=-1, keepdims=True)

@@ -1,0 +1,29 @@
+"""Every error that scriptkb raises on purpose. Each message names its cause."""
+
+
+class KBError(Exception):
+    """Base class of scriptkb's errors."""
+
+
+class InputError(KBError):
+    """A file or an argument can't be used as it is."""
+
+
+class NotFoundError(KBError):
+    """A scenario is unknown or has no graph, or a phrase matches no event."""
+
+    def __init__(self, message: str, nearest: list[str] | None = None) -> None:
+        super().__init__(message)
+        self.nearest = nearest or []
+
+
+class StoreError(KBError):
+    """The store can't be reached, opened or written."""
+
+
+class QueryError(KBError):
+    """A user's Cypher query was refused, failed or ran out of time."""
+
+
+class SetupError(KBError):
+    """An encoder, an extra or its data is missing."""

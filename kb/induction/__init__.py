@@ -1,0 +1,1 @@
+"""Sequences in, script graph out: pure functions on arrays, with no database."""
