@@ -25,6 +25,8 @@ SETTINGS = PRIVATE_SETTINGS | {
     "server.memory.pagecache.size": "256m",
     # Otherwise each database starts by reserving 256 MB of disk.
     "db.tx_log.preallocate": "false",
+    # Otherwise stopping idles for ten seconds.
+    "internal.dbms.bolt.netty_server_shutdown_quiet_period": "0",
 }
 
 
