@@ -22,3 +22,19 @@ def sigmoid(log_odds: Floats | float) -> Floats:
 def softmax(scores: Floats) -> Floats:
     weights = np.exp(scores - scores.max(axis=-1, keepdims=True))
     return weights / weights.sum(axis=-1, keepdims=True)
+
+
+def logit(probability: Floats | float) -> Floats:
+    return np.log(probability) - np.log1p(np.negative(probability))
+
+
+def rows_by(labels: Ints) -> list[Ints]:
+    """The rows that have label 0, 1, … in turn. Negative labels are left out."""
+    order = np.argsort(labels, kind="stable")
+    starts = np.searchsorted(labels[order], np.arange(labels.max(initial=-1) + 1))
+    return np.split(order, starts)[1:]
+
+
+def sum_by(labels: Ints, rows: Floats) -> Floats:
+    """The sum of the rows that have label 0, 1, … in turn."""
+    return np.array([rows[members].sum(axis=0) for members in rows_by(labels)])

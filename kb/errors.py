@@ -21,6 +21,15 @@ class StoreError(KBError):
     """The store can't be reached, opened or written."""
 
 
+class NoStoreError(StoreError):
+    def __init__(self, name: str) -> None:
+        super().__init__(f"There is no store at {name}. Create one with `kb ingest`, or set --db.")
+
+
+class TransientStoreError(StoreError):
+    """The database may well succeed if asked again."""
+
+
 class QueryError(KBError):
     """A user's Cypher query was refused, failed or ran out of time."""
 

@@ -1,19 +1,21 @@
 """Sentence embeddings from an ONNX model."""
 
 import os
+import unicodedata
 from collections import defaultdict
 from collections.abc import Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
+from hashlib import shake_128
 from pathlib import Path
 
 import numpy as np
 
-from kb.arrays import Array, Floats, unit
+from kb.arrays import Array
 from kb.errors import SetupError
-from kb.text.phrases import Phrases
+from kb.settings import DEFAULT_ENCODER
+from kb.text.phrases import Phrases, pack
 
-DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 _PINNED_REVISIONS = {DEFAULT_ENCODER: "751bff37182d3f1213fa05d7196b954e230abad9"}
 _TOKENS_PER_BATCH = 1024
 
@@ -40,6 +42,7 @@ class Encoder:
             raise SetupError(f"The encoder {name!r} can't be loaded: {error}") from error
         tokenizer.padding = None
         self._tokenizer = tokenizer.compile()
+        self._unknown = self._tokenizer.encode("\N{LINEAR B SYLLABLE B008 A}").ids[-2]
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._pool = ThreadPoolExecutor(os.cpu_count())
 
@@ -47,12 +50,32 @@ class Encoder:
         """Embed one or more texts."""
         tokens = [self._tokenizer.encode(text).ids for text in texts]
         batches = _batches_of_equal_length(tokens)
-        pooled = self._pool.map(self._pool_states, ([tokens[i] for i in b] for b in batches))
-        vectors = np.concatenate(list(pooled))[np.argsort(np.concatenate(batches))]
-        # Rounded here as for storage, so a stored embedding equals a fresh one.
-        return Phrases(list(texts), unpack(pack(vectors)))
+        inputs = [[tokens[row] for row in batch] for batch in batches]
+        outputs = self._pool.map(self._run, inputs) if inputs[1:] else [self._run(inputs[0])]
+        packed = np.concatenate(list(outputs))[np.argsort(np.concatenate(batches))]
+        for row, text in enumerate(texts):
+            if not self.can_read(text):
+                # The model would put all such texts in one spot. Give each a place of its own.
+                noise = shake_128(text.encode()).digest(packed[row].size)
+                packed[row] = np.frombuffer(noise, np.int8).reshape(2, -1)
+        return Phrases(list(texts), packed)
 
-    def _pool_states(self, tokens: list[list[int]]) -> Floats:
+    def knows(self, word: str) -> bool:
+        """Whether the word stands whole in the model's vocabulary."""
+        return len(self._tokenizer.encode(word).ids) == 3  # with the two end markers
+
+    def can_read(self, text: str) -> bool:
+        """Whether the model can tell this text from others in its script."""
+        if text.isascii():
+            return True
+        letters = [unicodedata.name(letter, "") for letter in text if letter.isalpha()]
+        foreign = sum(not name.startswith("LATIN") for name in letters)
+        if self.name == DEFAULT_ENCODER and foreign > len(letters) / 3:
+            return False
+        ids = self._tokenizer.encode(text).ids[1:-1]
+        return ids.count(self._unknown) <= len(ids) / 3
+
+    def _run(self, tokens: list[list[int]]) -> Array:
         ids = np.array(tokens, dtype=np.int64)
         feeds = {
             "input_ids": ids,
@@ -60,16 +83,9 @@ class Encoder:
             "token_type_ids": np.zeros_like(ids),
         }
         states = self._session.run(None, {name: feeds[name] for name in self._inputs})[0]
-        return states.mean(axis=1)
-
-
-def pack(vectors: Floats) -> Array:
-    """Keep each vector's direction in one byte per dimension."""
-    return np.rint(127 * vectors / np.abs(vectors).max(axis=-1, keepdims=True)).astype(np.int8)
-
-
-def unpack(packed: Array) -> Floats:
-    return unit(packed.astype(np.float32))
+        whole = states.mean(axis=1)
+        head = states[:, 1:-1][:, :2].sum(axis=1) / max(1, min(2, ids.shape[1] - 2)) - whole / 2
+        return pack(np.stack([whole, head], axis=1))
 
 
 @cache

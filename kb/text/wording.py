@@ -1,6 +1,13 @@
-"""The form in which steps are compared. The stored text is never changed."""
+"""The forms in which steps are compared. The stored text is never changed."""
 
+import re
 import unicodedata
+
+from kb.errors import InputError
+
+WORD = re.compile(r"[^\W_]+(?:'[^\W_]+)?")
+_SURROGATE = re.compile(r"[\ud800-\udfff]")
+_FILLER = re.compile(r"\b(?:(?:the|an?|your|my|our|their|his|her|some) (?=\S)|again\b|once more\b)")
 
 
 def wording(text: str) -> str:
@@ -11,3 +18,22 @@ def wording(text: str) -> str:
     """
     plain = " ".join(unicodedata.normalize("NFKC", text).lower().replace("’", "'").split())
     return plain.rstrip(" .!,;") or plain
+
+
+def gist(wording: str) -> str:
+    """A wording without the words that never make it another event.
+
+    >>> gist("rinse your hair again")
+    'rinse hair'
+    """
+    return " ".join(_FILLER.sub("", wording).split()) or wording
+
+
+def check_text(text: str, what: str, most_characters: int) -> None:
+    """Refuse a text that is blank, too long, or not valid Unicode."""
+    if not text.strip():
+        raise InputError(f"{what} is empty.")
+    if len(text) > most_characters:
+        raise InputError(f"{what} has {len(text):,} characters. The limit is {most_characters:,}.")
+    if not text.isascii() and _SURROGATE.search(text):
+        raise InputError(f"{what} is not valid Unicode.")

@@ -1,0 +1,45 @@
+"""How a scenario is induced, and the methods and rankers to choose from."""
+
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+from kb.errors import InputError
+
+DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+
+# Imported only when chosen: the papers' systems need the extra `train`.
+METHODS = {
+    "consensus": "kb.induction.consensus:consensus",
+    "regneri": "kb.induction.regneri:regneri",
+    "levenshtein": "kb.induction.regneri:levenshtein",
+    "clustering": "kb.induction.regneri:clustering",
+    "intervals": "kb.induction.intervals:intervals",
+}
+RANKERS = {
+    "kernel": "kb.ranking.kernel:KernelRanker",
+    "modi-titov": "kb.ranking.modi_titov:ModiTitovRanker",
+    "verb-embedding": "kb.ranking.modi_titov:VerbEmbeddingRanker",
+    "verb-frequency": "kb.ranking.verb_frequency:VerbFrequencyRanker",
+}
+
+
+@dataclass(frozen=True)
+class Settings:
+    method: str = "consensus"
+    ranker: str = "kernel"
+    granularity: float = 0.0
+    encoder: str = DEFAULT_ENCODER
+
+    def __post_init__(self) -> None:
+        for kind, name, known in ("method", self.method, METHODS), ("ranker", self.ranker, RANKERS):
+            if name not in known:
+                raise InputError(f"There is no {kind} {name!r}. Choose from {', '.join(known)}.")
+        if not -1 <= self.granularity <= 1:
+            raise InputError("Granularity runs from -1 (coarser events) to 1 (finer ones).")
+
+    def load_method(self) -> Any:
+        return resolve_name(METHODS[self.method])
+
+    def load_ranker(self) -> Any:
+        return resolve_name(RANKERS[self.ranker])

@@ -1,0 +1,96 @@
+"""Negation and opposites, which sentence embeddings hardly see."""
+
+import re
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from kb.arrays import Array, Floats
+from kb.text.phrases import Phrases
+from kb.text.wording import WORD
+
+_NEGATION = re.compile(
+    r"(?:(?:i|you|we|they|he|she|please|but|and|then|try|to|do|does|did|will|should|must|can) )*"
+    r"(?:not|never|no|cannot|dont|\w+ ?n't|avoid|skip|(?:refuse|forget|fail)s? to)\b"
+    r"(?! (?:to )?forget| only| matter)"
+)
+
+# Each line is an axis: the words before the bar are opposed to those after it.
+_OPPOSITES = """
+on onto | off
+in into inside | out outside
+up | down
+open opens opening | close closes closing shut
+enter enters board boards | exit exits leave leaves
+start starts begin begins | stop stops end ends finish finishes
+approve approves approved approval accept accepts accepted grant granted confirm confirmed |
+  reject rejects rejected rejection decline declines declined deny denied refuse cancel cancelled
+pass passes passed succeed succeeds success | fail fails failed failure
+add insert | remove
+push | pull
+buy | sell
+send | receive
+borrow | return
+win wins | lose loses
+raise increase | lower decrease reduce
+tighten | loosen
+fill | empty drain
+enable | disable
+connect | disconnect
+lock | unlock
+load | unload
+pack | unpack
+plug | unplug
+dress | undress
+fold | unfold
+tie | untie
+screw | unscrew
+fasten buckle | unfasten unbuckle
+cover wrap | uncover unwrap
+upload | download
+deposit | withdraw
+left | right
+hot | cold
+old | new
+dry | wet
+before | after
+"""
+_AXES = [line.split("|") for line in _OPPOSITES.replace("|\n", "|").strip().splitlines()]
+_POLE_OF = {
+    word: (axis, sign)
+    for axis, poles in enumerate(_AXES)
+    for sign, pole in zip((1, -1), poles, strict=True)
+    for word in pole.split()
+}
+# Opposite words only oppose two texts that are otherwise about the same thing.
+_SAME_TOPIC = 0.65
+
+
+def is_negated(wording: str) -> bool:
+    """True of "do not pay", but not of "don't forget to pay" or "check that it is not hot"."""
+    return _NEGATION.match(wording) is not None
+
+
+@dataclass(frozen=True)
+class Polarity:
+    """Where some phrases stand on each axis of opposites, and which are negated."""
+
+    vectors: Floats
+    poles: Floats
+    negated: Array
+
+    @classmethod
+    def of(cls, phrases: Phrases) -> Self:
+        poles = np.zeros((len(phrases), len(_AXES)), np.float32)
+        for row, text in enumerate(phrases.texts):
+            for word in WORD.findall(text):
+                if pole := _POLE_OF.get(word):
+                    poles[row, pole[0]] += pole[1]
+        return cls(phrases.vectors, np.sign(poles), np.array(list(map(is_negated, phrases.texts))))
+
+    def contrasts(self, other: "Polarity") -> Array:
+        """For each pair, whether one says the opposite of the other."""
+        opposed = np.abs(self.poles) @ np.abs(other.poles).T > self.poles @ other.poles.T
+        opposed &= self.vectors @ other.vectors.T > _SAME_TOPIC
+        return opposed | (self.negated[:, None] != other.negated)

@@ -1,0 +1,89 @@
+"""How alike two wordings are within one scenario."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from kb.arrays import Floats, unit
+from kb.text.phrases import Phrases
+
+_WEIGHTS = {"whole": 0.6, "head": 0.2, "characters": 0.2}
+# With none of the mean removed all steps about buses look alike; with all, tiny scenarios break.
+_CENTRING = 0.7
+_BUCKET_BITS = 10
+
+
+@dataclass(frozen=True)
+class _View:
+    """One kind of vector, centred on the scenario and perhaps partly whitened."""
+
+    centre: Floats
+    whitener: Floats | None
+
+    @classmethod
+    def fit(cls, vectors: Floats, whitening: float) -> Self:
+        centre = _CENTRING * vectors.sum(axis=0) / (len(vectors) + 1)
+        if not whitening:
+            return cls(centre, None)
+        centred = unit(vectors - centre)
+        variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
+        return cls(centre, axes * (np.maximum(variances, 0) + 0.002) ** -whitening)
+
+    def of(self, vectors: Floats) -> Floats:
+        centred = vectors - self.centre
+        return unit(centred if self.whitener is None else centred @ self.whitener)
+
+
+class Space:
+    """Features whose dot product is a weighted mean of three cosines.
+
+    They compare the whole embedding, the head, and character 3- and 4-gram TF-IDF. Everything
+    is derived from the exemplars, so they are all that a model has to store.
+    """
+
+    def __init__(self, exemplars: Phrases, whitening: float = 0.0) -> None:
+        self.exemplars = exemplars
+        grams = character_grams(exemplars.texts)
+        holders = np.count_nonzero(grams, axis=0).astype(np.float32)
+        self._idf = 1 + np.log((1 + len(grams)) / (1 + holders))
+        self._views = {
+            "whole": _View.fit(exemplars.vectors, whitening),
+            "head": _View.fit(exemplars.heads, whitening),
+            "characters": _View.fit(unit(grams * self._idf), 0),
+        }
+        self.exemplar_features = self._features(exemplars, grams)
+
+    def features(self, phrases: Phrases) -> Floats:
+        if phrases.texts == self.exemplars.texts:
+            return self.exemplar_features
+        return self._features(phrases, character_grams(phrases.texts))
+
+    def similarity(self, phrases: Phrases) -> Floats:
+        """Of each phrase to each exemplar, up to 1."""
+        return self.features(phrases) @ self.exemplar_features.T
+
+    def _features(self, phrases: Phrases, grams: Floats) -> Floats:
+        kinds = {
+            "whole": phrases.vectors,
+            "head": phrases.heads,
+            "characters": unit(grams * self._idf),
+        }
+        return np.hstack([_WEIGHTS[k] ** 0.5 * self._views[k].of(kinds[k]) for k in kinds])
+
+
+def character_grams(texts: list[str]) -> Floats:
+    """Counts of the 3- and 4-grams within each text's words, hashed into buckets."""
+    joined = "".join(f" {text} " for text in texts) + "   "
+    codes = np.frombuffer(joined.encode("utf-32-le"), np.uint32)
+    rows = np.repeat(np.arange(len(texts)), [len(text) + 2 for text in texts])
+    a, b, c, d = (codes[shift : shift + len(rows)] for shift in range(4))
+    mixer = np.uint32(2654435761)  # Knuth's multiplicative hash
+    three = ((a * mixer + b) * mixer + c) * mixer
+    four = (three + d) * mixer
+    has_three = b != ord(" ")
+    has_four = has_three & (c != ord(" "))
+    buckets = np.concatenate([three[has_three], four[has_four]]) >> (32 - _BUCKET_BITS)
+    cells = (np.concatenate([rows[has_three], rows[has_four]]) << _BUCKET_BITS) + buckets
+    counts = np.bincount(cells, minlength=len(texts) << _BUCKET_BITS)
+    return counts.reshape(len(texts), -1).astype(np.float32)

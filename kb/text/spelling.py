@@ -1,0 +1,48 @@
+"""Typos, corrected from the words that the scenario's other writers used."""
+
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable
+
+from rapidfuzz.distance import OSA
+from rapidfuzz.process import extract
+
+_LONGER_WORD = re.compile(r"\b[a-z]{4,}\b")
+_MOST_CANDIDATES = 2000
+
+
+class Speller:
+    """Corrects a word only if the encoder doesn't know it and a likelier one is one slip away."""
+
+    def __init__(self, wordings: Iterable[str], is_word: Callable[[str], bool]) -> None:
+        self._counts = Counter(word for text in wordings for word in _LONGER_WORD.findall(text))
+        by_use = sorted(self._counts, key=lambda word: (-self._counts[word], word))
+        self._candidates = by_use[:_MOST_CANDIDATES]
+        self._is_word = is_word
+        self._corrections: dict[str, str] = {}
+
+    def correct(self, wording: str) -> str:
+        return _LONGER_WORD.sub(lambda found: self._corrected(found[0]), wording)
+
+    def _corrected(self, word: str) -> str:
+        if word not in self._counts:
+            return self._best_spelling(word)  # not kept, so that questions can't fill memory
+        if word not in self._corrections:
+            self._corrections[word] = self._best_spelling(word)
+        return self._corrections[word]
+
+    def _best_spelling(self, word: str) -> str:
+        if self._is_word(word):
+            return word
+        uses = self._counts[word]
+        for near, _, _ in extract(word, self._candidates, scorer=OSA.distance, score_cutoff=1):
+            if sorted(near) == sorted(word):
+                if self._counts[near] > uses or self._is_word(near):
+                    return near
+            # Other slips often make another real word ("lather", "later"), so ask for more.
+            elif near[0] == word[0] and uses <= 2 and self._counts[near] >= max(2, 3 * uses):
+                return near
+        if uses <= 1 and len(word) > 4:
+            swaps = (word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(len(word) - 1))
+            return next(filter(self._is_word, swaps), word)
+        return word
