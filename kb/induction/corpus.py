@@ -1,11 +1,14 @@
 """What a method or ranker is given, and what a method gives back."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 from kb.arrays import Ints
 from kb.text.phrases import Phrases
+from kb.text.space import Space
 
 UNASSIGNED = -1
+MOST_EXEMPLARS = 2000
 
 
 @dataclass(frozen=True)
@@ -18,6 +21,12 @@ class Corpus:
 
     wordings: Phrases
     sequences: list[Ints]
+    illegible: frozenset[str] = frozenset()  # wordings that the encoder can't read
+
+    @cached_property
+    def space(self) -> Space:
+        """Its exemplars are the first wordings, which come from the first sequences."""
+        return Space(self.wordings.take(list(range(min(len(self.wordings), MOST_EXEMPLARS)))))
 
 
 @dataclass(frozen=True)
@@ -29,3 +38,14 @@ class Grouping:
 
     events: list[Ints]
     edges: set[tuple[int, int]] | None = None
+    closed_vocabulary: bool = False  # each text is one event, so counts are exact
+
+
+def sample_size(sequences: list[Ints], most_steps: int) -> int:
+    """How many of the first sequences fit into a budget of steps. At least one does."""
+    steps = 0
+    for count, sequence in enumerate(sequences):
+        steps += len(sequence)
+        if steps > most_steps:
+            return max(count, 1)
+    return len(sequences)

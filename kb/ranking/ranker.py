@@ -8,7 +8,10 @@ from kb.text.phrases import Phrases
 
 
 class Ranker(Protocol):
-    """A dataclass whose fields are all plain arrays, which is how it gets stored."""
+    """A dataclass of plain arrays, which is how it gets stored.
+
+    It may also have a field `space`, for the corpus's space, which is stored anyway.
+    """
 
     __dataclass_fields__: ClassVar[dict[str, Any]]
 

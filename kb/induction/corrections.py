@@ -1,0 +1,70 @@
+"""An owner's corrections, applied to whatever induction finds.
+
+Events come and go with re-induction, so a correction holds on to steps.
+"""
+
+from collections import Counter
+from dataclasses import dataclass, field
+from typing import Literal
+
+import numpy as np
+
+from kb.arrays import Ints
+from kb.induction.corpus import UNASSIGNED
+
+Kind = Literal["merge", "move", "split", "relabel", "assert", "forbid"]
+
+
+@dataclass(frozen=True)
+class Correction:
+    """`first` and `second` are step ids, with "/2" for a step's second part and so on.
+
+    They stand for the events that hold most of them. For move and split, `first` are the very
+    steps to move, and steps that say one of `wordings` go along, later arrivals too.
+    """
+
+    kind: Kind
+    description: str
+    first: list[str]
+    second: list[str] = field(default_factory=list)
+    wordings: list[str] = field(default_factory=list)
+    label: str = ""
+
+
+def part_name(step_id: str, part: int) -> str:
+    """How corrections refer to a step's part, counted from 1."""
+    return step_id if part == 1 else f"{step_id}/{part}"
+
+
+class Regrouping:
+    """Each entry's event, as corrections change it."""
+
+    def __init__(self, events: Ints, names: list[str], wordings: list[str]) -> None:
+        self.events = events.copy()
+        self._entry_of = {name: entry for entry, name in enumerate(names)}
+        self._wordings = wordings
+
+    def apply(self, correction: Correction) -> None:
+        first, second = self._entries(correction.first), self._entries(correction.second)
+        if correction.kind == "merge":
+            both = {self.event_of(correction.first), self.event_of(correction.second)}
+            moved = [*np.flatnonzero(np.isin(self.events, list(both - {None}))), *first, *second]
+            self.events[moved] = self._new_event()
+        elif correction.kind in ("move", "split"):
+            said = [e for e, text in enumerate(self._wordings) if text in correction.wordings]
+            target = self.event_of(correction.second)
+            if target is None:
+                target = self.events[second] = self._new_event()
+            self.events[first + said] = target
+
+    def event_of(self, names: list[str]) -> int | None:
+        """The event that holds most of these steps, if any holds one."""
+        votes = Counter(self.events[self._entries(names)].tolist())
+        votes.pop(UNASSIGNED, None)
+        return max(votes, key=votes.__getitem__, default=None)
+
+    def _entries(self, names: list[str]) -> list[int]:
+        return [self._entry_of[name] for name in names if name in self._entry_of]
+
+    def _new_event(self) -> int:
+        return int(self.events.max()) + 1

@@ -1,0 +1,108 @@
+"""What a script says beyond order: alternatives, optional events, repeats, what comes next."""
+
+import re
+from collections import Counter
+from itertools import groupby, pairwise
+
+import numpy as np
+from scipy.special import betaln
+
+from kb.arrays import Array, Floats, Ints
+from kb.induction.order import first_occurrences
+
+_SIGNIFICANCE = 0.05
+_HEDGE = re.compile(
+    r"\b(?:optional(?:ly)?|maybe|perhaps|possibly|sometimes|"
+    r"(?:if|as|when) (?:needed|necessary|desired|required|wanted|applicable)|"
+    r"if (?:you|one) (?:want|wish|like|need|prefer|choose)s?)\b"
+)
+
+
+def alternatives(counts: Ints, ordered: Array, alike: Array, sequences: int) -> Floats:
+    """For events in the same place that exclude each other, one minus the chance of that; else 0.
+
+    Two events are in the same place if no third is ordered between them and both are ordered
+    alike against some third. Fisher's exact test judges how seldom they meet, corrected for the
+    number of pairs that had the power to pass. `alike` pairs are paraphrases, never alternatives.
+    """
+    support, together = counts.diagonal(), counts + counts.T
+    steps = ordered.astype(np.float32)
+    same_place = (steps @ steps + steps.T @ steps.T == 0) & (steps @ steps.T + steps.T @ steps > 0)
+    same_place &= ~alike & ~np.eye(len(counts), dtype=bool)
+    first, second = np.nonzero(same_place & (np.add.outer(support, support) <= 1.1 * sequences))
+    a, b, met = support[first], support[second], together[first, second]
+    tests = max(1, np.count_nonzero(_hypergeometric(0, a, b, sequences) <= _SIGNIFICANCE) // 2)
+    rare = np.flatnonzero(met <= 0.15 * a * b / sequences)
+    confidence = np.zeros(counts.shape)
+    for pair in rare:
+        chance = _hypergeometric(np.arange(met[pair] + 1), a[pair], b[pair], sequences).sum()
+        if chance * tests <= _SIGNIFICANCE + 1e-9:
+            confidence[first[pair], second[pair]] = 1 - chance
+    return np.maximum(confidence, confidence.T)
+
+
+def _hypergeometric(met: Ints | int, a: Ints, b: Ints, total: int) -> Floats:
+    """The chance that events in `a` and in `b` of `total` sequences share exactly `met`."""
+
+    def log_choose(n: Ints | int, k: Ints | int) -> Floats:
+        return -np.log1p(n) - betaln(np.maximum(n - k, 0) + 1, k + 1)
+
+    chance = np.exp(log_choose(a, met) + log_choose(total - a, b - met) - log_choose(total, b))
+    return np.where(b - met > total - a, 0, chance)
+
+
+def optional_events(paths: list[Ints], wordings: list[Counter[str]]) -> Array:
+    """Events that writers hedge, or that even the thorough ones leave out.
+
+    Terse writers skip the obvious, so only the third who name the most other events are asked.
+    An event is optional if they name it under 0.7 as often as the well-attested events.
+    """
+    hedged = np.array(
+        [
+            sum(times for text, times in used.items() if _HEDGE.search(text)) > used.total() / 4
+            for used in wordings
+        ],
+        bool,
+    )
+    if len(paths) < 5 or not wordings:
+        return hedged
+    has = np.zeros((len(paths), len(wordings)), bool)
+    for row, path in enumerate(paths):
+        has[row, first_occurrences(path)] = True
+    others = has.sum(axis=1, keepdims=True) - has
+    thorough = others >= np.quantile(others, 2 / 3, axis=0)
+    rate = (has & thorough).sum(axis=0) / thorough.sum(axis=0)
+    well_attested = np.median(np.sort(rate)[-max(1, int(np.median(has.sum(axis=1)))) :])
+    return hedged | (rate < 0.7 * well_attested)
+
+
+def repeating_events(paths: list[Ints], support: Ints, wordings: list[list[int]]) -> Array:
+    """Events that come again in a fifth of their sequences.
+
+    Neighbouring steps in other words only elaborate one occurrence, so they don't count.
+    """
+    again = np.zeros(len(support), int)
+    for path, said in zip(paths, wordings, strict=True):
+        runs = [
+            (e, [w for _, w in run])
+            for e, run in groupby(zip(path, said, strict=True), lambda s: s[0])
+        ]
+        times = Counter(event for event, _ in runs)
+        times.update(event for event, run in runs if len(set(run)) < len(run))
+        again[[event for event, count in times.items() if count > 1 and event >= 0]] += 1
+    return again >= np.maximum(0.2 * support, np.minimum(2, support))
+
+
+def transitions(paths: list[Ints], size: int) -> Floats:
+    """The probability that the column's event directly follows the row's.
+
+    A row sums to less than one where sequences end.
+    """
+    end = size
+    moves = Counter(
+        move for path in paths for move in pairwise([*(e for e, _ in groupby(path.tolist())), end])
+    )
+    counts = np.zeros((size, size + 1))
+    for move, times in moves.items():
+        counts[move] = times
+    return counts[:, :end] / np.maximum(counts.sum(axis=1, keepdims=True), 1)

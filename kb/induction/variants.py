@@ -1,0 +1,46 @@
+"""Telling "pay cash" from "pay by card", which alignment joins since they fill one place."""
+
+from collections import Counter
+from itertools import combinations
+
+import numpy as np
+
+from kb.arrays import Ints, rows_by, unit
+from kb.induction.corpus import Corpus
+from kb.text.phrases import Phrases
+from kb.text.wording import WORD, gist
+
+_LINKING_WORDS = frozenset(
+    "to of for with by in on at from into onto up down out off and or it them is are be via "
+    "using through back over".split()
+)
+_LEAST_SHARE = 0.25
+_LEAST_STEPS = 3
+_PARAPHRASE_COSINE = 0.8
+
+
+def split_variants(corpus: Corpus, events: list[Ints]) -> list[Ints]:
+    """Split each event whose writers often do the same to two different things, never both."""
+    steps, labels = np.concatenate(corpus.sequences), np.concatenate(events)
+    for members in rows_by(labels):
+        if len(members) >= 2 * _LEAST_STEPS:
+            variant = _variants(corpus.wordings.take(steps[members]))
+            labels[members[variant > 0]] = labels.max() + variant[variant > 0]
+    return np.split(labels, np.cumsum([len(sequence) for sequence in events])[:-1])
+
+
+def _variants(steps: Phrases) -> Ints:
+    """For each step the number of its variant, from 1, or 0 if it names none."""
+    words = [WORD.findall(gist(text)) or [text] for text in steps.texts]
+    uses = Counter((verb, word) for verb, *rest in words for word in set(rest) - _LINKING_WORDS)
+    least = max(_LEAST_STEPS, _LEAST_SHARE * len(steps))
+    frequent = sorted((key for key in uses if uses[key] >= least), key=lambda k: (-uses[k], k))
+    for (verb, one), (other_verb, other) in combinations(frequent, 2):
+        has_one, has_other = (np.array([word in step for step in words]) for word in (one, other))
+        if verb != other_verb or (has_one & has_other).sum() > 0.1 * uses[verb, other]:
+            continue
+        only_one, only_other = has_one & ~has_other, has_other & ~has_one
+        centres = unit(np.array([steps.vectors[m].mean(axis=0) for m in (only_one, only_other)]))
+        if centres[0] @ centres[1] < _PARAPHRASE_COSINE:
+            return only_one + 2 * only_other
+    return np.zeros(len(steps), int)

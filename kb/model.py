@@ -1,0 +1,95 @@
+"""What a scenario keeps beside its graph so that it can answer for new wordings."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields
+from io import BytesIO
+from typing import Any, Self
+
+import numpy as np
+
+from kb.arrays import Array, Floats, Ints
+from kb.errors import StoreError
+from kb.ranking.ranker import Ranker
+from kb.settings import Settings
+from kb.text.phrases import Phrases
+from kb.text.space import Space
+
+MODEL_VERSION = 1
+MOST_PATH_STEPS = 50_000
+
+
+@dataclass(frozen=True)
+class Model:
+    """Events are numbered in timeline order. The size is bounded whatever the corpus."""
+
+    settings: Settings
+    sequences: int  # how many carry weight
+    event_ids: list[str]
+    space: Space
+    usage: Ints  # rows of (exemplar, event or UNASSIGNED, how many steps)
+    counts: Ints  # see `order_counts`
+    ranker: Ranker
+    ranker_log_odds: Floats  # between events
+    paths: list[Ints]  # a sample of the sequences as events, without unassigned steps
+
+    def to_bytes(self) -> bytes:
+        """A NumPy archive of plain arrays. Equal models give equal bytes."""
+        header = {
+            "version": MODEL_VERSION,
+            "settings": asdict(self.settings),
+            "sequences": self.sequences,
+            "event_ids": self.event_ids,
+            "exemplars": self.space.exemplars.texts,
+        }
+        arrays: dict[str, Array] = {
+            "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
+            "embeddings": self.space.exemplars.packed,
+            "usage": self.usage.astype(np.int32),
+            "counts": self.counts,
+            "ranker_log_odds": self.ranker_log_odds,
+            "paths": np.concatenate(self.paths).astype(np.int16),
+            "path_ends": np.cumsum([len(path) for path in self.paths], dtype=np.int32),
+        }
+        for field in fields(self.ranker):
+            if field.name != "space":
+                arrays[f"ranker.{field.name}"] = getattr(self.ranker, field.name)
+        archive = BytesIO()
+        np.savez(archive, allow_pickle=False, **arrays)
+        return archive.getvalue()
+
+    @staticmethod
+    def embeddings_in(data: bytes) -> tuple[str, Phrases]:
+        """A stored model's encoder and exemplars, which spare re-induction most of its work."""
+        header, arrays = _unpack(data)
+        return header["settings"]["encoder"], Phrases(header["exemplars"], arrays["embeddings"])
+
+    @classmethod
+    def from_bytes(cls, data: bytes) -> Self:
+        header, arrays = _unpack(data)
+        settings = Settings(**header["settings"])
+        space = Space(Phrases(header["exemplars"], arrays["embeddings"]))
+        ranker = settings.load_ranker()
+        parts = {
+            field.name: space if field.name == "space" else arrays[f"ranker.{field.name}"]
+            for field in fields(ranker)
+        }
+        return cls(
+            settings=settings,
+            sequences=header["sequences"],
+            event_ids=header["event_ids"],
+            space=space,
+            usage=arrays["usage"],
+            counts=arrays["counts"],
+            ranker=ranker(**parts),
+            ranker_log_odds=arrays["ranker_log_odds"],
+            paths=np.split(arrays["paths"].astype(int), arrays["path_ends"][:-1]),
+        )
+
+
+def _unpack(data: bytes) -> tuple[dict[str, Any], Mapping[str, Array]]:
+    arrays = np.load(BytesIO(data), allow_pickle=False)
+    header = json.loads(arrays["header"].tobytes())
+    if header["version"] > MODEL_VERSION:
+        raise StoreError("This graph was induced by a newer scriptkb. Upgrade scriptkb.")
+    return header, arrays

@@ -1,0 +1,74 @@
+"""The default ranker: a timeline score for each embedding, with a kernel over exemplars."""
+
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from kb.arrays import Floats, Ints, sigmoid
+from kb.induction.corpus import Corpus, sample_size
+from kb.text.phrases import Phrases
+from kb.text.space import Space
+
+_L2_WEIGHT = 0.4
+_MOST_TRAINING_STEPS = 6000
+_MOST_PAIRS = 200_000
+
+
+@dataclass(frozen=True)
+class KernelRanker:
+    space: Space
+    weights: Floats
+
+    @classmethod
+    def fit(cls, corpus: Corpus) -> Self:
+        from scipy.linalg import cholesky, solve_triangular
+        from scipy.optimize import minimize
+
+        space, landmarks = corpus.space, len(corpus.space.exemplars)
+        sample = corpus.sequences[: sample_size(corpus.sequences, _MOST_TRAINING_STEPS)]
+        earlier, later, counts = _ordered_pairs(sample)
+        rows = max(landmarks, 1 + max(int(sequence.max()) for sequence in sample))
+        similar = kernel(space.similarity(corpus.wordings.take(list(range(rows)))))
+
+        # In the Cholesky basis the kernel's norm is plain L2, and L-BFGS needs few rounds.
+        root = cholesky(similar[:landmarks] + 1e-3 * np.eye(landmarks), lower=True)
+        beyond = solve_triangular(root, similar[landmarks:].T, lower=True).T
+        features = np.vstack([root, beyond]).astype(np.float32)
+
+        def pairwise_logistic_loss(weights: Floats) -> tuple[float, Floats]:
+            scores = features @ weights.astype(np.float32)
+            margins = (scores[later] - scores[earlier]).astype(np.float64)
+            pull = counts * sigmoid(-margins)
+            slope = np.bincount(earlier, pull, rows) - np.bincount(later, pull, rows)
+            loss = counts @ np.logaddexp(0, -margins) + _L2_WEIGHT * weights @ weights / 2
+            return float(loss), slope.astype(np.float32) @ features + _L2_WEIGHT * weights
+
+        start, options = np.zeros(landmarks), {"maxiter": 30}
+        best = minimize(pairwise_logistic_loss, start, jac=True, method="L-BFGS-B", options=options)
+        return cls(space, solve_triangular(root.T, best.x))
+
+    def scores(self, phrases: Phrases) -> Floats:
+        """Later events score higher."""
+        return kernel(self.space.similarity(phrases)) @ self.weights
+
+    def log_odds(self, first: Phrases, second: Phrases) -> Floats:
+        scores = self.scores(first)
+        return (scores if second is first else self.scores(second)) - scores[:, None]
+
+
+def kernel(similarity: Floats) -> Floats:
+    return np.exp(2 * (similarity - 1))
+
+
+def _ordered_pairs(sequences: list[Ints]) -> tuple[Ints, Ints, Ints]:
+    """Each pair of wordings that stands in some sequence, earlier first, and how often."""
+    codes, total = [], 0
+    for sequence in sequences:
+        firsts = np.array(list(dict.fromkeys(sequence.tolist())), np.int64)
+        codes.append((firsts[:, None] << 32 | firsts)[~np.tri(len(firsts), dtype=bool)])
+        total += len(codes[-1])
+        if total > _MOST_PAIRS:
+            break
+    pairs, counts = np.unique(np.concatenate(codes), return_counts=True)
+    return pairs >> 32, pairs & 0xFFFFFFFF, counts
