@@ -1,0 +1,4 @@
+CREATE (:Model {
+  id: $scenario, settings: $settings, digest: $digest, topic: $topic, centroids: $centroids,
+  data: $data
+})

@@ -1,0 +1,4 @@
+UNWIND $rows AS row
+MATCH (a:Event {id: row.source})
+MATCH (b:Event {id: row.target})
+CREATE (a)-[:NEXT {probability: row.probability}]->(b)

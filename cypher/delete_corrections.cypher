@@ -1,0 +1,3 @@
+UNWIND $rows AS id
+MATCH (c:Correction {id: id})
+DETACH DELETE c

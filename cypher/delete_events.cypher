@@ -1,0 +1,3 @@
+UNWIND $rows AS id
+MATCH (e:Event {id: id})
+DETACH DELETE e

@@ -1,0 +1,3 @@
+UNWIND $rows AS id
+MATCH (m:Model {id: id})
+DETACH DELETE m

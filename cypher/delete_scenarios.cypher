@@ -1,0 +1,3 @@
+UNWIND $rows AS id
+MATCH (s:Scenario {id: id})
+DETACH DELETE s

@@ -1,0 +1,3 @@
+UNWIND $rows AS id
+MATCH (q:Sequence {id: id})
+DETACH DELETE q

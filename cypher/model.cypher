@@ -1,0 +1,2 @@
+MATCH (m:Model {id: $scenario})
+RETURN m.data AS data

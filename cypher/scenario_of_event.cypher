@@ -1,0 +1,2 @@
+MATCH (s:Scenario)-[:HAS_EVENT]->(:Event {id: $event})
+RETURN s.id AS id

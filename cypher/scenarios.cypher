@@ -1,0 +1,4 @@
+// A Scenario node with no revision is someone else's.
+MATCH (s:Scenario)
+WHERE s.revision IS NOT NULL
+RETURN s.id AS id, s.name AS name, s.stale AS stale, s.revision AS revision

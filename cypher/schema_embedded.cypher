@@ -1,0 +1,25 @@
+// The embedded engine needs every label and property declared.
+CREATE NODE TABLE Meta(id STRING PRIMARY KEY, format INT64, generation STRING);
+CREATE NODE TABLE Scenario(id STRING PRIMARY KEY, name STRING, stale BOOLEAN, revision STRING);
+CREATE NODE TABLE Sequence(
+  id STRING PRIMARY KEY, key STRING, source STRING, sources STRING[], place INT64, flag STRING);
+CREATE NODE TABLE Step(id STRING PRIMARY KEY, slot INT64, text STRING);
+CREATE NODE TABLE Event(
+  id STRING PRIMARY KEY, label STRING, support INT64, frequency DOUBLE, position DOUBLE,
+  is_optional BOOLEAN, repeats BOOLEAN);
+CREATE NODE TABLE Participant(id STRING PRIMARY KEY, label STRING);
+CREATE NODE TABLE Correction(id STRING PRIMARY KEY, number INT64, data STRING);
+CREATE NODE TABLE Model(
+  id STRING PRIMARY KEY, settings STRING, digest STRING, topic BLOB, centroids BLOB, data BLOB);
+CREATE REL TABLE HAS_SEQUENCE(FROM Scenario TO Sequence);
+CREATE REL TABLE HAS_STEP(FROM Sequence TO Step);
+CREATE REL TABLE HAS_EVENT(FROM Scenario TO Event);
+CREATE REL TABLE HAS_CORRECTION(FROM Scenario TO Correction);
+CREATE REL TABLE PARAPHRASE_OF(FROM Step TO Event, score DOUBLE, part INT64, wording STRING);
+CREATE REL TABLE PRECEDES(
+  FROM Event TO Event, confidence DOUBLE, ranker_score DOUBLE, support INT64, against INT64);
+CREATE REL TABLE BEFORE(
+  FROM Event TO Event, confidence DOUBLE, ranker_score DOUBLE, support INT64, against INT64);
+CREATE REL TABLE NEXT(FROM Event TO Event, probability DOUBLE);
+CREATE REL TABLE ALTERNATIVE_TO(FROM Event TO Event, confidence DOUBLE);
+CREATE REL TABLE INVOLVES(FROM Event TO Participant)

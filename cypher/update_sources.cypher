@@ -1,0 +1,3 @@
+UNWIND $rows AS row
+MATCH (q:Sequence {id: row.id})
+SET q.source = row.source, q.sources = row.sources

@@ -1,0 +1,56 @@
+"""Turns for the processes that share an embedded store: many readers or one writer."""
+
+import fcntl
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from uuid import uuid4
+
+log = logging.getLogger("kb")
+
+
+class StoreLock:
+    """Two files beside the store. The system frees their locks when a process dies.
+
+    Everyone passes `.turn` on the way to `.lock`. A writer holds it while it waits, so that a
+    stream of readers can't starve it, and leaves its process id and a fresh token there.
+    """
+
+    def __init__(self, store: Path) -> None:
+        self._store = store
+
+    @contextmanager
+    def reading(self) -> Iterator[bytes]:
+        """Yields a token that changes whenever a writer has been in."""
+        with self._open(".lock") as lock:
+            with self._open(".turn") as turn:
+                self._wait_for(turn, fcntl.LOCK_SH)
+                fcntl.flock(lock, fcntl.LOCK_SH)
+                token = os.pread(turn, 100, 0)
+            yield token
+
+    @contextmanager
+    def writing(self) -> Iterator[None]:
+        with self._open(".turn", os.O_RDWR) as turn, self._open(".lock") as lock:
+            self._wait_for(turn, fcntl.LOCK_EX)
+            os.pwrite(turn, f"{os.getpid():<10} {uuid4().hex}\n".encode(), 0)
+            fcntl.flock(lock, fcntl.LOCK_EX)
+            yield
+
+    @contextmanager
+    def _open(self, suffix: str, access: int = os.O_RDONLY) -> Iterator[int]:
+        descriptor = os.open(f"{self._store}{suffix}", access | os.O_CREAT, 0o666)
+        try:
+            yield descriptor
+        finally:
+            os.close(descriptor)
+
+    def _wait_for(self, turn: int, kind: int) -> None:
+        try:
+            fcntl.flock(turn, kind | fcntl.LOCK_NB)
+        except BlockingIOError:
+            holder = os.pread(turn, 10, 0).decode().strip()
+            log.info("Waiting for process %s, which is writing to %s.", holder, self._store.name)
+            fcntl.flock(turn, kind)

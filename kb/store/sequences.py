@@ -1,0 +1,58 @@
+"""The stored sequences and their steps."""
+
+from dataclasses import dataclass
+
+from kb.sequences import Sequence, step_id
+from kb.store.store import Store
+
+
+@dataclass(frozen=True)
+class Held:
+    """A stored sequence and every source that has it."""
+
+    scenario: str
+    id: str
+    key: str
+    sources: list[str]
+
+
+def steps_by_sequence(store: Store, scenario_id: str) -> dict[str, tuple[str, ...]]:
+    steps: dict[str, list[str]] = {}
+    for row in store.rows("steps", scenario=scenario_id):
+        steps.setdefault(row["sequence"], []).append(row["text"])
+    return {id: tuple(texts) for id, texts in steps.items()}
+
+
+def held(store: Store, scenario_ids: list[str], sources: list[str]) -> list[Held]:
+    """The sequences in these scenarios or from these sources."""
+    # The embedded engine can't type an empty list, and no id or source is a line break.
+    rows = store.rows(
+        "sequence_sources", scenarios=scenario_ids or ["\n"], sources=sources or ["\n"]
+    )
+    return [Held(**row) for row in rows]
+
+
+def create(store: Store, sequences: list[tuple[Held, int, Sequence]]) -> None:
+    """Each with its place in its source."""
+    store.change_each(
+        "create_sequences",
+        [{**vars(held), "source": held.sources[0], "place": place} for held, place, _ in sequences],
+    )
+    store.change_each(
+        "create_steps",
+        [
+            {"sequence": held.id, "id": step_id(held.id, slot), "slot": slot, "text": text}
+            for held, _, sequence in sequences
+            for slot, text in enumerate(sequence.steps, 1)
+        ],
+    )
+
+
+def update_sources(store: Store, sequences: list[Held]) -> None:
+    rows = [{"id": s.id, "source": s.sources[0], "sources": s.sources} for s in sequences]
+    store.change_each("update_sources", rows)
+
+
+def delete(store: Store, ids: list[str]) -> None:
+    store.change_each("delete_steps", ids)
+    store.change_each("delete_sequences", ids)

@@ -1,0 +1,165 @@
+"""Transactions over either database, and the version of what is stored."""
+
+import time
+from collections import OrderedDict
+from collections.abc import Callable, Hashable
+from threading import RLock
+from typing import Any, TypeVar
+from uuid import uuid4
+
+from kb.cypher import query
+from kb.errors import NoStoreError, QueryError, StoreError, TransientStoreError
+from kb.store.driver import Driver, Mode, Row
+from kb.store.guard import read_only
+
+FORMAT = 1
+_ROWS_PER_QUERY = 20_000
+_MOST_REMEMBERED = 20_000
+_ATTEMPTS = 3
+
+Result = TypeVar("Result")
+
+
+class Store:
+    """Every query runs inside `read` or `write`. Threads take turns."""
+
+    def __init__(self, address: str) -> None:
+        self._address = address
+        self._connected: Driver | None = None
+        self._turn = RLock()
+        self._mode: Mode | None = None
+        self._changed = False
+        self._generation = ""  # changes with every write, by any process
+        self._memory: OrderedDict[Hashable, Any] = OrderedDict()
+
+    def read(self, work: Callable[[], Result]) -> Result:
+        """Run `work` on one state of the store: before or after another's write, never a mix."""
+        return self._transact("read", work)
+
+    def write(self, work: Callable[[], Result], create: bool = False) -> Result:
+        """Store all that `work` changes, or nothing. It may be run more than once."""
+        return self._transact("create" if create else "write", work)
+
+    def rows(self, name: str, **parameters: Any) -> list[Row]:
+        """Run the query in `cypher/<name>.cypher`."""
+        return self._driver.run(query(name), parameters)
+
+    def change(self, name: str, **parameters: Any) -> None:
+        self._changed = True
+        self.rows(name, **parameters)
+
+    def change_each(self, name: str, rows: list[Any]) -> None:
+        """Run a query that unwinds `$rows`."""
+        for start in range(0, len(rows), _ROWS_PER_QUERY):
+            self.change(name, rows=rows[start : start + _ROWS_PER_QUERY])
+
+    def remembered(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        """What `compute` gave before, unless the store has changed since."""
+        if self._mode != "read":
+            return compute()
+        if key not in self._memory:
+            self._memory[key] = compute()
+            if len(self._memory) > _MOST_REMEMBERED:
+                self._memory.popitem(last=False)
+        self._memory.move_to_end(key)
+        return self._memory[key]
+
+    def ask(self, cypher: str, parameters: Row, timeout: float, limit: int) -> list[Row]:
+        """Run a user's query, if all it does is read."""
+        checked = read_only(cypher)
+
+        def run() -> list[Row]:
+            try:
+                return self._driver.run_untrusted(checked, parameters, timeout, limit)
+            except TimeoutError as error:
+                message = f"The query timed out after {timeout:g} s. Narrow it, or raise --timeout."
+                raise QueryError(message) from error
+
+        return self.read(run)
+
+    def close(self) -> None:
+        with self._turn:
+            if self._connected is not None:
+                self._connected.close()
+            self._connected = None
+
+    @property
+    def _driver(self) -> Driver:
+        if self._connected is None:
+            if "://" in self._address:
+                from kb.store.server import ServerDriver
+
+                self._connected = ServerDriver(self._address)
+            else:
+                from kb.store.embedded import EmbeddedDriver
+
+                self._connected = EmbeddedDriver(self._address)
+        return self._connected
+
+    def _transact(self, mode: Mode, work: Callable[[], Result]) -> Result:
+        with self._turn:
+            if self._mode is not None:
+                assert mode == "read" or self._mode != "read", "a read can't turn into a write"
+                return work()
+            failures = 0
+            while True:
+                self._mode, self._changed = mode, False
+                try:
+                    with self._driver.transaction(mode):
+                        return self._reading(work) if mode == "read" else self._writing(work)
+                except _OvertakenError:
+                    continue
+                except TransientStoreError:
+                    failures += 1
+                    if failures == _ATTEMPTS:
+                        raise
+                    time.sleep(0.1 * failures)
+                finally:
+                    self._mode = None
+
+    def _reading(self, work: Callable[[], Result]) -> Result:
+        generation = self._current_generation()
+        if generation != self._generation:
+            self._memory.clear()
+            self._generation = generation
+        if self._driver.isolates_readers:
+            return work()
+        try:
+            result = work()
+        except (QueryError, StoreError):
+            raise
+        except Exception:
+            self._check_not_overtaken()
+            raise
+        self._check_not_overtaken()
+        return result
+
+    def _check_not_overtaken(self) -> None:
+        if self._current_generation() != self._generation:
+            raise _OvertakenError
+
+    def _writing(self, work: Callable[[], Result]) -> Result:
+        if self._mode != "create":
+            self._current_generation()
+        self.rows("begin_write", format=FORMAT, generation=uuid4().hex)
+        self._current_generation()
+        result = work()
+        if self._changed:
+            self._driver.commit()
+        return result
+
+    def _current_generation(self) -> str:
+        """Also refuses a store that this release can't read."""
+        rows = self.rows("meta")
+        if not rows:
+            raise NoStoreError(self._driver.name)
+        if rows[0]["format"] > FORMAT:
+            raise StoreError(
+                f"The store {self._driver.name} has format {rows[0]['format']}, and this scriptkb "
+                f"reads up to format {FORMAT}. Upgrade scriptkb."
+            )
+        return rows[0]["generation"]
+
+
+class _OvertakenError(Exception):
+    """A write was committed in the middle of a read."""
