@@ -1,0 +1,1 @@
+"""The methods of `KnowledgeBase`, one module for each kind."""

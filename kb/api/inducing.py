@@ -1,0 +1,157 @@
+"""Running induction over many scenarios, with reading, computing and writing overlapped."""
+
+import os
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from kb.api.base import Base
+from kb.errors import KBError
+from kb.induction.script import Script, Task
+from kb.results.contents import Induced, InducedScenario
+from kb.settings import DEFAULT_ENCODER, Settings
+from kb.store import scenarios, scripts
+from kb.store.scenarios import Scenario
+from kb.text.encoder import load_encoder
+
+Progress = Callable[[int, int], None]
+# A transaction has a fixed cost, and holds up readers of an embedded store while it lasts.
+_SEQUENCES_PER_TRANSACTION = 600
+_MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+
+
+class Inducing(Base):
+    def induce(
+        self,
+        *names: str,
+        all: bool = False,
+        method: str | None = None,
+        ranker: str | None = None,
+        granularity: float | None = None,
+        encoder: str | None = None,
+        progress: Progress | None = None,
+    ) -> Induced:
+        """Induce the graphs of these scenarios, of all, or else of the stale ones.
+
+        A stale scenario that is not named keeps its settings. Others get the defaults, but for
+        the encoder, which stays until another is given. `progress` is told (done, total).
+        """
+        if encoder is not None and Path(encoder).is_dir():
+            encoder = str(Path(encoder).resolve())
+        options = {
+            "method": method,
+            "ranker": ranker,
+            "granularity": granularity,
+            "encoder": encoder,
+        }
+        given: dict[str, Any] = {key: value for key, value in options.items() if value is not None}
+        Settings(**given)  # refuses a bad one before any work
+
+        def settings_for(scenario: Scenario) -> Settings:
+            stored = scripts.settings(self._store, scenario.id) or Settings()
+            return replace(Settings(encoder=stored.encoder) if names or all else stored, **given)
+
+        groups = self._store.read(lambda: self._groups(names, all))
+        total, done = sum(map(len, groups)), []
+        for group in self._induce_groups(
+            groups, settings_for, progress or (lambda *_: None), total
+        ):
+            self._store.write(partial(scripts.save, self._store, group))
+            done += [summary(scenario, script) for scenario, script in group]
+        return Induced(scenarios=done)
+
+    def _groups(self, names: tuple[str, ...], all: bool) -> list[list[Scenario]]:
+        chosen = [scenarios.named(self._store, name) for name in names]
+        if all or not names:
+            chosen = [s for s in scenarios.by_id(self._store).values() if all or s.stale]
+        sizes = scenarios.totals(self._store, "count_sequences")
+        groups: list[list[Scenario]] = []
+        size = _SEQUENCES_PER_TRANSACTION
+        for scenario in dict.fromkeys(chosen):
+            if size >= _SEQUENCES_PER_TRANSACTION:
+                groups.append([])
+                size = 0
+            groups[-1].append(scenario)
+            size += sizes.get(scenario.id, 0)
+        return groups
+
+    def _induce_groups(
+        self,
+        groups: list[list[Scenario]],
+        settings_for: Callable[[Scenario], Settings],
+        progress: Progress,
+        total: int,
+    ) -> Iterator[list[tuple[Scenario, Script]]]:
+        """While the caller stores one group, the next is being induced."""
+        store, done = self._store, 0
+
+        def tasks_of(group: list[Scenario]) -> list[tuple[Scenario, Task]]:
+            current = scenarios.by_id(store)
+            present = [current[scenario.id] for scenario in group if scenario.id in current]
+            return [(s, scripts.task(store, s.id, settings_for(s))) for s in present]
+
+        with induction_pool() as submit:
+            running: deque[list[tuple[Scenario, Future[Script]]]] = deque()
+            for number in range(len(groups) + 1):
+                if number < len(groups):
+                    tasks = store.read(partial(tasks_of, groups[number]))
+                    running.append([(scenario, submit(task)) for scenario, task in tasks])
+                if number:
+                    finished = []
+                    for scenario, future in running.popleft():
+                        progress(done, total)
+                        finished.append((scenario, _result(scenario, future)))
+                        done += 1
+                    yield finished
+
+
+@contextmanager
+def induction_pool() -> Iterator[Callable[[Task], Future[Script]]]:
+    """One scenario to a core. BLAS gets one thread, so results don't vary with the core count."""
+    import scipy.linalg  # noqa: F401  (its BLAS must be loaded before it can be limited)
+    from threadpoolctl import threadpool_limits
+
+    from kb.induction.pipeline import induce_script
+
+    pool = ThreadPoolExecutor(os.cpu_count())
+
+    def submit(task: Task) -> Future[Script]:
+        load_encoder(task.settings.encoder)  # here, so that it is downloaded once
+        return pool.submit(induce_script, task)
+
+    with threadpool_limits(1):
+        try:
+            yield submit
+        finally:
+            pool.shutdown(wait=False, cancel_futures=True)
+
+
+def _result(scenario: Scenario, future: Future[Script]) -> Script:
+    try:
+        return future.result()
+    except KBError as error:
+        error.args = (f"{scenario.name}: {error}",)
+        raise
+
+
+def summary(scenario: Scenario, script: Script) -> InducedScenario:
+    warnings = [f"The correction {c.description!r} can't hold any more." for c in script.overruled]
+    if script.illegible:
+        is_default = script.model.settings.encoder == DEFAULT_ENCODER
+        warnings.append(
+            f"The encoder can't read {script.illegible} wordings, so they were kept apart."
+            + (f" For other languages use --encoder {_MULTILINGUAL}" if is_default else "")
+        )
+    return InducedScenario(
+        name=scenario.name,
+        sequences=script.model.sequences + len(script.flags),
+        events=len(script.events),
+        edges=int(script.precedes.sum()),
+        flagged=len(script.flags),
+        warnings=warnings,
+    )

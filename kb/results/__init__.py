@@ -1,0 +1,1 @@
+"""What `KnowledgeBase` returns. The JSON of every interface has these fields."""
