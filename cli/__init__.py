@@ -1,0 +1,29 @@
+"""The `kb` command. Each subcommand parses, calls one library method, and prints."""
+
+import os
+import sys
+from importlib import import_module
+
+from kb.errors import KBError
+
+# In the order of the help. Importing one adds its commands.
+_COMMAND_MODULES = (
+    "ingest contents corrections training order_questions step_questions text_questions "
+    "participants service export backup evaluation"
+).split()
+
+
+def main() -> None:
+    # Induction runs a thread to a core, and a question's products are too small to share out.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    os.environ.setdefault("OMP_NUM_THREADS", "1")
+    for module in _COMMAND_MODULES:
+        import_module(f"kb.cli.{module}")
+    from kb.cli.app import app
+    from kb.cli.output import print_error
+
+    try:
+        app(prog_name="kb")
+    except KBError as error:
+        print_error(error, as_json="--json" in sys.argv)
+        sys.exit(1)

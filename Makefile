@@ -1,0 +1,46 @@
+PYTHON ?= python3
+BIN := .venv/bin
+
+.PHONY: install install-all demo test lint neo4j bench quality
+
+install: .venv/.default
+install-all: .venv/.all
+
+$(BIN)/python:
+	$(PYTHON) -m venv .venv
+
+.venv/.default: pyproject.toml | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+.venv/.all: pyproject.toml $(wildcard scripts/install-*.sh) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable '.[all]'
+	for script in scripts/install-*.sh; do sh $$script $(BIN)/python || exit; done
+	@touch $@ .venv/.default
+
+.venv/.dev: .venv/.all
+	$(BIN)/python -m pip install --quiet --editable '.[all,dev]'
+	@touch $@
+
+demo: install
+	$(BIN)/kb ingest examples/*.jsonl --replace --db demo.kb
+	$(BIN)/kb induce --db demo.kb
+	$(BIN)/kb show "riding a bus" --db demo.kb
+	$(BIN)/kb before "pay the fare" --scenario "riding a bus" --db demo.kb
+
+test: .venv/.dev
+	$(BIN)/python -m pytest
+
+# mypy can't follow the package's folder mapping in a checkout, so it reads a built copy.
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	rm -rf build
+	$(BIN)/python -m pip install --quiet --no-deps --target build/typed .
+	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache kb
+
+neo4j: install
+	$(BIN)/python -m tests.neo4j_server
+
+quality: .venv/.dev
+	$(BIN)/python -m benchmarks.quality

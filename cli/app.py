@@ -1,0 +1,68 @@
+"""The command group, and the options that commands share."""
+
+import logging
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from kb.knowledge_base import KnowledgeBase
+
+app = typer.Typer(
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+BUILD, BROWSE, ASK, SHARE = "Build", "Browse", "Ask", "Serve, export and measure"
+
+Db = Annotated[
+    str | None,
+    typer.Option(
+        help="A file, or a bolt:// or neo4j:// address. Default: KB_DB, else scripts.kb.",
+        metavar="STORE",
+    ),
+]
+Json = Annotated[bool, typer.Option("--json", help="Print the result as JSON.")]
+ScenarioName = Annotated[str, typer.Argument(help="The scenario's name.", metavar="SCENARIO")]
+InScenario = Annotated[
+    str | None,
+    typer.Option("--scenario", "-s", help="The scenario. Default: the one that fits best."),
+]
+Context = Annotated[str | None, typer.Option(help="A text to find the scenario by.")]
+Phrase = Annotated[str, typer.Argument(help="An event, in any words, or its id.")]
+
+_given_first: dict[str, str | None] = {}
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        from importlib.metadata import version
+
+        print(f"scriptkb {version('scriptkb')}")
+        raise typer.Exit
+
+
+@app.callback()
+def common(
+    db: Db = None,
+    version: Annotated[
+        bool, typer.Option("--version", help="Print the version.", callback=_print_version)
+    ] = False,
+) -> None:
+    """Learn how everyday activities go from people's step lists, and ask about them.
+
+    Start with: kb ingest examples && kb induce && kb before "pay the fare"
+    """
+    _given_first["db"] = db
+    log = logging.getLogger("kb")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+
+
+def knowledge_base(db: str | None) -> "KnowledgeBase":
+    """--db may stand before the command's name or after it."""
+    from kb.knowledge_base import KnowledgeBase
+
+    return KnowledgeBase(db or _given_first.get("db"))

@@ -1,0 +1,131 @@
+"""Answers about one event or two, for people."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any
+
+from kb.cli.output import bar, count, note, short_path, show, table, text
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+    from kb.results.events import Answer, Event, Match
+    from kb.results.order import Explanation, Matches, Neighbours, Order, PairAnswer, Same
+
+PairView = Callable[[Any, str, str], None]
+_MOST_WITNESSES = 8
+_RELATIONS = {
+    "before": "{} comes before {}",
+    "after": "{} comes after {}",
+    "either": "{} and {} happen in either order",
+    "exclusive": "{} and {} are alternatives: one or the other happens",
+    "same": "{} and {} are the same event",
+    "unknown": "The order of {} and {} is unknown",
+}
+
+
+def quoted(phrase: str) -> str:
+    return f"“{phrase}”"
+
+
+def origin_notes(answer: Answer) -> None:
+    if answer.rival_scenarios:
+        note(f"Also fits: {', '.join(answer.rival_scenarios)}. Choose with --scenario.")
+    if answer.stale:
+        note(f"The graph of {answer.scenario!r} is older than its sequences. Run kb induce.")
+
+
+def match_notes(phrase: str, match: Match | None, nearest: Sequence[Event] = ()) -> None:
+    """Say so whenever an answer is not plainly for what was asked."""
+    if match is None:
+        offers = ", ".join(quoted(event.label) for event in nearest)
+        note(f"No event matches {quoted(phrase)}." + (f" Nearest: {offers}." if offers else ""))
+    elif match.uncertain:
+        rivals = (
+            f" It may also mean {' or '.join(map(quoted, match.rivals))}." if match.rivals else ""
+        )
+        note(f"Unsure that {quoted(phrase)} means {quoted(match.label)}.{rivals}")
+
+
+def pair_notes(answer: PairAnswer, first: str, second: str) -> None:
+    half = len(answer.nearest) // 2 if answer.first is answer.second is None else None
+    match_notes(first, answer.first, answer.nearest[:half])
+    match_notes(second, answer.second, answer.nearest[half:])
+    origin_notes(answer)
+
+
+def heading(words: str, answer: Answer) -> Text:
+    return text(words, "bold") + text(f"  in {answer.scenario}", "dim")
+
+
+def matches(answer: Matches) -> None:
+    if not answer.events:
+        note("No event matches." + (" These are the nearest." if answer.nearest else ""))
+    if events := answer.events or answer.nearest:
+        rows = table("event", "scenario", ">score", "also written")
+        for event in events:
+            label = text(event.label, "bold") + text(" (unsure)" * event.uncertain, "yellow")
+            wordings = text("; ".join(event.wordings[:3]), "dim")
+            rows.add_row(label, text(event.scenario), f"{event.score:.2f}", wordings)
+        show(rows)
+    if answer.stale:
+        note("A graph is older than its sequences. Run kb induce.")
+
+
+def neighbours(answer: Neighbours, side: str, phrase: str) -> None:
+    if answer.match is not None:
+        show(heading(f"{side.title()} {quoted(answer.match.label)}", answer), "\n")
+        rows = table("event", ">told by", ">confidence", ">for", ">against")
+        for event in answer.events:
+            label = text(event.label) + text(" (optional)" * event.is_optional, "dim")
+            evidence = f"{event.confidence:.2f}", str(event.support), str(event.against)
+            rows.add_row(label, bar(event.share), *evidence)
+        show(rows if answer.events else f"Nothing usually comes {side} it.")
+        if answer.hidden:
+            hidden = count(answer.hidden, "rare or doubtful event")
+            show("\n", text(f"{hidden} hidden: see --min-frequency and --min-confidence.", "dim"))
+    match_notes(phrase, answer.match, answer.nearest)
+    origin_notes(answer)
+
+
+def _verdict(answer: Order | Explanation, first: str, second: str) -> None:
+    names = [
+        quoted(phrase if match is None or answer.relation == "same" else match.label)
+        for phrase, match in ((first, answer.first), (second, answer.second))
+    ]
+    show(heading(_RELATIONS[answer.relation].format(*names), answer))
+    evidence = f"{count(answer.support, 'sequence')} for, {answer.against} against"
+    if not (answer.first and answer.second) or answer.relation == "same":
+        evidence = "inferred from the wording alone"
+    show(text(f"Probability that {names[0]} is first: {answer.probability:.2f} ({evidence})"))
+
+
+def order(answer: Order, first: str, second: str) -> None:
+    _verdict(answer, first, second)
+    pair_notes(answer, first, second)
+
+
+def same(answer: Same, first: str, second: str) -> None:
+    if answer.first and answer.second:
+        a, b = quoted(answer.first.label), quoted(answer.second.label)
+        show(heading(f"Yes, both are {a}" if answer.same else f"No, they are {a} and {b}", answer))
+        show(f"Probability that they are the same: {answer.probability:.2f}")
+    pair_notes(answer, first, second)
+
+
+def explanation(answer: Explanation, first: str, second: str) -> None:
+    _verdict(answer, first, second)
+    for side, witnesses in ("For", answer.sequences_for), ("Against", answer.sequences_against):
+        if not witnesses:
+            continue
+        rows = table(side, "earlier step", "later step", "source")
+        for w in witnesses[:_MOST_WITNESSES]:
+            steps = [f"{w.first_slot}. {w.first_text}", f"{w.second_slot}. {w.second_text}"]
+            steps = steps if side == "For" else steps[::-1]
+            rows.add_row(text(w.sequence), *map(text, steps), text(short_path(w.source), "dim"))
+        show("")
+        show(rows)
+        if (more := len(witnesses) - _MOST_WITNESSES) > 0:
+            show(text(f"… and {more} more: see --json.", "dim"))
+    pair_notes(answer, first, second)

@@ -1,0 +1,5 @@
+from kb.api.base import Base
+
+
+class Correcting(Base):
+    pass

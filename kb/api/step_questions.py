@@ -1,0 +1,5 @@
+from kb.api.base import Base
+
+
+class StepQuestions(Base):
+    pass

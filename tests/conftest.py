@@ -1,0 +1,114 @@
+"""Real stores and the real encoder. A test that takes `db` or `kb` runs on both stores."""
+
+import os
+from contextlib import ExitStack
+from pathlib import Path
+
+import pytest
+
+from kb import KnowledgeBase
+from tests.helpers import EXAMPLES, wipe
+from tests.neo4j_server import Unavailable, neo4j_server
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+        report.longrepr = f"Nothing may skip in CI: {report.longrepr}"
+    return report
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _own_environment():
+    """A developer's own store is never touched."""
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("KB_DB", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE"):
+            patch.delenv(name, raising=False)
+        yield
+
+
+@pytest.fixture(scope="session")
+def neo4j(_own_environment):
+    with ExitStack() as stack:
+        try:
+            server = stack.enter_context(neo4j_server())
+        except Unavailable as reason:
+            pytest.skip(f"Neo4j tests skipped: {reason}")
+        patch = stack.enter_context(pytest.MonkeyPatch.context())
+        patch.setenv("NEO4J_USERNAME", server.username)
+        patch.setenv("NEO4J_PASSWORD", server.password)
+        yield server
+
+
+@pytest.fixture
+def neo4j_db(neo4j):
+    """The address of an empty Neo4j database."""
+    wipe(neo4j)
+    return neo4j.uri
+
+
+@pytest.fixture(params=["embedded", "neo4j"])
+def db(request, tmp_path):
+    """The address of a store that doesn't exist yet."""
+    if request.param == "neo4j":
+        return request.getfixturevalue("neo4j_db")
+    return str(tmp_path / "scripts.kb")
+
+
+@pytest.fixture
+def kb(db):
+    with KnowledgeBase(db) as opened:
+        yield opened
+
+
+@pytest.fixture
+def embedded(tmp_path):
+    """An empty knowledge base, for what doesn't depend on the store."""
+    with KnowledgeBase(tmp_path / "embedded.kb") as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def examples_file(tmp_path_factory):
+    """An embedded store of the induced examples. Copy it to change it."""
+    path = tmp_path_factory.mktemp("examples") / "scripts.kb"
+    with KnowledgeBase(path) as opened:
+        opened.ingest(EXAMPLES)
+        opened.induce()
+    return path
+
+
+@pytest.fixture(scope="session")
+def examples(examples_file):
+    with KnowledgeBase(examples_file) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="module", params=["embedded", "neo4j"])
+def examples_db(request, examples_file):
+    """The address of the induced examples in each store. Not for modules that also use `db`."""
+    if request.param == "embedded":
+        return str(examples_file)
+    server = request.getfixturevalue("neo4j")
+    wipe(server)
+    with KnowledgeBase(server.uri) as opened:
+        opened.ingest(EXAMPLES)
+        opened.induce()
+    return server.uri
+
+
+@pytest.fixture(scope="module")
+def either_examples(examples_db):
+    with KnowledgeBase(examples_db) as opened:
+        yield opened
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of public corpora."""
+    folder = Path(os.environ.get("KB_DATA", EXAMPLES.parent.parent / "shared" / "data"))
+    if not folder.is_dir():
+        pytest.skip("The public corpora are absent. Set KB_DATA.")
+    return folder

@@ -1,0 +1,55 @@
+import json
+import subprocess
+import sys
+from pathlib import Path
+
+import neo4j
+
+ROOT = Path(__file__).parent.parent
+EXAMPLES = ROOT / "examples"
+KB = str(Path(sys.executable).with_name("kb"))
+BUS = "riding a bus"
+
+_NODES = "Scenario Sequence Step Event Correction".split()
+_LINKS = "HAS_SEQUENCE HAS_STEP HAS_EVENT PARAPHRASE_OF PRECEDES BEFORE NEXT ALTERNATIVE_TO".split()
+
+
+def run_kb(*arguments, stdin="", **options):
+    """The installed command, as a user runs it."""
+    command = [KB, *map(str, arguments)]
+    return subprocess.run(command, input=stdin, capture_output=True, text=True, **options)
+
+
+def write_sequences(path, scenario, sequences):
+    """A JSON Lines file from lists of steps, or from such lists by key."""
+    keyed = sequences.items() if isinstance(sequences, dict) else enumerate(sequences)
+    lines = (json.dumps({"scenario": scenario, "id": key, "steps": steps}) for key, steps in keyed)
+    path.write_text("\n".join(lines) + "\n")
+    return path
+
+
+def induced(kb, sequences, scenario="test", **options):
+    kb.add(scenario, sequences)
+    kb.induce(scenario, **options)
+    return kb.show(scenario)
+
+
+def labels(answer):
+    return [event.label for event in answer.events]
+
+
+def everything(kb):
+    """Every node and relationship of the schema, and each model's bytes."""
+    queries = [f"MATCH (n:{label}) RETURN n" for label in _NODES]
+    queries += [f"MATCH (a)-[r:{link}]->(b) RETURN a.id, r, b.id" for link in _LINKS]
+    queries.append("MATCH (m:Model) RETURN m.id, m.digest")
+    return {q: sorted(json.dumps(r, sort_keys=True) for r in kb.cypher(q).rows) for q in queries}
+
+
+def run_on_neo4j(server, query):
+    with neo4j.GraphDatabase.driver(server.uri, auth=(server.username, server.password)) as driver:
+        return [record.data() for record in driver.execute_query(query).records]
+
+
+def wipe(server):
+    run_on_neo4j(server, "MATCH (n) DETACH DELETE n")
