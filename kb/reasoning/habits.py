@@ -1,0 +1,98 @@
+"""What a scenario's writers habitually do, as matrices over its events."""
+
+from functools import cached_property
+
+import numpy as np
+
+from kb.arrays import Array, Floats, Ints
+from kb.induction.graph import closure
+from kb.induction.order import confidence
+from kb.reasoning.knowledge import Knowledge
+from kb.text.parts import leading_verbs
+
+REACH = 2  # how many steps on each side of an event make its window
+
+
+class Habits:
+    """Each part is computed on first use. Writers are taken to follow the asserted orders."""
+
+    def __init__(self, knowledge: Knowledge) -> None:
+        self.knowledge = knowledge
+        self.size = len(knowledge.events)
+        self.boundary = self.size  # stands for the start and for the end
+        self.frequency = np.array([event.frequency for event in knowledge.events])
+        self.repeats = np.array([event.repeats for event in knowledge.events], bool)
+
+    @cached_property
+    def verbs(self) -> frozenset[str]:
+        return leading_verbs(self.knowledge.model.space.exemplars.texts)
+
+    @cached_property
+    def before(self) -> Array:
+        """The stored BEFORE."""
+        return closure(self._pairs("edges"), self._matrix([]))
+
+    @cached_property
+    def asserted(self) -> Array:
+        return self._matrix(self._pairs("certain_orders"))
+
+    @cached_property
+    def exclusive(self) -> Array:
+        return self._matrix(list(self.knowledge.graph.alternatives))
+
+    @cached_property
+    def confidence(self) -> Floats:
+        """That the row's event comes before the column's."""
+        model = self.knowledge.model
+        learnt = confidence(model.counts, model.ranker_log_odds)
+        return np.where(self.asserted, 1, np.where(self.asserted.T, 0, learnt))
+
+    @cached_property
+    def paths(self) -> list[Ints]:
+        paths = [path for path in self.knowledge.model.paths if len(path)]
+        overruled = self.asserted & (self.knowledge.model.counts.T > 0)
+        return [_obeying(path, self.asserted) for path in paths] if overruled.any() else paths
+
+    @cached_property
+    def has(self) -> Floats:
+        """Which paths have which events."""
+        has = np.zeros((len(self.paths), self.size), np.float32)
+        for row, path in enumerate(self.paths):
+            has[row, path] = 1
+        return has
+
+    @cached_property
+    def windows(self) -> tuple[Ints, Ints]:
+        """Each distinct run of events around a step or a path's end, and how often it occurs."""
+        margin = np.full(REACH, self.boundary)
+        runs = [
+            np.lib.stride_tricks.sliding_window_view(
+                np.concatenate([margin, path, [self.boundary], margin]), 2 * REACH + 1
+            )
+            for path in self.paths
+        ]
+        return np.unique(np.concatenate(runs), axis=0, return_counts=True)
+
+    @cached_property
+    def recurrence(self) -> Floats:
+        """How often each event comes again once it has come."""
+        times = np.bincount(np.concatenate(self.paths), minlength=self.size)
+        return (times - self.has.sum(axis=0) + 0.1) / (times + 2)
+
+    def _pairs(self, query: str) -> list[tuple[int, int]]:
+        graph = self.knowledge.graph
+        return [(graph.number[r["source"]], graph.number[r["target"]]) for r in graph.rows(query)]
+
+    def _matrix(self, pairs: list[tuple[int, int]]) -> Array:
+        matrix = np.zeros((self.size, self.size), bool)
+        matrix[tuple(np.array(pairs, int).reshape(-1, 2).T)] = True
+        return matrix
+
+
+def _obeying(path: Ints, asserted: Array) -> Ints:
+    """The path, with each event that first comes too late moved up just far enough."""
+    moved: list[int] = []
+    for event in path.tolist():
+        overtaken = [] if event in moved else np.flatnonzero(asserted[event, moved]).tolist()
+        moved.insert(overtaken[0] if overtaken else len(moved), event)
+    return np.array(moved)
