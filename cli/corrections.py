@@ -1,0 +1,128 @@
+"""Commands by which an owner fixes a graph."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kb.cli.app import BUILD, Db, Json, Phrase, ScenarioName, app, knowledge_base
+from kb.cli.output import count, emit, show, table, text
+
+if TYPE_CHECKING:
+    from kb.results.corrections import Corrected, Corrections
+
+correct = typer.Typer(no_args_is_help=True)
+app.add_typer(
+    correct,
+    name="correct",
+    help="Fix a graph. Corrections hold through re-induction.\n\n"
+    'Example: kb correct list "riding a bus"',
+    rich_help_panel=BUILD,
+)
+
+Steps = Annotated[list[str], typer.Argument(help="Each a step's text, or one step's id.")]
+
+
+def _add_pair_command(name: str, method: str, summary: str, example: str) -> None:
+    def command(
+        scenario: ScenarioName, first: Phrase, second: Phrase, db: Db = None, as_json: Json = False
+    ) -> None:
+        with knowledge_base(db) as kb:
+            emit(getattr(kb, method)(scenario, first, second), as_json, _corrected)
+
+    help = f'{summary}\n\nExample: kb correct {name} "riding a bus" {example}'
+    correct.command(name, help=help)(command)
+
+
+_add_pair_command("merge", "merge", "Make two events one.", '"pay the fare" "tap your card"')
+_add_pair_command(
+    "assert",
+    "assert_order",
+    "State that one event comes before another.",
+    '"greet the driver" "thank the driver"',
+)
+_add_pair_command(
+    "forbid", "forbid_order", "Keep one event from being put before another.", '"pay" "sit down"'
+)
+
+
+@correct.command()
+def move(
+    scenario: ScenarioName,
+    steps: Steps,
+    to: Annotated[str, typer.Option(help="The event that they belong to.")],
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Move steps to another event.
+
+    Example: kb correct move "riding a bus" "request your stop" --to "press the stop button"
+    """
+    with knowledge_base(db) as kb:
+        emit(kb.move(scenario, steps, to), as_json, _corrected)
+
+
+@correct.command()
+def split(scenario: ScenarioName, steps: Steps, db: Db = None, as_json: Json = False) -> None:
+    """Make some steps an event of their own.
+
+    Example: kb correct split "riding a bus" "pay cash"
+    """
+    with knowledge_base(db) as kb:
+        emit(kb.split(scenario, steps), as_json, _corrected)
+
+
+@correct.command()
+def relabel(
+    scenario: ScenarioName,
+    event: Phrase,
+    label: Annotated[str, typer.Argument(help="Its new label.")],
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Give an event another label.
+
+    Example: kb correct relabel "riding a bus" "get on the bus" "board"
+    """
+    with knowledge_base(db) as kb:
+        emit(kb.relabel(scenario, event, label), as_json, _corrected)
+
+
+@correct.command("list")
+def list_corrections(scenario: ScenarioName, db: Db = None, as_json: Json = False) -> None:
+    """List a scenario's corrections.
+
+    Example: kb correct list "riding a bus"
+    """
+    with knowledge_base(db) as kb:
+        emit(kb.corrections(scenario), as_json, _corrections)
+
+
+@correct.command()
+def undo(
+    scenario: ScenarioName,
+    number: Annotated[int | None, typer.Argument(help="Default: the last one.")] = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Take back a correction.
+
+    Example: kb correct undo "riding a bus"
+    """
+    with knowledge_base(db) as kb:
+        emit(kb.undo(scenario, number), as_json, lambda result: _corrected(result, "Undid"))
+
+
+def _corrected(result: Corrected, verb: str = "Made") -> None:
+    made = result.correction
+    show(text(f"{verb} correction {made.number}: {made.description}."))
+    size = f"{count(result.events, 'event')} and {count(result.edges, 'edge')}"
+    show(text(f"The graph of {result.scenario!r} now has {size}.", "dim"))
+
+
+def _corrections(result: Corrections) -> None:
+    rows = table(">#", "correction")
+    for correction in result.corrections:
+        rows.add_row(text(correction.number), text(correction.description))
+    show(rows if result.corrections else text(f"{result.scenario!r} has no corrections."))

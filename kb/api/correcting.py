@@ -1,5 +1,109 @@
-from kb.api.base import Base
+"""Corrections: each is stored, and its scenario induced again, in one transaction."""
+
+from collections.abc import Callable
+from dataclasses import replace
+
+from kb.api.base import Base, reads
+from kb.api.inducing import induction_pool
+from kb.errors import InputError, NotFoundError
+from kb.induction.corrections import Correction
+from kb.reasoning.editing import Editor
+from kb.results.corrections import Corrected, Corrections, StoredCorrection
+from kb.store import corrections, scenarios, scripts
+from kb.store.scenarios import Scenario
+from kb.store.sequences import steps_by_sequence
 
 
 class Correcting(Base):
-    pass
+    def merge(self, scenario: str, first: str, second: str) -> Corrected:
+        """Make two events one."""
+        return self._correct(scenario, lambda editor: editor.merge(first, second))
+
+    def move(self, scenario: str, steps: list[str], to: str) -> Corrected:
+        """Move steps, given by their text or id, to an event."""
+        return self._correct(scenario, lambda editor: editor.move(steps, to))
+
+    def split(self, scenario: str, steps: list[str]) -> Corrected:
+        """Make steps, given by their text or id, an event of their own."""
+        return self._correct(scenario, lambda editor: editor.split(steps))
+
+    def relabel(self, scenario: str, event: str, label: str) -> Corrected:
+        """Give an event another label."""
+        return self._correct(scenario, lambda editor: editor.relabel(event, label))
+
+    def assert_order(self, scenario: str, first: str, second: str) -> Corrected:
+        """State that one event comes before another, whatever the sequences say."""
+        return self._correct(scenario, lambda editor: editor.assert_order(first, second))
+
+    def forbid_order(self, scenario: str, first: str, second: str) -> Corrected:
+        """Keep the graph from putting one event before another."""
+        return self._correct(scenario, lambda editor: editor.forbid_order(first, second))
+
+    @reads
+    def corrections(self, scenario: str) -> Corrections:
+        """List a scenario's corrections."""
+        found = scenarios.named(self._store, scenario)
+        stored = corrections.by_number(self._store, found.id)
+        return Corrections(
+            scenario=found.name, corrections=list(map(_listed, stored, stored.values()))
+        )
+
+    def undo(self, scenario: str, number: int | None = None) -> Corrected:
+        """Take back a correction, by default the last."""
+
+        def work() -> Corrected:
+            found = scenarios.named(self._store, scenario)
+            stored = corrections.by_number(self._store, found.id)
+            chosen = max(stored, default=0) if number is None else number
+            if chosen not in stored:
+                which = "corrections" if number is None else f"correction {number}"
+                raise NotFoundError(f"The scenario {found.name!r} has no {which}.")
+            corrections.delete(self._store, found.id, chosen)
+            return self._induce_corrected(found, _listed(chosen, stored[chosen]), None)
+
+        return self._store.write(work)
+
+    def _correct(self, scenario: str, make: Callable[[Editor], Correction]) -> Corrected:
+        store = self._store
+
+        def work() -> Corrected:
+            found = scenarios.named(store, scenario)
+            correction = make(Editor(self._knowledge(found), steps_by_sequence(store, found.id)))
+            number = max(corrections.by_number(store, found.id), default=0) + 1
+            corrections.create(store, found.id, number, correction)
+            return self._induce_corrected(found, _listed(number, correction), correction)
+
+        return store.write(work)
+
+    def _induce_corrected(
+        self, scenario: Scenario, changed: StoredCorrection, added: Correction | None
+    ) -> Corrected:
+        store = self._store
+        settings = scripts.settings(store, scenario.id)
+        assert settings is not None, "only a scenario with a graph can have corrections"
+        task = scripts.task(store, scenario.id, settings)
+        with induction_pool() as submit:
+            script = submit(task).result()
+            if added is not None and script.overruled:
+                earlier = submit(replace(task, corrections=task.corrections[:-1])).result()
+                if broken := [c for c in script.overruled if c not in earlier.overruled]:
+                    raise _conflict(added, broken, task.corrections)
+        revised = scenario.revised(changed.number, changed.description)
+        scenarios.update(store, [revised])
+        scripts.save(store, [(revised, script)])
+        edges = int(script.precedes.sum())
+        return Corrected(
+            scenario=scenario.name, correction=changed, events=len(script.events), edges=edges
+        )
+
+
+def _listed(number: int, correction: Correction) -> StoredCorrection:
+    return StoredCorrection(number=number, kind=correction.kind, description=correction.description)
+
+
+def _conflict(added: Correction, broken: list[Correction], stored: list[Correction]) -> InputError:
+    """A new assertion can only be ruled out by a forbidden order. All else breaks assertions."""
+    kind = "forbid" if added in broken else "assert"
+    others = "; ".join(c.description for c in stored if c.kind == kind)
+    clash = "make a cycle with" if added.kind in ("merge", "move") else "contradict"
+    return InputError(f"That would {clash} these corrections: {others}. Undo one of them first.")

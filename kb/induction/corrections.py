@@ -20,7 +20,7 @@ class Correction:
     """`first` and `second` are step ids, with "/2" for a step's second part and so on.
 
     They stand for the events that hold most of them. For move and split, `first` are the very
-    steps to move, and steps that say one of `wordings` go along, later arrivals too.
+    steps to move, with all steps or parts that say one of `wordings`, later arrivals too.
     """
 
     kind: Kind
@@ -39,7 +39,7 @@ def part_name(step_id: str, part: int) -> str:
 class Regrouping:
     """Each entry's event, as corrections change it."""
 
-    def __init__(self, events: Ints, names: list[str], wordings: list[str]) -> None:
+    def __init__(self, events: Ints, names: list[str], wordings: list[set[str]]) -> None:
         self.events = events.copy()
         self._entry_of = {name: entry for entry, name in enumerate(names)}
         self._wordings = wordings
@@ -51,11 +51,17 @@ class Regrouping:
             moved = [*np.flatnonzero(np.isin(self.events, list(both - {None}))), *first, *second]
             self.events[moved] = self._new_event()
         elif correction.kind in ("move", "split"):
-            said = [e for e, text in enumerate(self._wordings) if text in correction.wordings]
+            said = [e for e, own in enumerate(self._wordings) if own & set(correction.wordings)]
             target = self.event_of(correction.second)
             if target is None:
                 target = self.events[second] = self._new_event()
             self.events[first + said] = target
+        else:
+            # Its events must exist, and be two, however induction groups their steps now.
+            if self.event_of(correction.first) is None:
+                self.events[first] = self._new_event()
+            if self.event_of(correction.second) in (None, self.event_of(correction.first)):
+                self.events[second] = self._new_event()
 
     def event_of(self, names: list[str]) -> int | None:
         """The event that holds most of these steps, if any holds one."""

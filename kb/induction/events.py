@@ -129,7 +129,11 @@ def _correct(
     if not task.corrections:
         return labels, []
     names = list(map(part_name, entries.steps, entries.parts))
-    regrouping = Regrouping(labels, names, [wording(text) for text in entries.texts])
+    parts = entries.corpus.wordings.texts
+    said = [
+        {wording(text), parts[row]} for text, row in zip(entries.texts, entries.rows, strict=True)
+    ]
+    regrouping = Regrouping(labels, names, said)
     for correction in task.corrections:
         regrouping.apply(correction)
     meant = [

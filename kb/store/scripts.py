@@ -9,11 +9,10 @@ from typing import Any
 import numpy as np
 
 from kb.arrays import Array, sigmoid, unit
-from kb.induction.corrections import Correction
 from kb.induction.script import Script, Task
 from kb.model import Model
 from kb.settings import Settings
-from kb.store import scenarios, sequences
+from kb.store import corrections, scenarios, sequences
 from kb.store.driver import Row
 from kb.store.scenarios import Scenario
 from kb.store.store import Store
@@ -34,11 +33,6 @@ def settings(store: Store, scenario_id: str) -> Settings | None:
     return Settings(**json.loads(rows[0]["settings"])) if rows else None
 
 
-def corrections(store: Store, scenario_id: str) -> dict[int, Correction]:
-    rows = store.rows("corrections", scenario=scenario_id)
-    return {row["number"]: Correction(**json.loads(row["data"])) for row in rows}
-
-
 def task(store: Store, scenario_id: str, settings: Settings) -> Task:
     previous_events = defaultdict(list)
     embedded = None
@@ -51,7 +45,7 @@ def task(store: Store, scenario_id: str, settings: Settings) -> Task:
         scenario_id=scenario_id,
         sequences=sequences.steps_by_sequence(store, scenario_id),
         settings=settings,
-        corrections=list(corrections(store, scenario_id).values()),
+        corrections=list(corrections.by_number(store, scenario_id).values()),
         previous_events=dict(previous_events),
         embedded=embedded,
     )

@@ -1,0 +1,26 @@
+"""The stored corrections. They are the user's data, like sequences."""
+
+import json
+from dataclasses import asdict
+
+from kb.induction.corrections import Correction
+from kb.store.store import Store
+
+
+def by_number(store: Store, scenario_id: str) -> dict[int, Correction]:
+    rows = store.rows("corrections", scenario=scenario_id)
+    return {row["number"]: Correction(**json.loads(row["data"])) for row in rows}
+
+
+def create(store: Store, scenario_id: str, number: int, correction: Correction) -> None:
+    data = json.dumps(asdict(correction))
+    row = {"scenario": scenario_id, "id": _id(scenario_id, number), "number": number, "data": data}
+    store.change_each("create_corrections", [row])
+
+
+def delete(store: Store, scenario_id: str, number: int) -> None:
+    store.change_each("delete_corrections", [_id(scenario_id, number)])
+
+
+def _id(scenario_id: str, number: int) -> str:
+    return f"{scenario_id}#{number}"
