@@ -1,0 +1,1 @@
+"""Measurements on public corpora. Run each as `python -m benchmarks.NAME`."""

@@ -1,0 +1,168 @@
+"""The default system's quality, beside what is required of it.
+
+    python -m benchmarks.quality [measure ...] [--dev]
+
+A whole run also writes its tables into docs/figures.md.
+"""
+
+import argparse
+from collections.abc import Callable, Collection, Iterator
+from dataclasses import dataclass
+from statistics import mean
+
+from benchmarks import corpora, variations
+from benchmarks.figures import markdown_table, write_section
+from kb.evaluation.bootstrap import overall
+from kb.evaluation.cases import Case
+from kb.evaluation.experiment import run
+from kb.evaluation.figures import FIGURES, Counts
+from kb.settings import Settings
+
+MEASURES = ("paraphrase", "few", "precedes", "noise", "order", "graph", "missing", "next")
+_NOISE_SEEDS = range(3)
+_REQUIRED = {
+    "b_cubed": "0.75",
+    "precedes_f1": "0.80",
+    "missing_top1": "0.58",
+    "next_top1": "0.46",
+    "order_accuracy": "0.875",
+    "calibration_error": "≤ 0.02",
+    "edge_f1": "0.90",
+}
+
+
+@dataclass(frozen=True)
+class Row:
+    title: str
+    scenarios: Collection[str]
+    value: Callable[[Collection[str]], float]  # over some of the scenarios
+    required: str = ""
+
+    def cell(self, scenarios: Collection[str]) -> str:
+        present = [name for name in scenarios if name in self.scenarios]
+        return f"{self.value(present):.3f}" if present else ""
+
+
+def counted(figure: str, counts: Counts, title: str | None = None) -> Row:
+    return Row(
+        title or FIGURES[figure].title,
+        counts,
+        lambda names: overall(FIGURES[figure], {name: counts[name] for name in names}),
+        "" if title else _REQUIRED.get(figure, ""),
+    )
+
+
+def averaged(title: str, values: dict[str, float], required: str = "") -> Row:
+    return Row(title, values, lambda names: mean(values[name] for name in names), required)
+
+
+def default_system(cases: list[Case], measures: Collection[str]) -> dict[str, Counts]:
+    return {figure: counts for figure, (counts,) in run(cases, [Settings()], measures).items()}
+
+
+def b_cubed(counts: Counts, cases: list[Case]) -> float:
+    return overall(FIGURES["b_cubed"], {case.name: counts[case.name] for case in cases})
+
+
+def few_sequences(gold: list[Case]) -> Iterator[Row]:
+    threes = {case.name: variations.in_threes(case) for case in gold}
+    cases = [case for group in threes.values() for case in group]
+    induced = default_system(cases, ["paraphrase"])["b_cubed"]
+    unmerged = {case.name: variations.no_merging(case) for case in cases}
+    for title, counts, required in (
+        ("Three sequences, B-cubed F1", induced, "0.80"),
+        ("Three sequences, baseline of no merging", unmerged, ""),
+    ):
+        yield averaged(title, {name: b_cubed(counts, of) for name, of in threes.items()}, required)
+
+
+def noise(gold: list[Case], clean: Counts) -> Row:
+    others = list(corpora.descript().values())
+    runs = [
+        default_system([variations.with_noise(case, others, seed) for case in gold], ["paraphrase"])
+        for seed in _NOISE_SEEDS
+    ]
+    losses = {
+        case.name: b_cubed(clean, [case]) - mean(b_cubed(n["b_cubed"], [case]) for n in runs)
+        for case in gold
+    }
+    return averaged(f"B-cubed lost to noise, mean of {len(runs)} seeds", losses, "≤ 0.01")
+
+
+def descript_rows(measures: Collection[str], gold: list[Case], every: list[Case]) -> Iterator[Row]:
+    on_gold = [measure for measure in ("precedes", "missing", "next") if measure in measures]
+    if {"paraphrase", "noise"} & set(measures):
+        on_gold.append("paraphrase")
+    tallies = default_system(gold, on_gold)
+    yield from (counted(figure, tallies[figure]) for figure in _REQUIRED if figure in tallies)
+    if "few" in measures:
+        yield from few_sequences(gold)
+    if "noise" in measures:
+        yield noise(gold, tallies["b_cubed"])
+    if "order" in measures:
+        yield from (counted(*item) for item in default_system(every, ["order"]).items())
+
+
+def descript_tables(measures: Collection[str], development_only: bool) -> Iterator[str]:
+    gold, every = (
+        [
+            case
+            for name, case in cases.items()
+            if name in corpora.DEVELOPMENT or not development_only
+        ]
+        for cases in (corpora.descript_gold(), corpora.descript())
+    )
+    if not (rows := list(descript_rows(measures, gold, every))):
+        return
+    names = [case.name for case in gold]
+    columns: dict[str, Collection[str]] = {"Development four": corpora.DEVELOPMENT}
+    if not development_only:
+        others = [name for name in names if name not in corpora.DEVELOPMENT]
+        columns |= {"Other six": others, "All ten": names, "All 40": corpora.descript()}
+
+    def cells(row: Row) -> list[str]:
+        return [row.cell(c) if len(c) <= len(row.scenarios) else "" for c in columns.values()]
+
+    yield markdown_table(
+        ["DeScript", *columns, "Required"], ([r.title, *cells(r), r.required] for r in rows)
+    )
+    judged = [row for row in rows if row.required]
+    yield markdown_table(
+        ["Scenario", *(row.title for row in judged)],
+        ([name, *(row.cell([name]) for row in judged)] for name in names),
+    )
+
+
+def task_graph_table() -> str:
+    recipes = corpora.captain_cook()
+    baseline = {recipe.name: variations.never_reversed(recipe) for recipe in recipes}
+    rows = [
+        counted("edge_f1", default_system(recipes, ["graph"])["edge_f1"]),
+        counted("edge_f1", baseline, "Baseline of the pairs never seen reversed"),
+    ]
+    return markdown_table(
+        ["CaptainCook4D", f"{len(recipes)} recipes", "Required"],
+        ([row.title, row.cell(row.scenarios), row.required] for row in rows),
+    )
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(description="Measure the default system's quality.")
+    parser.add_argument("measure", nargs="*", help=f"{', '.join(MEASURES)}; default: all")
+    parser.add_argument("--dev", action="store_true", help="only the development scenarios")
+    options = parser.parse_args()
+    if unknown := set(options.measure) - set(MEASURES):
+        parser.error(f"unknown measure {min(unknown)}")
+    if options.dev and "graph" in options.measure:
+        parser.error("CaptainCook4D has no development scenarios")
+    measures = options.measure or MEASURES
+    tables = list(descript_tables(measures, options.dev))
+    if "graph" in measures and not options.dev:
+        tables.append(task_graph_table())
+    print(markdown := "\n\n".join(tables))
+    if not (options.measure or options.dev):
+        write_section("quality", markdown)
+
+
+if __name__ == "__main__":
+    main()

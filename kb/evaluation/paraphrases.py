@@ -1,0 +1,93 @@
+"""Induced events against gold paraphrase sets: B-cubed, and the papers' sampled pairs."""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from typing import Self
+
+import networkx as nx
+import numpy as np
+
+from kb.arrays import Array
+from kb.evaluation.cases import Case, generator
+from kb.evaluation.figures import Counts
+from kb.evaluation.induced import events_of_steps
+from kb.evaluation.metrics import b_cubed_counts, gold_order
+from kb.results.contents import ScriptGraph
+
+# Regneri et al. had 30 pairs of each kind rated. Gold labels cost nothing, so take 100 such sets.
+_PAIRS_OF_EACH_KIND = 30 * 100
+_CANDIDATE_PAIRS = 200_000
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """The labelled steps' events, by a system or by the gold, and which come before which."""
+
+    events: list[str | None]
+    order: Iterable[tuple[str, str]]
+
+    @classmethod
+    def induced(cls, graph: ScriptGraph, case: Case) -> Self:
+        events = events_of_steps(graph, case)
+        edges = nx.DiGraph((edge.source, edge.target) for edge in graph.precedes)
+        order = list(nx.transitive_closure_dag(edges).edges)
+        return cls([event for key in case.labels for event in events[key]], order)
+
+    @classmethod
+    def gold(cls, case: Case) -> Self:
+        labels = case.labels.values()
+        return cls([label for sequence in labels for label in sequence], gold_order(labels))
+
+    def paraphrase(self, pairs: Array) -> Array:
+        return self._among(pairs, ((event, event) for event in self.events if event is not None))
+
+    def happens_before(self, pairs: Array) -> Array:
+        return self._among(pairs, self.order)
+
+    def _among(self, pairs: Array, related: Iterable[tuple[str, str]]) -> Array:
+        """For each pair of steps, whether their events are one of the related pairs."""
+        number = {event: n for n, event in enumerate(dict.fromkeys(self.events))}
+        codes = [number[a] * len(number) + number[b] for a, b in related if {a, b} <= number.keys()]
+        first, second = np.array([number[event] for event in self.events])[pairs].T
+        return np.isin(first * len(number) + second, codes)
+
+
+def paraphrase_counts(case: Case, systems: Sequence[Grouping], seed: int) -> list[Counts]:
+    """For each system. All are judged on the same pairs, as in the paper."""
+    gold = Grouping.gold(case)
+    sequence_of = np.repeat(range(len(case.labels)), list(map(len, case.labels.values())))
+
+    def by_sequence(steps: Array | slice, rows: Array) -> Array:
+        sums = np.zeros((len(case.labels), rows.shape[1]))
+        np.add.at(sums, sequence_of[steps], rows)
+        return sums
+
+    counts = [
+        {"b_cubed": by_sequence(slice(None), b_cubed_counts(system.events, gold.events))}
+        for system in systems
+    ]
+    for relation in Grouping.paraphrase, Grouping.happens_before:
+        pairs = sample_pairs(systems, relation, generator(seed, case.name, "pairs"))
+        if relation is Grouping.happens_before:
+            pairs = np.concatenate([pairs, pairs[:, ::-1]])
+        wanted = relation(gold, pairs)
+        for system, figures in zip(systems, counts, strict=True):
+            given = relation(system, pairs)
+            rows = by_sequence(pairs[:, 0], np.column_stack([given & wanted, given, wanted]))
+            figures |= {f"{relation.__name__}_{n}": rows for n in ("precision", "recall", "f")}
+    return counts
+
+
+def sample_pairs(
+    systems: Sequence[Grouping],
+    relation: Callable[[Grouping, Array], Array],
+    random: np.random.Generator,
+) -> Array:
+    """Pairs of steps: half at random, and half that a system relates, shared out among systems."""
+    candidates = random.integers(len(systems[0].events), size=(_CANDIDATE_PAIRS, 2))
+    candidates = candidates[candidates[:, 0] != candidates[:, 1]]
+    samples = [candidates[:_PAIRS_OF_EACH_KIND]]
+    for system in systems:
+        if len(related := candidates[relation(system, candidates)]):
+            samples.append(random.choice(related, _PAIRS_OF_EACH_KIND // len(systems)))
+    return np.concatenate(samples)
