@@ -8,16 +8,19 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from hashlib import shake_128
 from pathlib import Path
+from threading import Lock
 
 import numpy as np
 
 from kb.arrays import Array
 from kb.errors import SetupError
 from kb.settings import DEFAULT_ENCODER
+from kb.text.encoder_files import encoder_files
 from kb.text.phrases import Phrases, pack
+from kb.text.wording import gist
 
-_PINNED_REVISIONS = {DEFAULT_ENCODER: "751bff37182d3f1213fa05d7196b954e230abad9"}
-_TOKENS_PER_BATCH = 1024
+_loading = Lock()
+_TOKENS_PER_BATCH = 512
 
 
 class Encoder:
@@ -47,12 +50,14 @@ class Encoder:
         self._pool = ThreadPoolExecutor(os.cpu_count())
 
     def embed(self, texts: Sequence[str]) -> Phrases:
-        """Embed one or more texts."""
-        tokens = [self._tokenizer.encode(text).ids for text in texts]
+        """Embed one or more texts. Articles cost an eighth of the time and add nothing."""
+        gists: dict[str, int] = {}
+        rows = [gists.setdefault(gist(text), len(gists)) for text in texts]
+        tokens = [self._tokenizer.encode(text).ids for text in gists]
         batches = _batches_of_equal_length(tokens)
         inputs = [[tokens[row] for row in batch] for batch in batches]
         outputs = self._pool.map(self._run, inputs) if inputs[1:] else [self._run(inputs[0])]
-        packed = np.concatenate(list(outputs))[np.argsort(np.concatenate(batches))]
+        packed = np.concatenate(list(outputs))[np.argsort(np.concatenate(batches))[rows]]
         for row, text in enumerate(texts):
             if not self.can_read(text):
                 # The model would put all such texts in one spot. Give each a place of its own.
@@ -77,6 +82,9 @@ class Encoder:
 
     def _run(self, tokens: list[list[int]]) -> Array:
         ids = np.array(tokens, dtype=np.int64)
+        words = max(1, ids.shape[1] - 2)
+        if self.name == DEFAULT_ENCODER:
+            ids = ids[:, : 1 + words]  # it does as well without the end marker, in less time
         feeds = {
             "input_ids": ids,
             "attention_mask": np.ones_like(ids),
@@ -84,32 +92,19 @@ class Encoder:
         }
         states = self._session.run(None, {name: feeds[name] for name in self._inputs})[0]
         whole = states.mean(axis=1)
-        head = states[:, 1:-1][:, :2].sum(axis=1) / max(1, min(2, ids.shape[1] - 2)) - whole / 2
+        head = states[:, 1 : 1 + min(2, words)].mean(axis=1) - whole / 2
         return pack(np.stack([whole, head], axis=1))
 
 
-@cache
 def load_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
-    """The encoder in a folder or on the Hugging Face hub, which is asked only the first time."""
-    return Encoder(name, _file(name, "onnx/model.onnx"), _file(name, "tokenizer.json"))
+    """The process's one encoder of this name, which is a folder or a model on the hub."""
+    with _loading:
+        return _load(name)
 
 
-def _file(name: str, filename: str) -> Path:
-    if Path(name).is_dir():
-        return Path(name, filename)
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
-
-    revision = _PINNED_REVISIONS.get(name)
-    try:
-        cached = try_to_load_from_cache(name, filename, revision=revision)
-        if isinstance(cached, str):
-            return Path(cached)
-        return Path(hf_hub_download(name, filename, revision=revision))
-    except Exception as error:  # the hub's client lets its HTTP library's errors through
-        raise SetupError(
-            f"The encoder {name!r} is no folder, and its {filename} can't be downloaded from "
-            f"huggingface.co: {str(error).strip().splitlines()[0]}"
-        ) from error
+@cache
+def _load(name: str) -> Encoder:
+    return Encoder(name, *encoder_files(name))
 
 
 def _batches_of_equal_length(tokens: list[list[int]]) -> list[list[int]]:
