@@ -2,28 +2,55 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from kb.cli.app import BUILD, Db, Json, app, knowledge_base
 from kb.cli.output import count, emit, note, progress, show, text
+from kb.loaders.formats import FORMATS
 
 if TYPE_CHECKING:
-    from kb.results.ingestion import Ingested
+    from kb.loaders import ReadOptions
+    from kb.results.ingestion import Ingested, IngestPreview
 
-_MOST_FILES_NAMED = 20
+_TABLES = "Tables and event logs"
+_MOST_NOTES = 40
+_MOST_SHOWN = 8  # scenarios of a file, and steps of a sequence
+
+
+def _for_tables(help: str, metavar: str = "HEADER") -> Any:
+    return typer.Option(help=help, metavar=metavar, rich_help_panel=_TABLES)
 
 
 @app.command(rich_help_panel=BUILD)
 def ingest(
-    paths: Annotated[list[Path], typer.Argument(help="Files or folders.")],
+    paths: Annotated[list[str], typer.Argument(help="Files, folders, or - for standard input.")],
     scenario: Annotated[
         str | None, typer.Option("--scenario", "-s", help="Overrides the names in the files.")
     ] = None,
     replace: Annotated[
         bool, typer.Option("--replace", help="Remove what these files held and no longer do.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Show how each file is understood. Store nothing.")
+    ] = False,
+    format: Annotated[
+        str | None, typer.Option(help=f"{', '.join(FORMATS)}. Default: by the file's ending.")
+    ] = None,
+    encoding: Annotated[
+        str | None, typer.Option(help="Such as windows-1252. Default: UTF-8.")
+    ] = None,
+    case_column: Annotated[str | None, _for_tables("Says which sequence a row is in.")] = None,
+    step_column: Annotated[
+        str | None, _for_tables("Holds the step. Or what numbered step columns start with.")
+    ] = None,
+    order_column: Annotated[str | None, _for_tables("Holds step numbers or times.")] = None,
+    scenario_column: Annotated[str | None, _for_tables("Holds the scenario's name.")] = None,
+    date_format: Annotated[str | None, _for_tables("Such as '%d/%m/%Y %H:%M'.", "FORMAT")] = None,
+    file_order: Annotated[
+        bool,
+        typer.Option("--file-order", help="Don't sort rows.", rich_help_panel=_TABLES),
     ] = False,
     db: Db = None,
     as_json: Json = False,
@@ -32,17 +59,54 @@ def ingest(
 
     Example: kb ingest examples
     """
+    options: ReadOptions = {
+        "format": format,
+        "encoding": encoding,
+        "case_column": case_column,
+        "step_column": step_column,
+        "order_column": order_column,
+        "scenario_column": scenario_column,
+        "date_format": date_format,
+        "file_order": file_order,
+    }
+    if dry_run:
+        with knowledge_base(db) as kb, progress("Reading"):
+            preview = kb.preview(*paths, scenario=scenario, **options)
+        _print_notes(preview.notes)
+        emit(preview, as_json, _previewed)
+        return
     with knowledge_base(db) as kb, progress("Ingesting"):
-        result = kb.ingest(*paths, scenario=scenario, replace=replace)
+        result = kb.ingest(*paths, scenario=scenario, replace=replace, **options)
     ingest_notes(result)
     emit(result, as_json, ingested)
 
 
+def _print_notes(notes: list[str]) -> None:
+    for line in notes[:_MOST_NOTES]:
+        note(line)
+    if (more := len(notes) - _MOST_NOTES) > 0:
+        note(f"And {more:,} more. --json lists them all.")
+
+
+def _shortened(parts: list[str], separator: str) -> str:
+    more = [f"… {len(parts) - _MOST_SHOWN:,} more"] if len(parts) > _MOST_SHOWN else []
+    return separator.join(parts[:_MOST_SHOWN] + more)
+
+
+def _previewed(preview: IngestPreview) -> None:
+    for file in preview.files:
+        sizes = f"{count(sum(file.scenarios.values()), 'sequence')}, {count(file.steps, 'step')}"
+        show(text(file.path, "bold"), text(f": {file.format}, {sizes}"))
+        names = [f"{name} ({number:,})" for name, number in file.scenarios.items()]
+        for line in [*file.understood, f"scenarios: {_shortened(names, ', ') or 'none'}"]:
+            show(text(f"  {line}", "dim"))
+        for sequence in file.first:
+            show(text(f"  {sequence.key}: ", "cyan"), text(_shortened(sequence.steps, " → ")))
+    show(text(f"Read {count(preview.sequences, 'sequence')}. Nothing was stored."))
+
+
 def ingest_notes(result: Ingested) -> None:
-    for file in result.skipped_files[:_MOST_FILES_NAMED]:
-        note(f"Skipped {file}: not a known format.")
-    if (more := len(result.skipped_files) - _MOST_FILES_NAMED) > 0:
-        note(f"Skipped {count(more, 'more file')}. --json lists them all.")
+    _print_notes(result.notes)
     if result.missing:
         note(
             f"These files no longer hold {count(result.missing, 'stored sequence')}. "

@@ -1,57 +1,87 @@
-"""File in, sequences out: one module for each format."""
+"""File in, sequences out: one module for each format, listed in `formats`."""
 
-from collections.abc import Callable, Iterable, Iterator
+import re
+from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
 
 from kb.errors import InputError
-from kb.limits import MAX_FILE_BYTES
-from kb.loaders import json_lines, sequence_xml
-from kb.loaders.loaded import Loaded
-from kb.loaders.record import Record
+from kb.loaders import formats
+from kb.loaders.loaded import STDIN, Loaded, LoadedFile
+from kb.loaders.options import ReadOptions
+from kb.loaders.source import NotSequencesError, opened
 
-__all__ = ["Loaded", "load"]
+__all__ = ["STDIN", "Loaded", "ReadOptions", "load"]
 
-_FORMATS: dict[str, Callable[[bytes], Iterator[Record]]] = {
-    ".jsonl": json_lines.read,
-    ".ndjson": json_lines.read,
-    ".xml": sequence_xml.read,
-}
+_ABOUT_THE_FOLDER = re.compile(
+    r"(.*[-_. ])?(read_?me|licen[cs]es?|copying|notices?|change(log|s)|contribut(ing|ors)|authors"
+    r"|credits|citation|requirements|code.of.conduct)([-_.].*)?\.(md|markdown|te?xt)",
+    re.IGNORECASE,
+)
+_CHOOSE_FORMAT = f"Name it with --format: {', '.join(formats.FORMATS)}."
 
 
-def load(paths: Iterable[str | PathLike[str]], scenario: str | None = None) -> Loaded:
-    """Read files and folders. `scenario` overrides the names in them."""
+def load(
+    paths: Iterable[str | PathLike[str]],
+    scenario: str | None = None,
+    options: ReadOptions | None = None,
+) -> Loaded:
+    """Read files, folders and standard input ("-"). `scenario` overrides the names in them."""
+    options = options or {}
+    wanted = options.get("format")
+    if unknown := options.keys() - ReadOptions.__optional_keys__:
+        raise InputError(f"There is no option {min(unknown)!r} for reading files.")
+    if wanted and wanted not in formats.FORMATS:
+        raise InputError(f"There is no format {wanted!r}. {_CHOOSE_FORMAT}")
     loaded = Loaded()
-    for path in map(Path, paths):
-        for file in _files(path, loaded.skipped_files):
-            try:
-                _load_file(file, scenario, loaded)
-            except InputError as error:
-                raise InputError(f"{file}: {error}") from error
-            except OSError as error:
-                raise InputError(f"{file}: {error.strerror}") from error
+    for given in paths:
+        path = None if given == "-" else Path(given)
+        if path and path.is_dir():
+            _load_folder(path, scenario, options, loaded)
+        elif format := wanted or (path and formats.format_of(_ending(path))):
+            _load_file(path, format, scenario, options, loaded)
+        elif path and not path.exists():
+            raise InputError(f"{path}: No such file or directory")
+        else:
+            raise InputError(f"{path or STDIN}: the format is unknown. {_CHOOSE_FORMAT}")
     return loaded
 
 
-def _files(path: Path, skipped: list[str]) -> Iterator[Path]:
-    if not path.is_dir():
-        yield path
-        return
-    for file in sorted(path.rglob("*")):
-        if file.is_file() and not any(part[0] == "." for part in file.relative_to(path).parts):
-            if file.suffix.lower() in _FORMATS:
-                yield file
-            else:
-                skipped.append(str(file))
+def _ending(file: Path) -> str:
+    return Path(file.name.lower().removesuffix(".gz")).suffix
 
 
-def _load_file(file: Path, scenario: str | None, loaded: Loaded) -> None:
-    if file.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"the file is larger than the limit of {MAX_FILE_BYTES >> 20} MB.")
-    if (read := _FORMATS.get(file.suffix.lower())) is None:
-        raise InputError(f"the format is unknown. Known endings: {', '.join(_FORMATS)}.")
-    source = str(file.resolve())
-    loaded.sources.append(source)
-    loaded.extend(
-        read(file.read_bytes()), source, scenario, file.name.partition(".")[0].replace("_", " ")
-    )
+def _load_folder(folder: Path, scenario: str | None, options: ReadOptions, loaded: Loaded) -> None:
+    wanted = options.get("format")
+    for file in sorted(folder.rglob("*")):
+        hidden = any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
+        if hidden or (file.is_dir() and not file.is_symlink()):
+            continue
+        if not file.is_file():
+            loaded.skip(file, "not a plain file.")
+        elif not (format := formats.format_of(_ending(file), wanted)):
+            loaded.skip(file, f"not named as {wanted}." if wanted else "not a known format.")
+        elif _ABOUT_THE_FOLDER.fullmatch(file.name.removesuffix(".gz")):
+            loaded.skip(file, "named like a README or licence. Give its path to read it.")
+        else:
+            try:
+                _load_file(file, format, scenario, options, loaded)
+            except NotSequencesError as error:
+                loaded.skip(file, str(error.__cause__))
+
+
+def _load_file(
+    file: Path | None, format: str, scenario: str | None, options: ReadOptions, loaded: Loaded
+) -> None:
+    name = str(file or STDIN)
+    origin = str(file.resolve()) if file else STDIN
+    default = file.name.partition(".")[0].replace("_", " ") if file else ""
+    try:
+        with opened(file, options) as source:
+            sequences = loaded.extend(formats.read(format, source), origin, scenario, default)
+    except InputError as error:
+        raise type(error)(f"{name}: {error}") from error
+    except OSError as error:
+        raise InputError(f"{name}: {error.strerror or error}") from error
+    loaded.files.append(LoadedFile(name, origin, format, source.understood, sequences))
+    loaded.notes += [f"{name}: {warning}" for warning in source.warnings]

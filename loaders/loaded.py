@@ -3,19 +3,32 @@
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from pathlib import Path
 from typing import Self
 
 from kb.errors import InputError
 from kb.loaders.record import Record, checked
-from kb.sequences import Sequence, content_id
+from kb.sequences import Sequence, content_id, name_key
+
+STDIN = "standard input"
+
+
+@dataclass(frozen=True)
+class LoadedFile:
+    name: str  # as the user gave it
+    source: str  # as it is stored
+    format: str
+    understood: list[str]
+    sequences: list[Sequence]
 
 
 @dataclass
 class Loaded:
     sequences: list[Sequence] = field(default_factory=list)
-    sources: list[str] = field(default_factory=list)  # files that were read whole
     empty: int = 0  # sequences with no steps
+    files: list[LoadedFile] = field(default_factory=list)
     skipped_files: list[str] = field(default_factory=list)
+    notes: list[str] = field(default_factory=list)  # what was skipped or left out, and why
 
     @classmethod
     def from_steps(
@@ -33,22 +46,37 @@ class Loaded:
 
     def extend(
         self, records: Iterable[Record], source: str, override: str | None, default: str
-    ) -> None:
-        """A record's scenario is `override`, else its own, else `default`."""
+    ) -> list[Sequence]:
+        """Add all the records or none. The scenario is `override`, their own, or `default`."""
+        sequences, empty = [], 0
         copies = Counter[tuple[str, tuple[str, ...]]]()
         for record in records:
             name = (record.scenario or default) if override is None else override
+            if not name and override is None:
+                raise InputError(f"{record.place}: no scenario is named. Add --scenario.")
             name, key, steps = checked(record, name)
             if not steps:
-                self.empty += 1
+                empty += 1
                 continue
             if key is None:
                 # From the steps and not the place, so that editing a file leaves the other keys.
-                copies[name, steps] += 1
-                key = f"{content_id(steps)[:8]}-{copies[name, steps]}"
-            self.sequences.append(Sequence(name, key, steps, source))
+                content = name_key(name), steps
+                copies[content] += 1
+                key = f"{content_id(steps)[:8]}-{copies[content]}"
+            sequences.append(Sequence(name, key, steps, source))
+        self.sequences += sequences
+        self.empty += empty
+        return sequences
+
+    @property
+    def sources(self) -> list[str]:
+        """The files that were read whole. Standard input is another source each time."""
+        return [file.source for file in self.files if file.source != STDIN]
+
+    def skip(self, file: Path, why: str) -> None:
+        self.skipped_files.append(str(file))
+        self.notes.append(f"Skipped {file}: {why}")
 
     def why_empty(self) -> str:
-        if self.skipped_files and not self.sources:
-            return f"No file has a known format. Skipped: {', '.join(self.skipped_files[:5])}."
-        return f"No sequence with steps was found in {', '.join(self.sources[:5]) or 'the input'}."
+        where = ", ".join(file.name for file in self.files[:5]) or "the input"
+        return "\n".join([f"No sequence with steps was found in {where}.", *self.notes[:5]])

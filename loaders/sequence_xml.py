@@ -1,26 +1,19 @@
 """The XML of DeScript, SMILE and OMICS: `<scripts><script id><item slot original|text/>`."""
 
 from collections.abc import Iterator
-from xml.etree.ElementTree import Element, ParseError
-
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import fromstring
+from xml.etree.ElementTree import Element
 
 from kb.errors import InputError
 from kb.loaders.record import Record
+from kb.loaders.source import NotSequencesError, Source
+from kb.loaders.xml_children import children
 
 
-def read(data: bytes) -> Iterator[Record]:
-    try:
-        root = fromstring(data)
-    except DefusedXmlException as error:
-        raise InputError("XML entities are not expanded. Remove their declarations.") from error
-    except (ParseError, LookupError, ValueError) as error:
-        raise InputError(f"not well-formed XML: {error}.") from error
-    if root.tag != "scripts" or any(child.tag != "script" for child in root):
-        found = next((child.tag for child in root if child.tag != "script"), root.tag)
-        raise InputError(f"expected <scripts> holding <script> elements, but found <{found}>.")
-    for number, script in enumerate(root, 1):
+def read(source: Source) -> Iterator[Record]:
+    for number, (root, script) in enumerate(children(source, "scripts"), 1):
+        if script.tag != "script":
+            problem = NotSequencesError if number == 1 else InputError
+            raise problem(f"expected <script> elements in <scripts>, found <{script.tag}>.")
         place = f"script {script.get('id', number)}"
         key = script.get("id")
         if key is not None and "source" in script.attrib:

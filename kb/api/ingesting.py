@@ -4,43 +4,90 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace as updated
 from os import PathLike
+from typing import Unpack
 
 from kb.api.base import Base
-from kb.errors import InputError
-from kb.loaders import Loaded, load
-from kb.results.ingestion import Ingested
+from kb.errors import InputError, NoStoreError
+from kb.loaders import Loaded, ReadOptions, load
+from kb.loaders.loaded import LoadedFile
+from kb.results.ingestion import FilePreview, Ingested, IngestPreview, SequencePreview
 from kb.sequences import Sequence, content_id, name_key
 from kb.store import scenarios, sequences
 from kb.store.scenarios import Scenario
 from kb.store.sequences import Held
 from kb.store.store import Store
 
+_SEQUENCES_PREVIEWED = 3
+
 
 class Ingesting(Base):
     def ingest(
-        self, *paths: str | PathLike[str], scenario: str | None = None, replace: bool = False
+        self,
+        *paths: str | PathLike[str],
+        scenario: str | None = None,
+        replace: bool = False,
+        **options: Unpack[ReadOptions],
     ) -> Ingested:
-        """Add the sequences in files and folders, all of them or none.
+        """Add the sequences in files, folders and standard input ("-"), all of them or none.
 
         `scenario` overrides the names in the files. `replace` also removes the sequences that
         these files held before and no longer do.
         """
-        return self._ingest(load(paths, scenario), replace)
+        if replace and "-" in paths:
+            raise InputError("--replace needs files: standard input has no earlier content.")
+        return self._ingest(load(paths, scenario, options), replace)
+
+    def preview(
+        self,
+        *paths: str | PathLike[str],
+        scenario: str | None = None,
+        **options: Unpack[ReadOptions],
+    ) -> IngestPreview:
+        """Say how `ingest` would understand files, without opening the store."""
+        loaded = load(paths, scenario, options)
+        if not loaded.sequences:
+            raise InputError(loaded.why_empty())
+        return IngestPreview(
+            sequences=len(loaded.sequences),
+            skipped=loaded.empty,
+            files=[_file_preview(file) for file in loaded.files],
+            skipped_files=loaded.skipped_files,
+            notes=loaded.notes,
+        )
 
     def add(self, scenario: str, steps: Iterable[Iterable[str]] | dict[str, list[str]]) -> Ingested:
         """Add sequences from memory: lists of steps, or such lists by key."""
         return self._ingest(Loaded.from_steps(scenario, steps), replace=False)
 
     def _ingest(self, loaded: Loaded, replace: bool) -> Ingested:
-        if not loaded.sequences:
-            raise InputError(loaded.why_empty())
-        return self._store.write(lambda: _store_loaded(self._store, loaded, replace), create=True)
+        try:
+            return self._store.write(
+                lambda: _store_loaded(self._store, loaded, replace), create=bool(loaded.sequences)
+            )
+        except NoStoreError:
+            raise InputError(loaded.why_empty()) from None
+
+
+def _file_preview(file: LoadedFile) -> FilePreview:
+    return FilePreview(
+        path=file.name,
+        format=file.format,
+        understood=file.understood,
+        scenarios=dict(Counter(sequence.scenario for sequence in file.sequences)),
+        steps=sum(len(sequence.steps) for sequence in file.sequences),
+        first=[
+            SequencePreview(scenario=s.scenario, key=s.key, steps=list(s.steps))
+            for s in file.sequences[:_SEQUENCES_PREVIEWED]
+        ],
+    )
 
 
 def _store_loaded(store: Store, loaded: Loaded, replace: bool) -> Ingested:
     targets = _scenarios_for(store, loaded.sequences)
     ids = sorted({scenario.id for scenario in targets.values()})
     stored = {held.id: held for held in sequences.held(store, ids, loaded.sources)}
+    if not loaded.sequences and not stored:  # a file that was emptied is news
+        raise InputError(loaded.why_empty())
 
     incoming: dict[str, tuple[Held, int, Sequence]] = {}
     for sequence, place in _with_places(loaded.sequences):
@@ -73,6 +120,7 @@ def _store_loaded(store: Store, loaded: Loaded, replace: bool) -> Ingested:
         removed=len(removed),
         scenarios=sorted({scenario.name for scenario in targets.values()}, key=name_key),
         skipped_files=loaded.skipped_files,
+        notes=loaded.notes,
     )
 
 

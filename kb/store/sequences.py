@@ -1,9 +1,12 @@
 """The stored sequences and their steps."""
 
 from dataclasses import dataclass
+from itertools import islice
 
 from kb.sequences import Sequence, step_id
 from kb.store.store import Store
+
+_STEPS_IN_MEMORY = 100_000
 
 
 @dataclass(frozen=True)
@@ -38,14 +41,13 @@ def create(store: Store, sequences: list[tuple[Held, int, Sequence]]) -> None:
         "create_sequences",
         [{**vars(held), "source": held.sources[0], "place": place} for held, place, _ in sequences],
     )
-    store.change_each(
-        "create_steps",
-        [
-            {"sequence": held.id, "id": step_id(held.id, slot), "slot": slot, "text": text}
-            for held, _, sequence in sequences
-            for slot, text in enumerate(sequence.steps, 1)
-        ],
+    steps = (
+        {"sequence": held.id, "id": step_id(held.id, slot), "slot": slot, "text": text}
+        for held, _, sequence in sequences
+        for slot, text in enumerate(sequence.steps, 1)
     )
+    while batch := list(islice(steps, _STEPS_IN_MEMORY)):
+        store.change_each("create_steps", batch)
 
 
 def update_sources(store: Store, sequences: list[Held]) -> None:

@@ -1,0 +1,187 @@
+import gzip
+import io
+from datetime import datetime
+
+import pytest
+from openpyxl import Workbook
+
+from tests.loading import by_key, loaded, named, refusal, steps
+
+LOG = """case,activity,time
+a,sit,2024-05-01T08:02
+b,board café,2024-05-01T09:00
+a,board,2024-05-01T08:00
+a,pay,2024-05-01T08:02
+"""
+TRIPS = "Trip;Action;When\n1;book;02.03.2024\n1;travel;01.04.2024\n1;review;13.04.2024\n"
+TRIP_COLUMNS = {"case_column": "Trip", "step_column": "Action", "order_column": "When"}
+
+
+def timed(*cells):
+    """A case whose steps are the places of its cells."""
+    return "case;activity;time\n" + "".join(f"a;s{n};{cell}\n" for n, cell in enumerate(cells))
+
+
+def workbook(**sheets):
+    book = Workbook()
+    book.remove(book.active)
+    for title, rows in sheets.items():
+        sheet = book.create_sheet(title)
+        for row in rows:
+            sheet.append(row)
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        LOG,
+        LOG.replace(",", ";"),
+        LOG.replace(",", "\t"),
+        LOG.replace(",", " | "),
+        LOG.replace(",", ", "),
+        LOG.replace("\n", "\r\n"),
+        LOG.replace("\n", "\r"),
+        LOG.replace("\n", "\n\n,,\n"),
+        LOG.encode("utf-8-sig"),
+        LOG.encode("utf-16"),
+        gzip.compress(LOG.encode()),
+        "Activity\nExported, by hand; in May\n\n" + LOG,
+        "sep=;\n" + LOG.replace(",", ";"),
+        LOG.replace("case,activity,time", "Case ID,ACTIVITY,Time_stamp"),
+        LOG.replace("case,activity,time", "case:concept:name,concept:name,time:timestamp"),
+        LOG + "case,activity,time\n",
+    ],
+)
+def test_rows_are_ordered_by_time_with_ties_in_file_order_however_saved(tmp_path, content):
+    assert by_key(tmp_path, "t.csv", content) == {"a": ["board", "sit", "pay"], "b": ["board café"]}
+
+
+def test_a_legacy_encoding_is_named_and_not_guessed(tmp_path):
+    content = LOG.encode("cp1252")
+    assert "line 3" in refusal(tmp_path, "t.csv", content)
+    assert "--encoding" in refusal(tmp_path, "t.csv", content)
+    assert by_key(tmp_path, "t.csv", content, encoding="cp1252")["b"] == ["board café"]
+
+
+def test_one_date_format_serves_the_whole_column(tmp_path):
+    assert steps(tmp_path, "t.csv", TRIPS, **TRIP_COLUMNS) == [["book", "travel", "review"]]
+
+
+def test_dates_are_refused_only_when_their_readings_give_different_orders(tmp_path):
+    assert steps(tmp_path, "t.csv", timed("02/03/2024", "01/03/2024")) == [["s1", "s0"]]
+    unclear = timed("02.03.2024", "01.04.2024")
+    message = refusal(tmp_path, "t.csv", unclear)
+    assert all(part in message for part in ("line 2", "02.03.2024", "--date-format"))
+    assert steps(tmp_path, "t.csv", unclear, date_format="%d.%m.%Y") == [["s0", "s1"]]
+    assert steps(tmp_path, "t.csv", unclear, date_format="%m.%d.%Y") == [["s1", "s0"]]
+
+
+@pytest.mark.parametrize(
+    ("later", "earlier"),
+    [
+        ("10", "2"),
+        ("Step 10", "Step 2"),
+        ("10,5", "9,75"),
+        ("1714550520.5", "1714550520.25"),
+        ("2024-05-01T08:00Z", "2024-05-01T09:00+02:00"),
+        ("2024/10/1 8:00", "2024/9/30 23:00"),
+        ("5/13/24 1:00 PM", "5/13/24 11:00 AM"),
+        ("13.4.24", "14.3.24"),
+        ("1 April 2024", "2 Mar 2024"),
+        ("10:00", "9:59:59"),
+        ("1:00 pm", "11:00 am"),
+    ],
+)
+def test_other_spellings_of_order(tmp_path, later, earlier):
+    assert steps(tmp_path, "t.csv", timed(later, earlier)) == [["s1", "s0"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "right"),
+    [
+        ("id,step,text\n1,10,c\n1,2,b\n1,1,a", "abc"),
+        (
+            "case,date,time,event\n1,2024-01-02,8:00,c\n1,2024-01-01,10:00,b\n1,2024-01-01,9:00,a",
+            "abc",
+        ),
+        ("case,order,time,event\n1,77,9:00,b\n1,77,8:00,a", "ab"),
+        ("case,slot,time,event\n1,2,,b\n1,1,,a", "ab"),
+        ("case,event,price\n1,a,30\n1,b,5", "ab"),
+        ("case,event,lifecycle\n1,b,start\n1,a,start\n1,b,COMPLETE", "ab"),
+        ("step\na\nb", "ab"),
+    ],
+)
+def test_the_columns_that_give_the_order(tmp_path, content, right):
+    assert steps(tmp_path, "t.csv", content) == [list(right)]
+
+
+def test_keys_and_texts_are_never_retyped(tmp_path):
+    content = 'case,step\n007,NA\n007,1.10\n7,null\n7.0,"=1+1, ""so"""\n'
+    right = {"007": ["NA", "1.10"], "7": ["null"], "7.0": ['=1+1, "so"']}
+    assert by_key(tmp_path, "t.csv", content) == right
+
+
+def test_one_row_for_each_sequence(tmp_path):
+    content = (
+        "AssignmentId,Title,WorkerId,Input.scenario,Answer.step1,Answer.step10,Answer.step2\n"
+        "A1,Write steps,W,bus,wait,leave,pay\nA2,Write steps,W,tea,boil,{},\n"
+    )
+    assert by_key(tmp_path, "t.csv", content) == {"A1": ["wait", "pay", "leave"], "A2": ["boil"]}
+    assert [row[0] for row in named(tmp_path, "t.csv", content)] == ["bus", "tea"]
+    assert steps(tmp_path, "t.csv", "Q1,Q2,Age\na,b,30", step_column="q") == [["a", "b"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "told"),
+    [
+        ("Reise;Was\n1;buchen", ["'Reise', 'Was'", "--step-column"]),
+        (TRIPS, ["'Trip', 'Action', 'When'", "--case-column"]),
+        ("case,step,was\n1,1,a\n1,2,b", ["--step-column"]),
+        ("case,activity,step\n1,riding a bus,wait", ["'activity' and 'step'", "--step-column"]),
+        ("id,trip,event\n1,x,a\n2,x,b\n3,x,c", ["never repeats", "--case-column"]),
+        ("slot,event\n1,a\n2,b\n1,a", ["--case-column"]),
+        ("case,event,wann\n1,b,2024-02-01\n1,a,2024-01-01", ["'wann'", "--order-column"]),
+        ("case,event,schritt\n1,b,2\n1,a,1", ["'schritt'", "--file-order"]),
+        ("Input.step1,Answer.step1,Answer.step2\na,b,c", ["several sets"]),
+        ("case,event\n1,a\n,b", ["line 3", "'case' is empty"]),
+        ("case,event\n1,wash, rinse", ["line 2", "more cells"]),
+        ('case,event\n1,"wash\n1,rinse', ["line 2", "quotes"]),
+        ("case,event\n1,#REF!", ["line 2", "#REF!"]),
+        (timed("1", ""), ["line 3", "'time' is empty"]),
+        (timed("13/01/2024", "01/13/2024"), ["line 3", "01/13/2024"]),
+        (timed("2024-05-01T08:00Z", "2024-05-01T09:00"), ["time zone"]),
+        (timed("1.9", "1.10"), ["ambiguous"]),
+    ],
+)
+def test_an_unclear_table_is_refused_with_the_cause(tmp_path, content, told):
+    message = refusal(tmp_path, "t.csv", content)
+    assert [part for part in told if part not in message] == []
+
+
+def test_file_order_overrules_the_times(tmp_path):
+    assert steps(tmp_path, "t.csv", timed("2", "1"), file_order=True) == [["s0", "s1"]]
+
+
+def test_rows_without_a_step_are_named(tmp_path):
+    [note] = loaded(tmp_path, "t.csv", "case,event\n1,a\n1,b\nTotal,").notes
+    assert "line 4" in note
+
+
+def test_a_workbook_keeps_its_dates_and_whole_numbers(tmp_path):
+    rows = [["Log"], [], ["Case", "Event", "Time"], [1, "pay", datetime(2024, 4, 1)]]
+    content = workbook(About=[["by us"]], Log=[*rows, [1.0, "board", datetime(2024, 3, 2)]])
+    assert by_key(tmp_path, "t.xlsx", content) == {"1": ["board", "pay"]}
+    assert "'About'" in loaded(tmp_path, "t.xlsx", content).notes[0]
+
+
+def test_several_sheets_name_their_scenarios(tmp_path):
+    header = ["Step 1", "Step 2"]
+    content = workbook(bus=[header, ["wait", "pay"]], tea=[header, ["boil", "pour"]])
+    assert named(tmp_path, "t.xlsx", content) == [("bus", "wait", "pay"), ("tea", "boil", "pour")]
+
+
+def test_a_workbook_that_cannot_be_used_says_why(tmp_path):
+    assert "not a readable xlsx" in refusal(tmp_path, "t.xlsx", "case,event")
+    assert "'Was'" in refusal(tmp_path, "t.xlsx", workbook(Log=[["Reise", "Was"]]))
