@@ -1,0 +1,113 @@
+"""Commands that take running text."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from kb.cli.app import ASK, Context, Db, InScenario, Json, app, knowledge_base
+from kb.cli.order_views import heading, origin_notes
+from kb.cli.output import bar, emit, note, show, table, text
+from kb.errors import InputError
+
+if TYPE_CHECKING:
+    from kb.results.text import Detection, StoryReading
+
+StoryText = Annotated[
+    str | None, typer.Argument(help="The text, or - for standard input.", metavar="[TEXT]")
+]
+StoryFile = Annotated[Path | None, typer.Option("--file", help="A UTF-8 file with the text.")]
+
+
+@app.command(rich_help_panel=ASK)
+def detect(
+    story: StoryText = None,
+    file: StoryFile = None,
+    scenario: Annotated[
+        str | None, typer.Option("--scenario", "-s", help="Consider only this scenario.")
+    ] = None,
+    context: Context = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Say which scenario a text is about, if any.
+
+    Example: kb detect "I boiled some water and let the tea steep."
+    """
+    given = _given(story, file)
+    with knowledge_base(db) as kb:
+        emit(kb.detect(given, scenario, context), as_json, _show_detection)
+
+
+@app.command(rich_help_panel=ASK)
+def read(
+    story: StoryText = None,
+    file: StoryFile = None,
+    scenario: InScenario = None,
+    context: Context = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Find the events that a story tells, and those that it implies.
+
+    Example: kb read "I waited for the bus. I sat by the window and got off downtown."
+    """
+    given = _given(story, file)
+    with knowledge_base(db) as kb:
+        emit(kb.read(given, scenario=scenario, context=context), as_json, _show_reading)
+
+
+def _given(story: str | None, file: Path | None) -> str:
+    from kb.text.story import MAX_TEXT_CHARACTERS
+
+    if (story is None) == (file is None):
+        raise typer.BadParameter("Give one of TEXT, - for standard input, and --file.")
+    if story is not None and story != "-":
+        return story
+    name = file or "standard input"
+    try:
+        with open(file or sys.stdin.fileno(), encoding="utf-8-sig", closefd=bool(file)) as stream:
+            given = stream.read(MAX_TEXT_CHARACTERS + 1)
+    except OSError as error:
+        raise InputError(f"Can't read {name}: {error.strerror}.") from error
+    except UnicodeDecodeError as error:
+        raise InputError(f"The text in {name} is not UTF-8.") from error
+    if len(given) > MAX_TEXT_CHARACTERS:
+        raise InputError(f"The text is past the limit of {MAX_TEXT_CHARACTERS:,} characters.")
+    return given
+
+
+def _show_detection(answer: Detection) -> None:
+    show(text(answer.scenario or "The text is about no known scenario.", "bold"))
+    if answer.candidates:
+        rows = table("candidate", ">score", ">needed")
+        for found in answer.candidates:
+            rows.add_row(text(found.scenario), f"{found.score:.2f}", f"{found.needed:.2f}")
+        show("")
+        show(rows)
+    if answer.stale:
+        note("Its graph is older than its sequences. Run kb induce.")
+
+
+def _show_reading(answer: StoryReading) -> None:
+    show(heading("Told", answer), "\n")
+    rows = table("sentence", "events")
+    for sentence in answer.sentences:
+        lines = [text(e.label, "bold") + text(f" {e.score:.2f}", "dim") for e in sentence.events]
+        lines += [text(f"not: {event.label}", "yellow") for event in sentence.denied]
+        cell = text("")
+        for number, line in enumerate(lines or [text("none", "dim")]):
+            cell += "\n" if number else ""
+            cell += line
+        rows.add_row(text(sentence.text), cell)
+    show(rows)
+    if answer.implied:
+        rows = table("implied, not told", ">probability")
+        for event in answer.implied:
+            rows.add_row(text(event.label), bar(event.probability))
+        show("")
+        show(rows)
+    origin_notes(answer)

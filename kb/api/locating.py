@@ -7,18 +7,23 @@ from typing import TypedDict
 import numpy as np
 
 from kb.api.base import Base
+from kb.arrays import Floats
 from kb.errors import InputError, NotFoundError
 from kb.limits import MAX_STEP_CHARACTERS
+from kb.reasoning.detection import aboutness, least_aboutness
 from kb.reasoning.knowledge import Knowledge
+from kb.results.text import Detection, ScenarioCandidate
 from kb.store import scenarios, topics
 from kb.store.scenarios import Scenario
 from kb.text.memory import recent_embeddings
+from kb.text.story import Story
 from kb.text.wording import check_text, wording
 
 _EVENT_ID = re.compile(r"[0-9a-f]{16}")
 _BY_TOPIC = 48
 _BY_EVENTS = 5
 _CLOSE_RIVAL = 0.15
+_CLOSE_RIVAL_OF_TEXT = 0.05
 
 
 class Origin(TypedDict):
@@ -34,6 +39,7 @@ class Candidate:
     knowledge: Knowledge
     fit: float
     matched: int  # how many of the phrases
+    rivals: tuple[str, ...] = ()  # other scenarios that the context fits
 
 
 class Locating(Base):
@@ -41,7 +47,7 @@ class Locating(Base):
         self, scenario: str | None, context: str | None, phrases: list[str]
     ) -> tuple[Knowledge, Origin]:
         best, *others = self._candidates(scenario, context, phrases)
-        rivals = [
+        rivals = list(best.rivals) or [
             other.knowledge.graph.scenario.name
             for other in others
             if other.matched == best.matched > 0 and other.fit > best.fit - _CLOSE_RIVAL
@@ -62,7 +68,8 @@ class Locating(Base):
         elif owner := self._owner_of_id(phrases):
             shortlist = [owner]
         elif context is not None:
-            shortlist = [self._scenario_of_text(context)]
+            found, rivals = self._scenario_of(Story.from_text(context, "The context"))
+            return [Candidate(self._knowledge(found), 0, 0, tuple(rivals))]
         else:
             shortlist = self._shortlist(phrases)
         if len(shortlist) == 1:
@@ -76,17 +83,51 @@ class Locating(Base):
                 return scenarios.by_id(self._store).get(row["id"])
         return None
 
-    def _scenario_of_text(self, text: str) -> Scenario:
-        sentences = [part for part in re.split(r"[.!?\n]+", text) if part.strip()]
-        check_text(text, "The context", 20 * MAX_STEP_CHARACTERS)
-        return self._shortlist(sentences or [text])[0]
+    def _scenario_of(self, story: Story) -> tuple[Scenario, list[str]]:
+        """With the names of others that the story fits nearly as well."""
+        detection = self._detect(story)
+        if detection.scenario is None:
+            nearest = [candidate.scenario for candidate in detection.candidates[:3]]
+            hint = f" Nearest: {', '.join(map(repr, nearest))}." if nearest else ""
+            message = f"The text is about no known scenario.{hint} Name one with --scenario."
+            raise NotFoundError(message, nearest)
+        best, *others = (c for c in detection.candidates if c.score >= c.needed)
+        rivals = [c.scenario for c in others if c.score > best.score - _CLOSE_RIVAL_OF_TEXT]
+        return scenarios.named(self._store, best.scenario), rivals
+
+    def _detect(self, story: Story, only: Scenario | None = None) -> Detection:
+        known, scores = scenarios.by_id(self._store), {}
+        for encoder, (ids, vectors) in self._topics().items() if story.clauses else ():
+            clauses = story.embedded(encoder).vectors
+            if only is None:
+                near = [known[ids[row]] for row in _nearest(vectors @ clauses.mean(axis=0))]
+            elif not (near := [only] * (only.id in ids)):
+                continue
+            names = recent_embeddings(encoder).embed([wording(found.name) for found in near])
+            for found, name in zip(near, names.vectors, strict=True):
+                summary = topics.centroids(self._store, found.id, vectors.shape[1])
+                scores[found] = aboutness(clauses, name, summary[0], summary[1:])
+        candidates, accepted = [], []
+        for found in _best(scores):
+            sequences = topics.sequence_count(self._store, found.id)
+            score = round(scores[found], 4)
+            needed = round(least_aboutness(len(story.clauses), sequences), 4)
+            candidates.append(ScenarioCandidate(scenario=found.name, score=score, needed=needed))
+            if score >= needed:
+                accepted.append(found)
+        if not accepted:
+            return Detection(scenario=None, candidates=candidates, stale=False)
+        return Detection(scenario=accepted[0].name, candidates=candidates, stale=accepted[0].stale)
+
+    def _topics(self) -> dict[str, tuple[list[str], Floats]]:
+        if by_encoder := topics.topics(self._store):
+            return by_encoder
+        raise NotFoundError("No scenario has a graph yet. Run `kb induce`.")
 
     def _shortlist(self, phrases: list[str]) -> list[Scenario]:
         """Narrowed by topic and then by main events, so that few models have to be loaded."""
-        known, by_encoder = scenarios.by_id(self._store), topics.topics(self._store)
+        known, by_encoder = scenarios.by_id(self._store), self._topics()
         induced = [id for ids, _ in by_encoder.values() for id in ids[:2]]
-        if not induced:
-            raise NotFoundError("No scenario has a graph yet. Run `kb induce`.")
         if len(induced) == 1:
             return [known[induced[0]]]
         if not phrases:
@@ -95,10 +136,18 @@ class Locating(Base):
         for encoder, (ids, vectors) in by_encoder.items():
             asked = recent_embeddings(encoder).embed([wording(text) for text in phrases]).vectors
             by_topic = vectors @ asked.mean(axis=0)
-            for row in np.argsort(-by_topic, kind="stable")[:_BY_TOPIC]:
+            for row in _nearest(by_topic):
                 events = topics.centroids(self._store, ids[row], vectors.shape[1])
                 fits[known[ids[row]]] = (asked @ events.T).max(axis=1).mean() + by_topic[row] / 4
-        return sorted(fits, key=lambda found: (-fits[found], found.name))[:_BY_EVENTS]
+        return _best(fits)
+
+
+def _nearest(by_topic: Floats) -> list[int]:
+    return np.argsort(-by_topic, kind="stable")[:_BY_TOPIC].tolist()
+
+
+def _best(fits: dict[Scenario, float]) -> list[Scenario]:
+    return sorted(fits, key=lambda found: (-fits[found], found.name))[:_BY_EVENTS]
 
 
 def _candidate(knowledge: Knowledge, phrases: list[str]) -> Candidate:

@@ -40,5 +40,12 @@ def centroids(store: Store, scenario_id: str, width: int) -> Floats:
     return _vectors(data, len(data) // width)
 
 
+def sequence_count(store: Store, scenario_id: str) -> int:
+    return store.remembered(
+        ("sequence count", scenario_id),
+        lambda: store.rows("sequence_count", scenario=scenario_id)[0]["total"],
+    )
+
+
 def _vectors(data: bytes, count: int) -> Floats:
     return unpack(np.frombuffer(data, np.int8).reshape(count, -1))
