@@ -1,16 +1,19 @@
 """What a scenario's writers habitually do, as matrices over its events."""
 
 from functools import cached_property
+from weakref import WeakKeyDictionary, proxy
 
 import numpy as np
 
 from kb.arrays import Array, Floats, Ints
+from kb.induction.corpus import UNASSIGNED
 from kb.induction.graph import closure
 from kb.induction.order import confidence
 from kb.reasoning.knowledge import Knowledge
+from kb.reasoning.stream import Stream
 from kb.text.parts import leading_verbs
 
-REACH = 2  # how many steps on each side of an event make its window
+_derived: WeakKeyDictionary[Knowledge, "Habits"] = WeakKeyDictionary()
 
 
 class Habits:
@@ -48,10 +51,15 @@ class Habits:
         return np.where(self.asserted, 1, np.where(self.asserted.T, 0, learnt))
 
     @cached_property
+    def looping(self) -> Array:
+        """Pairs of events that both repeat, so that either may follow the other."""
+        return np.outer(self.repeats, self.repeats)
+
+    @cached_property
     def paths(self) -> list[Ints]:
         paths = [path for path in self.knowledge.model.paths if len(path)]
         overruled = self.asserted & (self.knowledge.model.counts.T > 0)
-        return [_obeying(path, self.asserted) for path in paths] if overruled.any() else paths
+        return [obeying(path, self.asserted) for path in paths] if overruled.any() else paths
 
     @cached_property
     def has(self) -> Floats:
@@ -62,22 +70,33 @@ class Habits:
         return has
 
     @cached_property
-    def windows(self) -> tuple[Ints, Ints]:
-        """Each distinct run of events around a step or a path's end, and how often it occurs."""
-        margin = np.full(REACH, self.boundary)
-        runs = [
-            np.lib.stride_tricks.sliding_window_view(
-                np.concatenate([margin, path, [self.boundary], margin]), 2 * REACH + 1
-            )
-            for path in self.paths
-        ]
-        return np.unique(np.concatenate(runs), axis=0, return_counts=True)
+    def stream(self) -> Stream:
+        return Stream.of(self.paths, self.boundary)
 
     @cached_property
     def recurrence(self) -> Floats:
         """How often each event comes again once it has come."""
-        times = np.bincount(np.concatenate(self.paths), minlength=self.size)
+        times = self.stream.times[:-1]
         return (times - self.has.sum(axis=0) + 0.1) / (times + 2)
+
+    @cached_property
+    def company(self) -> Floats:
+        """The pointwise mutual information of two events being in one sequence."""
+        support = self.has.sum(axis=0)
+        by_chance = np.outer(support, support) / len(self.has)
+        return np.log((self.has.T @ self.has + 1) / (by_chance + 1)) * ~np.eye(
+            self.size, dtype=bool
+        )
+
+    @cached_property
+    def coherence(self) -> Floats:
+        """How alike each event's wordings are, up to 1."""
+        model = self.knowledge.model
+        rows, events, times = model.usage[model.usage[:, 1] != UNASSIGNED].T
+        uses = np.zeros((self.size, len(model.space.exemplars)), np.float32)
+        uses[events, rows] = times
+        lengths = np.linalg.norm(uses @ model.space.exemplar_features, axis=1)
+        return np.where(uses.any(axis=1), lengths / np.maximum(uses.sum(axis=1), 1), 1)
 
     def _pairs(self, query: str) -> list[tuple[int, int]]:
         graph = self.knowledge.graph
@@ -89,10 +108,17 @@ class Habits:
         return matrix
 
 
-def _obeying(path: Ints, asserted: Array) -> Ints:
+def habits_of(knowledge: Knowledge) -> Habits:
+    """Kept for as long as the knowledge is."""
+    if knowledge not in _derived:
+        _derived[knowledge] = Habits(proxy(knowledge))
+    return _derived[knowledge]
+
+
+def obeying(path: Ints, before: Array) -> Ints:
     """The path, with each event that first comes too late moved up just far enough."""
     moved: list[int] = []
     for event in path.tolist():
-        overtaken = [] if event in moved else np.flatnonzero(asserted[event, moved]).tolist()
+        overtaken = [] if event in moved else np.flatnonzero(before[event, moved]).tolist()
         moved.insert(overtaken[0] if overtaken else len(moved), event)
     return np.array(moved)

@@ -1,51 +1,147 @@
-"""Which event fills a gap among steps: a log-linear model over clues that writers' habits give."""
+"""Which event fills a gap among steps: a log-linear model over clues from writers' habits."""
+
+from collections.abc import Callable
 
 import numpy as np
 
-from kb.arrays import Floats, softmax
-from kb.reasoning.habits import REACH, Habits
+from kb.arrays import Array, Floats, softmax
+from kb.reasoning.habits import Habits
+from kb.reasoning.stream import REACH
+from kb.reasoning.telling import Telling, told
 
-NEXT_WEIGHTS = {"frequency": 0.2, "left": 0.7, "far left": 0.1, "left order": 0.5, "told": 0.6}
-GAP_WEIGHTS = {
-    "frequency": -0.2,
-    "left": 0.6,
-    "right": 0.6,
-    "left order": 0.4,
-    "right order": 0.4,
-    "told": 0.8,
+_TEMPER = 0.75  # readings are surer of themselves than they should be
+
+
+class Gap:
+    """Each clue scores every event as the one in the gap, and last the end of the sequence."""
+
+    def __init__(self, habits: Habits, telling: Telling, at: int, open_ended: bool) -> None:
+        self._habits, self._telling, self._stream = habits, telling, habits.stream
+        self._open_ended = open_ended
+        self._at = telling.gap(at)
+        spreads = telling.spreads**_TEMPER
+        spreads /= spreads.sum(axis=1, keepdims=True)
+        self._left, self._right = spreads[: self._at], spreads[self._at :]
+        self._told = told(spreads)
+
+    def frequency(self) -> Floats:
+        return np.log(self._stream.prior)
+
+    def previous(self) -> Floats:
+        return self._by_neighbour(-1)
+
+    def second_previous(self) -> Floats:
+        return self._by_neighbour(-REACH)
+
+    def following(self) -> Floats:
+        return self._by_neighbour(1)
+
+    def second_following(self) -> Floats:
+        return self._by_neighbour(REACH)
+
+    def after_the_left(self) -> Floats:
+        return self._in_order(self._left, self._habits.confidence)
+
+    def before_the_right(self) -> Floats:
+        return self._in_order(self._right, self._habits.confidence.T)
+
+    def untold(self) -> Floats:
+        return _or_end(np.log(1 - self._told * (1 - self._habits.recurrence)))
+
+    def company(self) -> Floats:
+        """Low for an event that is seldom told together with one of these."""
+        return _or_end((self._told[:, None] * self._habits.company).min(axis=0))
+
+    def skipped(self) -> Floats:
+        """How many events that are still due would be passed over."""
+        habits = self._habits
+        ahead = (self._left @ habits.confidence).min(axis=0, initial=1)
+        due = (1 - self._told) * habits.frequency * ahead
+        passed = np.append(due @ habits.confidence - due * habits.confidence.diagonal(), due.sum())
+        return np.minimum(passed, 5)
+
+    def coherence(self) -> Floats:
+        return _or_end(self._habits.coherence - 1)
+
+    def end(self) -> Floats:
+        return np.append(np.zeros(self._habits.size), 1)
+
+    def like_places(self) -> Floats:
+        """A vote of the stored places that have the same events before them, and after them."""
+        stream = self._stream
+        distance = np.zeros(len(stream.starts))
+        sides = [(self._left, -1), (self._right, 1)]
+        for side, (spreads, offset) in enumerate(sides[: 1 if self._open_ended else 2]):
+            distance += stream.sums_around(1 - 2 * told(spreads))[side]
+            distance -= self._neighbour(offset)[stream.around[offset]]
+        return np.log(np.bincount(stream.around[0], softmax(-distance)) + 0.05 * stream.prior)
+
+    def ruled_out(self) -> Array:
+        """By an alternative that was told, or by an order that the owner asserted."""
+        habits, events, sure = self._habits, self._telling.events, self._telling.sure
+        left, right = (events[s][sure[s]] for s in (slice(self._at), slice(self._at, None)))
+        binding = habits.asserted & ~habits.looping
+        out = binding[:, left].any(axis=1) | binding[right].any(axis=0)
+        out |= habits.exclusive[events[sure]].any(axis=0)
+        return np.append(out, not self._open_ended)
+
+    def _neighbour(self, offset: int) -> Floats:
+        side = self._left[::-1] if offset < 0 else self._right
+        return _or_end(side[abs(offset) - 1]) if abs(offset) <= len(side) else self.end()
+
+    def _by_neighbour(self, offset: int) -> Floats:
+        return np.log(self._neighbour(offset) @ self._stream.given(offset))
+
+    def _in_order(self, spreads: Floats, confidence: Floats) -> Floats:
+        fits = np.log(0.03 + spreads @ np.maximum(confidence, self._habits.looping))
+        return _or_end(fits.sum(axis=0) / np.sqrt(1 + len(fits)))
+
+
+Weights = dict[Callable[[Gap], Floats], float]
+
+# `python -m benchmarks.prediction_weights` fits these.
+NEXT_WEIGHTS: Weights = {
+    Gap.frequency: -0.2,
+    Gap.previous: 0.32,
+    Gap.second_previous: 0.19,
+    Gap.after_the_left: 0.47,
+    Gap.untold: 0.37,
+    Gap.company: 0.63,
+    Gap.skipped: -0.38,
+    Gap.coherence: 0.5,
+    Gap.like_places: 0.56,
+    Gap.end: 0.0,
+}
+GAP_WEIGHTS: Weights = {
+    Gap.frequency: -0.36,
+    Gap.previous: 0.36,
+    Gap.second_previous: 0.15,
+    Gap.following: 0.3,
+    Gap.second_following: 0.15,
+    Gap.after_the_left: 0.39,
+    Gap.before_the_right: 0.65,
+    Gap.untold: 0.58,
+    Gap.company: 1.1,
+    Gap.coherence: 0.9,
+    Gap.like_places: 0.21,
 }
 
 
-def next_events(habits: Habits, spreads: Floats) -> Floats:
+def next_events(habits: Habits, telling: Telling) -> Floats:
     """The probability of each event coming next, and last that of the end."""
-    found = clues(habits, spreads, [len(spreads)])
-    return softmax(sum(w * found[name][0] for name, w in NEXT_WEIGHTS.items()))
+    return _probabilities(Gap(habits, telling, len(telling.texts), True), NEXT_WEIGHTS)
 
 
-def gap_scores(habits: Habits, spreads: Floats, gaps: list[int]) -> Floats:
-    found = clues(habits, spreads, gaps)
-    return sum(w * found[name] for name, w in GAP_WEIGHTS.items())[:, :-1]
+def gap_events(habits: Habits, telling: Telling, at: int) -> Floats:
+    """The probability of each event, given that one is missing after `at` steps."""
+    return _probabilities(Gap(habits, telling, at, False), GAP_WEIGHTS)[:-1]
 
 
-def clues(habits, spreads, gaps):
-    size, at = habits.size + 1, np.array(gaps)
-    windows, times = habits.windows
-    told = np.pad(spreads, ((0, 0), (0, 1)))
-    margin = np.tile(np.eye(size)[-1], (REACH, 1))
-    padded = np.vstack([margin, told, margin])
-    prior = np.bincount(windows[:, REACH], times, size) + 0.1
-    prior /= prior.sum()
-    found = {"frequency": np.tile(np.log(prior), (len(at), 1))}
-    for name, column, row in ("far left", 0, 0), ("left", 1, 1), ("right", 3, 2):
-        pairs = np.bincount(windows[:, column] * size + windows[:, REACH], times, size * size)
-        pairs = pairs.reshape(size, size) + prior
-        found[name] = np.log(padded[at + row] @ (pairs / pairs.sum(axis=1, keepdims=True)))
-    first = np.pad(spreads @ habits.confidence, ((0, 0), (0, 1)), constant_values=1)
-    early = np.vstack([np.zeros(size), np.cumsum(np.log(0.05 + first), axis=0)])
-    late = np.vstack([np.zeros(size), np.cumsum(np.log(1.05 - first), axis=0)])
-    found["left order"], found["right order"] = early[at], late[-1] - late[at]
-    fresh = np.prod(1 - told, axis=0)
-    found["told"] = np.tile(
-        np.log(fresh + (1 - fresh) * np.append(habits.recurrence, 1)), (len(at), 1)
-    )
-    return found
+def _probabilities(gap: Gap, weights: Weights) -> Floats:
+    scores = np.sum([weight * clue(gap) for clue, weight in weights.items()], axis=0)
+    allowed = ~gap.ruled_out()
+    return softmax(np.where(allowed, scores, -1e9)) * allowed
+
+
+def _or_end(scores: Floats) -> Floats:
+    return np.append(scores, 0)
