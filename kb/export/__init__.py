@@ -1,0 +1,29 @@
+"""The formats of `kb export`. A writer takes a graph, or the sequences, and gives text."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from pkgutil import resolve_name
+from typing import Any
+
+
+@dataclass(frozen=True)
+class Format:
+    suffix: str
+    media_type: str
+    writer: str  # imported only when chosen
+
+    def load_writer(self) -> Callable[[Any], str]:
+        return resolve_name(f"kb.export.{self.writer}")
+
+
+FORMATS = {
+    "svg": Format(".svg", "image/svg+xml", "pictures:svg"),
+    "html": Format(".html", "text/html", "pictures:html"),
+    "mermaid": Format(".mmd", "text/plain", "diagrams:mermaid"),
+    "dot": Format(".dot", "text/vnd.graphviz", "diagrams:dot"),
+    "graphml": Format(".graphml", "application/graphml+xml", "data:graphml"),
+    "json": Format(".json", "application/json", "data:json"),
+    "csv": Format(".csv", "text/csv", "tables:events"),
+    "csv-edges": Format(".csv", "text/csv", "tables:edges"),
+    "xes": Format(".xes", "application/xml", "data:xes"),
+}

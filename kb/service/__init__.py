@@ -1,0 +1,1 @@
+"""`KnowledgeBase` over HTTP and MCP, and the explorer that runs on top."""

@@ -1,0 +1,64 @@
+"""Results and errors as HTTP responses. Every error has one shape."""
+
+import logging
+from dataclasses import dataclass, field
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+
+from kb.errors import KBError, NoStoreError, NotFoundError, SetupError, StoreError
+from kb.results.encoding import to_json
+
+log = logging.getLogger("kb")
+
+
+@dataclass(frozen=True)
+class Error:
+    error: str
+    nearest: list[str] = field(default_factory=list)
+
+
+ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
+    "4XX": {"model": Error, "description": "The request can't be answered as it is."},
+    503: {"model": Error, "description": "The store or the encoder is unavailable."},
+}
+
+
+def reply(result: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    return Response(to_json(result), status, headers, media_type="application/json")
+
+
+def refusal(error: HTTPException) -> Response:
+    return reply(KBError(error.detail), error.status_code, dict(error.headers or {}))
+
+
+def public(error: KBError) -> tuple[KBError, int]:
+    """With its status. Trouble on this side names paths and addresses, which stay in the log."""
+    if isinstance(error, NoStoreError):
+        return KBError("The store is empty. Add sequences with `kb ingest`."), 404
+    if isinstance(error, StoreError | SetupError):
+        log.error("%s", error)
+        what = "The store" if isinstance(error, StoreError) else "Something that this needs"
+        return KBError(f"{what} is unavailable. The service's log says why."), 503
+    return error, 404 if isinstance(error, NotFoundError) else 400
+
+
+def handle_errors(app: FastAPI) -> None:
+    @app.exception_handler(KBError)
+    async def failed(_: Request, error: KBError) -> Response:
+        return reply(*public(error))
+
+    @app.exception_handler(HTTPException)
+    async def refused(_: Request, error: HTTPException) -> Response:
+        return refusal(error)
+
+    @app.exception_handler(RequestValidationError)
+    async def invalid(_: Request, error: RequestValidationError) -> Response:
+        problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
+        return reply(KBError(f"Bad arguments. {'; '.join(problems)}."), 400)
+
+    @app.exception_handler(Exception)
+    async def crashed(_: Request, error: Exception) -> Response:
+        return reply(KBError("The service failed. Its log says why."), 500)
