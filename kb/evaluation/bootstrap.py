@@ -20,6 +20,7 @@ class Resampled:
 
     value: float
     resamples: Array | None  # None when there is only one thing to draw from
+    units: int  # the rows that they were drawn from
 
     def estimate(self) -> Estimate:
         return Estimate(**_interval(self.value, self.resamples, least=0))
@@ -32,7 +33,8 @@ class Resampled:
         gains = self.resamples - reference.resamples
         gains = gains[~np.isnan(gains)]
         as_far = int((np.abs(gains - gains.mean()) >= abs(value) - 1e-12).sum())
-        p_value = round((as_far + 1) / (len(gains) + 1), 4)
+        # A few rows that all agree resample to certainty, yet coin tosses could well agree too.
+        p_value = round(max((as_far + 1) / (len(gains) + 1), 0.5 ** (self.units - 1)), 4)
         return Difference(**_interval(value, gains, least=-1), p_value=p_value)
 
 
@@ -43,8 +45,8 @@ def overall(figure: Figure, counts: Counts) -> float:
 
 
 def resampled(figure: Figure, counts: Counts, seed: int) -> Resampled:
-    if sum(map(len, counts.values())) < 2:
-        return Resampled(overall(figure, counts), None)
+    if (rows := sum(map(len, counts.values()))) < 2:
+        return Resampled(overall(figure, counts), None, rows)
     random = generator(seed, "bootstrap")
     times_drawn = _draw(random, len(counts), np.full(_RESAMPLES, len(counts)))
     pool, total, weight = np.zeros(1), np.zeros(_RESAMPLES), np.zeros(_RESAMPLES)
@@ -57,7 +59,7 @@ def resampled(figure: Figure, counts: Counts, seed: int) -> Resampled:
         total += times * np.nan_to_num(values)
         weight += times * ~np.isnan(values)
     means = figure.formula(pool) if figure.pooled else total / np.where(weight, weight, np.nan)
-    return Resampled(overall(figure, counts), means)
+    return Resampled(overall(figure, counts), means, rows)
 
 
 def _draw(random: np.random.Generator, among: int, draws: Array) -> Array:

@@ -13,9 +13,9 @@ from pydantic import BaseModel, ConfigDict, ValidationError
 from kb.errors import InputError
 from kb.evaluation.cases import END, START, Case
 from kb.evaluation.metrics import with_ends
-from kb.limits import MAX_FILE_BYTES
-from kb.loaders.loaded import sequences_of
+from kb.loaders import Loaded
 from kb.loaders.record import Record
+from kb.loaders.source import check_size
 from kb.sequences import name_key
 
 _CATCH_ALLS = {"relnscrev", "unrelev"}  # DeScript's labels for steps that are in no set
@@ -68,8 +68,7 @@ def _files(path: Path) -> list[Path]:
 
 
 def _read(file: Path) -> list[Case]:
-    if file.stat().st_size > MAX_FILE_BYTES:
-        raise InputError(f"the file is larger than the limit of {MAX_FILE_BYTES >> 20} MB.")
+    check_size(file.stat().st_size)
     if (read := _FORMATS.get(file.suffix.lower())) is None:
         raise InputError(f"the format is unknown. Known endings: {', '.join(_FORMATS)}.")
     if cases := list(read(file.read_bytes(), file.name.partition(".")[0].replace("_", " "))):
@@ -126,9 +125,8 @@ def _labelled_lines(data: bytes, name: str) -> Iterator[Case]:
 
 def _labelled(record: Record, events: Iterable[str | None], name: str) -> Iterator[Case]:
     """Checked and keyed as `ingest` would, which drops blank steps."""
-    sequences, _ = sequences_of([record], "", None, name)
     labels = tuple(e for e, step in zip(events, record.steps, strict=True) if step.strip())
-    for sequence in sequences:
+    for sequence in Loaded().extend([record], "", None, name):
         yield Case(sequence.scenario, {sequence.key: sequence.steps}, {sequence.key: labels})
 
 

@@ -14,6 +14,12 @@ class Estimate:
 class Difference(Estimate):
     p_value: float | None
 
+    @property
+    def p_text(self) -> str:
+        if self.p_value is None:
+            return ""
+        return "<0.001" if self.p_value < 0.001 else f"{self.p_value:.3f}"
+
 
 @dataclass(frozen=True, kw_only=True)
 class SystemScore:
