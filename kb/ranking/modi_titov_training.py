@@ -10,17 +10,25 @@ from torch.nn.functional import embedding, embedding_bag
 from kb.arrays import Floats, Ints
 from kb.ranking.verb_frames import UNKNOWN, Frames
 
-DIMENSIONS = 10
-LEARNING_RATE = 0.005
-REGULARIZATION = 1.0
 DECAY = 1.2
-EPOCHS = 2000
 DROPOUT = 0.2
 
 PAIRS_PER_BATCH = 512
 WORD_SCALE = 0.1
 # Once the schedule has cut the rate to this share, the remaining epochs change next to nothing.
 NEGLIGIBLE_RATE = 0.01
+
+
+class Regime(NamedTuple):
+    word_dimensions: int
+    event_dimensions: int
+    learning_rate: float
+    regularization: float
+    epochs: int
+
+
+ON_SEQUENCES = Regime(10, 10, 0.005, 1.0, 2000)  # section 3.1.1
+ON_PROSE = Regime(30, 50, 0.0005, 0.01, 600)  # section 3.2.1
 
 
 class Parameters(NamedTuple):
@@ -33,11 +41,13 @@ class Parameters(NamedTuple):
     weights: Tensor
 
 
-def train(frames: Frames, pairs: Ints, vocabulary_size: int) -> list[Floats]:
+def train(
+    frames: Frames, pairs: Ints, vocabulary_size: int, regime: Regime = ON_SEQUENCES
+) -> list[Floats]:
     """Fit Parameters to rows (earlier, later) of frame numbers by stochastic gradient descent."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     generator = torch.Generator(device).manual_seed(0)
-    model = _initial_parameters(vocabulary_size, generator)
+    model = _initial_parameters(vocabulary_size, regime, generator)
     predicates, arguments, ordered = (
         torch.tensor(array, dtype=torch.long, device=device)
         for array in (frames.predicates, frames.arguments, pairs)
@@ -47,14 +57,14 @@ def train(frames: Frames, pairs: Ints, vocabulary_size: int) -> list[Floats]:
         return [torch.zeros_like(parameter).cpu().numpy() for parameter in model]
 
     schedule, last_error = 1.0, math.inf
-    for _ in range(EPOCHS):
+    for _ in range(regime.epochs):
         shuffled = ordered[torch.randperm(len(ordered), generator=generator, device=device)]
         for batch in torch.split(shuffled, PAIRS_PER_BATCH):
             events = batch.flatten()
             scores = ranking_score(model, predicates[events], arguments[events], generator)
-            alpha = schedule * REGULARIZATION * len(batch) / len(ordered)
+            alpha = schedule * regime.regularization * len(batch) / len(ordered)
             loss = ranking_hinge_loss(scores.view(-1, 2)) + alpha * l2_penalty(model)
-            _descend(model, loss, schedule * LEARNING_RATE)
+            _descend(model, loss, schedule * regime.learning_rate)
         with torch.no_grad():
             error = ranking_hinge_loss(ranking_score(model, predicates, arguments)[ordered]).item()
         if error > last_error:
@@ -98,14 +108,17 @@ def dropout(layer: Tensor, noise: torch.Generator | None) -> Tensor:
     return layer * kept / (1 - DROPOUT)
 
 
-def _initial_parameters(vocabulary_size: int, generator: torch.Generator) -> Parameters:
+def _initial_parameters(
+    vocabulary_size: int, regime: Regime, generator: torch.Generator
+) -> Parameters:
     def normal(*shape: int) -> Tensor:
         return torch.randn(shape, generator=generator, device=generator.device)
 
-    words = WORD_SCALE * normal(vocabulary_size, DIMENSIONS)
+    word, event = regime.word_dimensions, regime.event_dimensions
+    words = WORD_SCALE * normal(vocabulary_size, word)
     words[UNKNOWN] = 0
-    transforms = [normal(DIMENSIONS, DIMENSIONS) for _ in range(3)]
-    return Parameters(*(p.requires_grad_() for p in (words, *transforms, normal(DIMENSIONS))))
+    transforms = [normal(word, event), normal(word, event), normal(event, event)]
+    return Parameters(*(p.requires_grad_() for p in (words, *transforms, normal(event))))
 
 
 def _descend(model: Parameters, loss: Tensor, rate: float) -> None:

@@ -1,0 +1,1 @@
+CREATE (:Model {id: $id, data: $data})

@@ -1,0 +1,1 @@
+"""Events and their order in English prose, from spaCy's dependency parses."""

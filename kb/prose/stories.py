@@ -1,0 +1,96 @@
+"""A story as a sequence: its event clauses, in the order in which they happen."""
+
+from __future__ import annotations
+
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from kb.errors import InputError
+from kb.prose.clauses import EARLIER, LATER, complements, event_verbs, governor, opener, subject
+from kb.prose.parsing import MAX_SENTENCE_CHARACTERS, SENTENCES_PER_BATCH, load_parser
+
+if TYPE_CHECKING:
+    from spacy.tokens import Doc, Token
+
+_COMPLEMENTS = frozenset("prt dobj dative prep agent acomp oprd attr advmod xcomp ccomp".split())
+_ASIDES = frozenset("relcl advcl acl appos parataxis".split())
+_TIME_WORDS = EARLIER | LATER | frozenset("then first next finally later afterwards now".split())
+_STEP_BACK = re.compile(r"(but |and )?(before (that|this|then) ?,|beforehand\b)", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class Clause:
+    text: str
+    sentence: int  # counted from 0
+    verb_offset: int  # in characters, within the sentence
+
+
+def story_clauses(sentences: list[str]) -> list[Clause]:
+    if (longest := max(map(len, sentences), default=0)) > MAX_SENTENCE_CHARACTERS:
+        raise InputError(
+            f"a sentence has {longest:,} characters. The limit is {MAX_SENTENCE_CHARACTERS:,}."
+        )
+    clauses: list[Clause] = []
+    previous_start = 0
+    for number, sentence in enumerate(
+        load_parser().pipe(sentences, batch_size=SENTENCES_PER_BATCH)
+    ):
+        start = previous_start if _STEP_BACK.match(sentence.text) else len(clauses)
+        clauses[start:start] = [Clause(_step(v), number, v.idx) for v in _in_time_order(sentence)]
+        previous_start = start
+    return clauses
+
+
+def _in_time_order(sentence: Doc) -> list[Token]:
+    return sorted(event_verbs(sentence), key=_time_key)
+
+
+def _time_key(verb: Token) -> list[tuple[int, int]]:
+    """From the root down, on which side of its governor each clause happens."""
+    path = [(0, 0)]
+    while verb.dep_ != "ROOT":
+        word, told_first = opener(verb), verb.i < governor(verb).i
+        if word in LATER and told_first:
+            side = 2  # "before I paid, I sat and counted": after the counting too
+        elif told_first or (word in EARLIER and verb.dep_ != "conj"):
+            side = -1
+        else:
+            side = 1
+        path.append((side, verb.i))
+        verb = governor(verb)
+    return [(0, verb.i), *reversed(path)]
+
+
+def _step(verb: Token) -> str:
+    """Worded as in a step list: "pay the fare" for "I paid the fare", but "the bus arrived"."""
+    tokens = [
+        token
+        for child in complements(verb)
+        if child.dep_ in _COMPLEMENTS and child.lower_ not in _TIME_WORDS
+        for token in _phrase(child)
+    ]
+    doer = subject(verb)
+    passive = [child for child in verb.lefts if child.dep_ == "auxpass"]
+    if doer is None or (doer.pos_ in ("PRON", "PROPN") and not passive):
+        return f"{verb.lemma_.lower()} {_joined(tokens)}".strip()
+    return _joined([*_phrase(doer), *passive, verb, *tokens])
+
+
+def _phrase(head: Token) -> Iterator[Token]:
+    """The head and what depends on it, without the clauses inside."""
+    aside = {
+        token
+        for inner in head.subtree
+        if inner.dep_ in _ASIDES or (inner.dep_ == "prep" and inner.lower_ in _TIME_WORDS)
+        for token in inner.subtree
+    }
+    return (token for token in head.subtree if token not in aside)
+
+
+def _joined(tokens: list[Token]) -> str:
+    """With the spacing that they had, and a space where something between them was left out."""
+    kept = {token.i for token in tokens}
+    spaced = (token.text_with_ws if token.i + 1 in kept else f"{token.text} " for token in tokens)
+    return "".join(spaced).strip(" ,;")
