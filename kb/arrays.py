@@ -1,5 +1,6 @@
 """Array types and the few operations that every numeric module needs."""
 
+from itertools import accumulate, pairwise
 from typing import Any
 
 import numpy as np
@@ -25,7 +26,7 @@ def softmax(scores: Floats) -> Floats:
 
 
 def logit(probability: Floats | float) -> Floats:
-    return np.log(probability) - np.log1p(np.negative(probability))
+    return np.log(np.divide(probability, np.subtract(1, probability)))
 
 
 def rows_by(labels: Ints) -> list[Ints]:
@@ -33,6 +34,12 @@ def rows_by(labels: Ints) -> list[Ints]:
     order = np.argsort(labels, kind="stable")
     starts = np.searchsorted(labels[order], np.arange(labels.max(initial=-1) + 1))
     return np.split(order, starts)[1:]
+
+
+def split_like(pieces: list[Ints], values: Array) -> list[Array]:
+    """Cut `values` into runs as long as `pieces`."""
+    ends = list(accumulate(map(len, pieces)))
+    return [values[start:end] for start, end in pairwise([0, *ends])]
 
 
 def sum_by(labels: Ints, rows: Floats) -> Floats:

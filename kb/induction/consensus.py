@@ -1,13 +1,14 @@
 """The default method: two steps are one event when they align to the same third steps."""
 
 from dataclasses import dataclass
+from typing import Self
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array
 from scipy.spatial.distance import squareform
 
-from kb.arrays import Array, Floats, Ints, sum_by
+from kb.arrays import Array, Floats, Ints, split_like, sum_by
 from kb.induction.alignment import match_probabilities
 from kb.induction.corpus import UNASSIGNED, Corpus, Grouping, sample_size
 from kb.induction.recurrence import closed_vocabulary, first_rounds
@@ -19,6 +20,7 @@ from kb.text.space import Space
 from kb.text.wording import gist
 
 _CUT = 0.27
+_FRAGMENT_CUT = 0.75  # of the cut
 _WORDING_SHARE = 0.35
 _WHITENING = 0.1
 _REFERENCE_STEPS = 1300
@@ -29,7 +31,7 @@ _NEVER = 1e6
 def consensus(corpus: Corpus, ranker: Ranker | None = None, granularity: float = 0.0) -> Grouping:
     gists = np.unique([gist(text) for text in corpus.wordings.texts], return_inverse=True)[1]
     as_gists = [tuple(gists[sequence].tolist()) for sequence in corpus.sequences]
-    if closed_vocabulary(as_gists):
+    if granularity >= 0 and closed_vocabulary(as_gists):
         return Grouping(group_by_text(as_gists), closed_vocabulary=True)
 
     # Loops are folded, and copies of a sequence are aligned once.
@@ -46,49 +48,65 @@ def consensus(corpus: Corpus, ranker: Ranker | None = None, granularity: float =
 
 
 @dataclass(frozen=True)
-class _Profiler:
-    """Describes steps by what they align to and how they are worded, as unit vectors."""
+class _Profiles:
+    """Some steps, by what they align to and how they are worded."""
 
-    corpus: Corpus
-    space: Space
-    references: list[Ints]
+    aligned: Floats  # a row for each step
+    features: Floats  # a row for each distinct wording
+    rows: Ints  # each step's wording
+    to_exemplars: Floats
 
-    def profiles(self, sequences: list[Ints]) -> Floats:
+    @classmethod
+    def of(
+        cls, corpus: Corpus, space: Space, sequences: list[Ints], references: list[Ints]
+    ) -> Self:
         used, rows = np.unique(np.concatenate(sequences), return_inverse=True)
-        features = self.space.features(self.corpus.wordings.take(used))
-        local = np.split(rows, np.cumsum([len(sequence) for sequence in sequences])[:-1])
-        similarity = features @ self.space.exemplar_features.T
-        aligned = match_probabilities(similarity, local, self.references)
+        features = space.features(corpus.wordings.take(used))
+        similarity = features @ space.exemplar_features.T
+        aligned = match_probabilities(similarity, split_like(sequences, rows), references)
         # A reference step matches itself. Others get that weight too, or noise would be blown up.
-        lengths = np.linalg.norm(aligned, axis=1, keepdims=True)
-        aligned /= np.maximum(lengths, 1)
-        return np.hstack(
-            [(1 - _WORDING_SHARE) ** 0.5 * aligned, _WORDING_SHARE**0.5 * features[rows]]
-        )
+        aligned /= np.maximum(np.linalg.norm(aligned, axis=1, keepdims=True), 1)
+        return cls(aligned, features, rows, similarity)
+
+    def pairwise(self, space: Space) -> Floats:
+        are_exemplars = self.features is space.exemplar_features
+        worded = self.to_exemplars if are_exemplars else self.features @ self.features.T
+        return _blend(self.aligned @ self.aligned.T, worded[self.rows][:, self.rows])
+
+    def to_centres(self, aligned: Floats, features: Floats) -> Floats:
+        return _blend(aligned @ self.aligned.T, (features @ self.features.T)[:, self.rows])
+
+
+def _blend(by_alignment: Floats, by_wording: Floats) -> Floats:
+    return (1 - _WORDING_SHARE) * by_alignment + _WORDING_SHARE * by_wording
 
 
 def _group(corpus: Corpus, sequences: list[Ints], gists: Ints, cut: float) -> list[Ints]:
     """Cluster a sample and assign the rest to its clusters, so that the cost is linear."""
+    space = Space(corpus.space.exemplars, _WHITENING)
     references = sequences[: sample_size(sequences, _REFERENCE_STEPS)]
-    profiler = _Profiler(corpus, Space(corpus.space.exemplars, _WHITENING), references)
+    references = [sequence[sequence < len(space.exemplars)] for sequence in references]
     size = sample_size(sequences, _CLUSTERED_STEPS)
     sample, rest = sequences[:size], sequences[size:]
 
-    profiles = profiler.profiles(sample)
-    labels = [_average_linkage(profiles @ profiles.T - _penalties(corpus, sample, gists), cut)]
+    profiles = _Profiles.of(corpus, space, sample, references)
+    similarity = profiles.pairwise(space) - _penalties(corpus, sample, gists)
+    clusters = _absorb_fragments(_average_linkage(similarity, cut), similarity, cut, size)
+    labels = [clusters]
     if rest:
-        sizes = np.bincount(labels[0])[:, None].astype(np.float32)
-        centres = sum_by(labels[0], profiles) / sizes
-        sampled = np.concatenate(sample)
+        sizes = np.bincount(clusters)[:, None].astype(np.float32)
+        features = profiles.features[profiles.rows]
+        centres = sum_by(clusters, profiles.aligned) / sizes, sum_by(clusters, features) / sizes
     while rest:
         size = sample_size(rest, _CLUSTERED_STEPS)
         chunk, rest = rest[:size], rest[size:]
-        opposed = _opposition(corpus, sampled, np.concatenate(chunk))
-        fit = centres @ profiler.profiles(chunk).T - sum_by(labels[0], opposed) / sizes
+        opposed = _opposition(corpus, np.concatenate(sample), np.concatenate(chunk))
+        fit = _Profiles.of(corpus, space, chunk, references).to_centres(*centres)
+        fit -= sum_by(clusters, opposed) / sizes
         # Small clusters are tight, and would draw steps away from the large one beside them.
-        best = np.where(fit > cut, fit * sizes**0.1, -1).argmax(axis=0)
-        labels.append(np.where(fit.max(axis=0) > cut, best, UNASSIGNED))
-    return np.split(np.concatenate(labels), np.cumsum([len(s) for s in sequences])[:-1])
+        best = np.where(fit > _FRAGMENT_CUT * cut, fit * sizes**0.1, -1).argmax(axis=0)
+        labels.append(np.where(fit.max(axis=0) > _FRAGMENT_CUT * cut, best, UNASSIGNED))
+    return split_like(sequences, np.concatenate(labels))
 
 
 def _average_linkage(similarity: Floats, cut: float) -> Ints:
@@ -96,6 +114,17 @@ def _average_linkage(similarity: Floats, cut: float) -> Ints:
         return np.zeros(1, int)
     distances = np.maximum(1 - squareform(similarity, checks=False), 0)
     return fcluster(linkage(distances, "average"), 1 - cut, "distance") - 1
+
+
+def _absorb_fragments(clusters: Ints, similarity: Floats, cut: float, sequences: int) -> Ints:
+    """A rare cluster that nearly made it into a common one is an odd wording of that event."""
+    sizes = np.bincount(clusters)
+    common = sizes >= max(10, sequences / 10)
+    fit = sum_by(clusters, sum_by(clusters, similarity).T) / np.outer(sizes, sizes)
+    fit[:, ~common] = -1
+    joins = ~common & (fit.max(axis=1) > _FRAGMENT_CUT * cut)
+    targets = np.where(joins, fit.argmax(axis=1), np.arange(len(sizes)))
+    return np.unique(targets[clusters], return_inverse=True)[1]
 
 
 def _penalties(corpus: Corpus, sequences: list[Ints], gists: Ints) -> Floats:

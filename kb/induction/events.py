@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kb.arrays import Array, Ints
+from kb.arrays import Array, Ints, split_like
 from kb.induction.consensus import consensus
 from kb.induction.corpus import UNASSIGNED, Corpus, Grouping
 from kb.induction.corrections import Regrouping, part_name
@@ -40,7 +40,7 @@ class Entries:
         return np.repeat(np.arange(len(lengths)), lengths)
 
     def by_sequence(self, values: Array) -> list[Array]:
-        return np.split(values, np.flatnonzero(np.diff(self.owners)) + 1)
+        return split_like(self.corpus.sequences, values)
 
 
 @dataclass(frozen=True)

@@ -142,7 +142,9 @@ def _edges(
         central: Phrases = events.entries.corpus.wordings.take([p.rows[0] for p in profiles])
         polarity = Polarity.of(central)
         alike = (centroids @ centroids.T > _PARAPHRASE_COSINE) & ~polarity.contrasts(polarity)
-    alternatives = structure.alternatives(counts, supported, alike, sequences)
+    alternatives = structure.alternatives(
+        counts, supported, alike, sequences, 0 if closed else 0.15
+    )
 
     banned = graph.contradicted(counts) | (alternatives > 0)
     if events.edges is None:

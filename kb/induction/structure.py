@@ -18,7 +18,9 @@ _HEDGE = re.compile(
 )
 
 
-def alternatives(counts: Ints, ordered: Array, alike: Array, sequences: int) -> Floats:
+def alternatives(
+    counts: Ints, ordered: Array, alike: Array, sequences: int, least_share: float
+) -> Floats:
     """For events in the same place that exclude each other, one minus the chance of that; else 0.
 
     Two events are in the same place if no third is ordered between them and both are ordered
@@ -29,19 +31,33 @@ def alternatives(counts: Ints, ordered: Array, alike: Array, sequences: int) -> 
     steps = ordered.astype(np.float32)
     same_place = (steps @ steps + steps.T @ steps.T == 0) & (steps @ steps.T + steps.T @ steps > 0)
     same_place &= ~alike & ~np.eye(len(counts), dtype=bool)
+    # A handful of steps beside a large event is more often an odd wording of it.
+    same_place &= np.minimum.outer(support, support) >= least_share * np.add.outer(support, support)
     first, second = np.nonzero(same_place & (np.add.outer(support, support) <= 1.1 * sequences))
     a, b, met = support[first], support[second], together[first, second]
-    tests = max(1, np.count_nonzero(_hypergeometric(0, a, b, sequences) <= _SIGNIFICANCE) // 2)
-    rare = np.flatnonzero(met <= 0.15 * a * b / sequences)
+    total = _sequences_in_question(counts, first, second, sequences)
+    tests = max(1, np.count_nonzero(_hypergeometric(0, a, b, total) <= _SIGNIFICANCE) // 2)
+    chance = np.where(met <= 0.15 * a * b / total, 0.0, 1.0)
+    for times in range(met[chance == 0].max(initial=-1) + 1):
+        pairs = np.flatnonzero((times <= met) & (met <= 0.15 * a * b / total))
+        chance[pairs] += _hypergeometric(times, a[pairs], b[pairs], total[pairs])
     confidence = np.zeros(counts.shape)
-    for pair in rare:
-        chance = _hypergeometric(np.arange(met[pair] + 1), a[pair], b[pair], sequences).sum()
-        if chance * tests <= _SIGNIFICANCE + 1e-9:
-            confidence[first[pair], second[pair]] = 1 - chance
+    confidence[first, second] = np.where(chance * tests <= _SIGNIFICANCE + 1e-9, 1 - chance, 0)
     return np.maximum(confidence, confidence.T)
 
 
-def _hypergeometric(met: Ints | int, a: Ints, b: Ints, total: int) -> Floats:
+def _sequences_in_question(counts: Ints, first: Ints, second: Ints, sequences: int) -> Ints:
+    """For each pair, the sequences of the narrowest branch that both events always lie on."""
+    support = counts.diagonal()
+    lies_on = (counts + counts.T == support[:, None]) & (support[:, None] >= 5)
+    total = np.full(len(first), sequences)
+    for branch in np.flatnonzero(lies_on.any(axis=0)):
+        both = lies_on[first, branch] & lies_on[second, branch]
+        total[both] = np.minimum(total[both], support[branch])
+    return total
+
+
+def _hypergeometric(met: int, a: Ints, b: Ints, total: Ints) -> Floats:
     """The chance that events in `a` and in `b` of `total` sequences share exactly `met`."""
 
     def log_choose(n: Ints | int, k: Ints | int) -> Floats:

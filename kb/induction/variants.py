@@ -5,7 +5,7 @@ from itertools import combinations
 
 import numpy as np
 
-from kb.arrays import Ints, rows_by, unit
+from kb.arrays import Ints, rows_by, split_like, unit
 from kb.induction.corpus import Corpus
 from kb.text.phrases import Phrases
 from kb.text.wording import WORD, gist
@@ -26,7 +26,7 @@ def split_variants(corpus: Corpus, events: list[Ints]) -> list[Ints]:
         if len(members) >= 2 * _LEAST_STEPS:
             variant = _variants(corpus.wordings.take(steps[members]))
             labels[members[variant > 0]] = labels.max() + variant[variant > 0]
-    return np.split(labels, np.cumsum([len(sequence) for sequence in events])[:-1])
+    return split_like(events, labels)
 
 
 def _variants(steps: Phrases) -> Ints:

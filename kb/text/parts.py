@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from kb.text.contrast import is_negated
 
 _JOINT = re.compile(r"( ?[,;.]? (?:and )?then,? | ?[,;.]? and | ?[,;.] )")
+_MOST_PARTS = 6
 _NO_VERBS = frozenset(
     "a an the your my this that it if when once after before while as in on at to for with from "
     "or and but so until using by all any some other then".split()
@@ -28,7 +29,7 @@ def split_step(wording: str, verbs: frozenset[str]) -> list[str]:
     first, *rest = _JOINT.split(wording)
     parts = [first]
     for joint, clause in zip(rest[::2], rest[1::2], strict=True):
-        if _starts_event(parts[-1], joint, clause, verbs):
+        if len(parts) < _MOST_PARTS and _starts_event(parts[-1], joint, clause, verbs):
             parts.append(clause)
         else:
             parts[-1] += joint + clause

@@ -23,7 +23,7 @@ class _View:
 
     @classmethod
     def fit(cls, vectors: Floats, whitening: float) -> Self:
-        centre = _CENTRING * vectors.sum(axis=0) / (len(vectors) + 1)
+        centre = _CENTRING * vectors.sum(axis=0) / (len(vectors) + 3)
         if not whitening:
             return cls(centre, None)
         centred = unit(vectors - centre)

@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from rapidfuzz.distance import OSA
 from rapidfuzz.process import extract
 
-_LONGER_WORD = re.compile(r"\b[a-z]{4,}\b")
+_LONGER_WORD = re.compile(r"\b[a-z]{3,}\b")
 _MOST_CANDIDATES = 2000
 
 
@@ -35,12 +35,13 @@ class Speller:
         if self._is_word(word):
             return word
         uses = self._counts[word]
+        rare = uses <= 2 and len(word) > 3
         for near, _, _ in extract(word, self._candidates, scorer=OSA.distance, score_cutoff=1):
             if sorted(near) == sorted(word):
                 if self._counts[near] > uses or self._is_word(near):
                     return near
             # Other slips often make another real word ("lather", "later"), so ask for more.
-            elif near[0] == word[0] and uses <= 2 and self._counts[near] >= max(2, 3 * uses):
+            elif near[0] == word[0] and rare and self._counts[near] >= max(2, 3 * uses):
                 return near
         if uses <= 1 and len(word) > 4:
             swaps = (word[:i] + word[i + 1] + word[i] + word[i + 2 :] for i in range(len(word) - 1))

@@ -2,6 +2,7 @@
 
 import re
 import unicodedata
+from functools import lru_cache
 
 from kb.errors import InputError
 
@@ -20,6 +21,7 @@ def wording(text: str) -> str:
     return plain.rstrip(" .!,;") or plain
 
 
+@lru_cache(1 << 14)
 def gist(wording: str) -> str:
     """A wording without the words that never make it another event.
 
