@@ -2,6 +2,7 @@
 
 import json
 import random
+from itertools import pairwise
 
 import pytest
 
@@ -47,7 +48,7 @@ def example(name):
 def test_one_sequence_or_its_copies_give_its_chain(embedded, sequences):
     graph, steps = induced(embedded, sequences), sequences[0]
     assert labels(graph) == steps
-    assert chain(graph) == list(zip(steps, steps[1:], strict=False))
+    assert chain(graph) == list(pairwise(steps))
     assert labels(embedded.before(steps[-1])) == steps[:-1]
 
 
