@@ -83,5 +83,8 @@ def _load_file(
         raise type(error)(f"{name}: {error}") from error
     except OSError as error:
         raise InputError(f"{name}: {error.strerror or error}") from error
+    names = {sequence.scenario for sequence in sequences}
+    if len(names) > 1 and default in names:
+        source.warnings.append(f"any sequence that names no scenario went to {default!r}.")
     loaded.files.append(LoadedFile(name, origin, format, source.understood, sequences))
     loaded.notes += [f"{name}: {warning}" for warning in source.warnings]

@@ -66,7 +66,7 @@ def _ranks(
                     f"{other} the order differs. For dates, add --date-format, as in '%d/%m/%Y' "
                     "or '%m/%d/%Y %H:%M'. Otherwise renumber, or add --file-order."
                 )
-    return " or ".join(found), ranks
+    return name if name.startswith("ISO") else " or ".join(found), ranks
 
 
 def _first_misfit(reading: Reading, cases: list[list[Mark]]) -> Mark:

@@ -2,7 +2,7 @@
 
 import re
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain, islice
 
 from kb.errors import InputError
@@ -50,7 +50,7 @@ def records(rows: Iterable[Row], source: Source, row_word: str) -> Iterator[Reco
 
 def _described(layout: Layout, row_word: str) -> list[str]:
     shape = "sequence" if layout.wide else "step"
-    roles = {
+    roles: dict[str, Sequence[int | None]] = {
         "steps": layout.steps,
         "case": [layout.case],
         "scenario": [layout.scenario],

@@ -2,8 +2,7 @@
 
 import re
 from collections.abc import Iterator
-
-from selectolax.lexbor import LexborHTMLParser
+from html.parser import HTMLParser
 
 from kb.errors import InputError
 from kb.loaders import schema_org
@@ -17,11 +16,34 @@ _WRAPPING = re.compile(
 )
 
 
+class _Scripts(HTMLParser):
+    """Collects the JSON-LD. It builds no tree, so deep nesting costs nothing."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.texts: list[str] = []
+        self._inside = False
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self._inside = tag == "script" and "ld+json" in (dict(attrs).get("type") or "").lower()
+
+    def handle_endtag(self, tag: str) -> None:
+        self._inside = False
+
+    def handle_data(self, data: str) -> None:
+        if self._inside:
+            self.texts.append(data)
+
+
 def read(source: Source) -> Iterator[Record]:
     blocks = []
-    page = LexborHTMLParser(source.text(MAX_DOCUMENT_BYTES))
-    for number, script in enumerate(page.css('script[type*="ld+json" i]'), 1):
-        text = _WRAPPING.sub("", script.text().strip())
+    scripts = _Scripts()
+    try:
+        scripts.feed(source.text(MAX_DOCUMENT_BYTES))
+    except (AssertionError, ValueError) as error:  # html.parser's ways to reject markup
+        raise InputError(f"not readable HTML: {error}.") from error
+    for number, script in enumerate(scripts.texts, 1):
+        text = _WRAPPING.sub("", script.strip())
         try:
             blocks.append(parse(text, lenient=True))
         except InputError as error:

@@ -62,6 +62,11 @@ def test_shapes_of_json(tmp_path, value):
     assert named(tmp_path, "bus.json", json.dumps(value)) == [("bus", "wait", "pay")]
 
 
+def test_a_line_that_lacks_the_scenario_that_others_have_is_pointed_out(tmp_path):
+    content = '{"scenario": "bus", "steps": ["a"]}\n{"steps": ["b"]}'
+    assert "went to 'mine'" in loaded(tmp_path, "mine.jsonl", content).notes[0]
+
+
 def test_a_step_with_only_a_name_is_one_step(tmp_path):
     step = {"@type": "HowToStep", "name": "Rinse the rice", "text": None}
     assert steps(tmp_path, "t.json", json.dumps(recipe(step))) == [["Rinse the rice"]]
