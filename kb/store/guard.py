@@ -9,22 +9,31 @@ from kb.errors import QueryError
 
 _MOST_CHARACTERS = 100_000
 _QUOTED_OR_COMMENT = re.compile(
-    r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+"|`[^`]*+`|(?P<comment>//[^\r\n]*+|/\*.*?(?:\*/|$))""",
-    re.DOTALL,
+    r"""
+    '(?:[^'\\]|\\.)*+' | "(?:[^"\\]|\\.)*+" | `[^`]*+`
+    | (?P<comment>//[^\r\n]*+|/\*.*?(?:\*/|$))
+    | (?P<unclosed>['"`])
+    """,
+    re.DOTALL | re.VERBOSE,
 )
 _STARTS_A_READ = re.compile(r"\s*(?:MATCH|OPTIONAL|WITH|UNWIND|RETURN|CALL)\b", re.IGNORECASE)
+# What follows a word that is a variable. A write that slips by as one is stopped by the engine.
+_AFTER_A_VARIABLE = r"(?:AS|ORDER|SKIP|LIMIT|RETURN|WITH|WHERE|MATCH|AND|OR|IS|IN|ASC|DESC)\b"
 _REFUSED = re.compile(
-    r"""
+    rf"""
     # A keyword, but not as a property, parameter, label, alias or map key.
     (?<![\w.$:])(?<!\bAS\s)
-    (?:CREATE|MERGE|SET|DELETE|REMOVE|DROP|INSERT|FOREACH|USE)\b(?=\s*+[\w(`])
-    | (?<![A-Z_])LOAD\s*+(?:FROM|CSV|WITH|EXTENSION)\b
-    | (?<![A-Z_])CALL\b\s*+(?!(?:AS|ORDER|LIMIT|RETURN|AND|OR|IS|IN)\s)[\w`]
-    # A plug-in's function.
-    | (?<![\w`])(?!(?:date|datetime|time|localtime|localdatetime|duration|point|vector)\.)
-      [\w`]++(?:\s*+\.\s*+[\w`]++)++\s*+\(
+    (?:CREATE|MERGE|SET|DELETE|REMOVE|DROP|INSERT|FOREACH|USE|SHOW|TERMINATE)\b
+    (?=\s*+(?!{_AFTER_A_VARIABLE})[\w(`])
+    | (?<![A-Z_])LOAD\s*+(?:FROM|CSV|WITH\s*+HEADERS|EXTENSION)\b
+    | (?<![A-Z_])CALL\b\s*+(?!{_AFTER_A_VARIABLE}\s)[\w`]
     """,
     re.IGNORECASE | re.VERBOSE,
+)
+_NAME = re.compile(r"(?P<name>[\w`]++(?:\s*+\.\s*+[\w`]++)*+)(?P<called>\s*+\()?")
+_BUILT_IN_FUNCTION = re.compile(
+    r"\w+|(?:date|datetime|time|localtime|localdatetime|duration|point|vector)(?:\.\w+)+",
+    re.IGNORECASE,
 )
 
 
@@ -34,7 +43,7 @@ def read_only(query: str) -> str:
         raise QueryError(f"A query may have at most {_MOST_CHARACTERS:,} characters.")
     if re.search(r"\\[uU]", query):  # Neo4j resolves these before it finds the strings
         raise QueryError("Write the character itself, or use a parameter, not a \\u escape.")
-    query = _QUOTED_OR_COMMENT.sub(lambda found: " " if found["comment"] else found[0], query)
+    query = _QUOTED_OR_COMMENT.sub(_without_comment, query)
     query = query.strip().rstrip("; \t\r\n")
     code = _QUOTED_OR_COMMENT.sub(lambda found: found[0][0] * 2, query)
     # The engines count more characters as spaces than regular expressions do.
@@ -47,4 +56,13 @@ def read_only(query: str) -> str:
             f"{word[0].rstrip('(')} is refused: a query may only read the graph, with MATCH, "
             "UNWIND, WITH and RETURN. Use `kb ingest` and `kb correct` to change it."
         )
+    for found in _NAME.finditer(code):
+        if found["called"] and not _BUILT_IN_FUNCTION.fullmatch(found["name"]):
+            raise QueryError(f"{found['name'][:100]} is refused: only built-in functions may run.")
     return query
+
+
+def _without_comment(found: re.Match[str]) -> str:
+    if found["unclosed"]:
+        raise QueryError(f"The query opens a {found[0]} and never closes it.")
+    return " " if found["comment"] else found[0]
