@@ -35,7 +35,7 @@ def run_temporary(password: str) -> Iterator[Server]:
     """An empty server on a free port, whose data is deleted afterwards."""
     with (
         tempfile.TemporaryDirectory(prefix="kb-neo4j-") as home,
-        run(Path(home), _free_port(), password) as (server, _),
+        run(Path(home), free_port(), password) as (server, _),
     ):
         yield server
 
@@ -64,7 +64,7 @@ def console_log(home: Path) -> Path:
     return home / "console.log"
 
 
-def _free_port() -> int:
+def free_port() -> int:
     with socket.create_server((HOST, 0)) as probe:
         return int(probe.getsockname()[1])
 

@@ -18,6 +18,10 @@ async function answerFor({ scenario, q, story, anywhere }) {
     return found === null ? { scenario } : post("read", { text: story, scenario: found });
   }
   let asked = await post("ask", { question: q, scenario });
+  if (!asked.op) {
+    const answer = await post("match", { event: q, scenario });
+    if (answer.events.length) return { op: "match", answer, scenario: answer.events[0].scenario };
+  }
   if (scenario && isUnmatched(asked.answer)) {
     const elsewhere = await post("ask", { question: q });
     if (!isUnmatched(elsewhere.answer)) asked = elsewhere;
@@ -50,10 +54,10 @@ function askedDetails(question, { op, answer, reply, forms }) {
     content: [
       heading("Question", question),
       reply && ["p", { class: "reply" }, plain(reply)],
-      isUnmatched(answer) && warning(`“${answer.scenario}” has no such event, and no other scenario has.`),
+      isUnmatched(answer) && warning(`That names something that is no event of “${answer.scenario}”.`),
       eventChips("Nearest events", nearest),
       pair && relation && ["p", {}, eventLink(first), ` ${RELATIONS[relation]} `, eventLink(second), "."],
-      pair && "against" in answer && figures([percent(probability), "first comes first"], [answer.support, "for"], [answer.against, "against"]),
+      pair && "against" in answer && figures([percent(probability), `for “${plain(first.label)}” first`], [answer.support, "for"], [answer.against, "against"]),
       edge && ["p", {}, ["a", { href: linkTo({ edge }) }, "See the evidence →"]],
       !(pair && relation) && eventChips("Understood as", subjects),
       ...subjects.filter((event) => event.uncertain).map((event) => warning(doubt(event))),
@@ -96,7 +100,7 @@ function storyDetails(story, reading) {
       ...content,
       !badges.size && warning("No sentence tells an event of this scenario."),
       section("Told", sentences, { shown: 30 }),
-      section("Implied, and how likely", reading.implied.map((event) => measured(eventLink(event), event.probability))),
+      section("Implied, and how likely", reading.implied.map((event) => measured(eventLink(event), event.probability)), { kind: "implied" }),
     ],
   };
 }

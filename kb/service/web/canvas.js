@@ -18,7 +18,7 @@ const canvas = {
     this.element.replaceChildren(picture);
     // All of it if that leaves the text readable, and else its whole width.
     const { width, height } = this.fitting();
-    this.setZoom(Math.min(1.1, Math.max(0.7, Math.min(width, height >= 0.78 ? height : 1))));
+    this.setZoom(Math.min(1.1, Math.max(0.7, Math.min(width, height >= 0.74 ? height : 1))));
   },
 
   clear() {

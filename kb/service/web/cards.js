@@ -1,7 +1,7 @@
 // The size and lines of an event's card. It measures nothing, so it needs no browser.
 "use strict";
 
-const CARD = { height: 42, padding: 11, mostText: 150, leastWidth: 84, share: 32 };
+const CARD = { height: 42, padding: 11, mostText: 150, leastWidth: 84, share: 37 };
 
 function cardOf(event) {
   const label = event.label.trim().replace(/(?<!\.)\.$/, "") + (event.repeats ? " ↻" : "");
