@@ -19,6 +19,7 @@ FORMATS: dict[str, tuple[str, list[str]]] = {
     "tsv": ("delimited", [".tsv", ".tab", ".txt"]),
     "xlsx": ("workbook", [".xlsx", ".xlsm"]),
     "html": ("web_page", [".html", ".htm"]),
+    "stories": ("stories", [".txt", ".text", ".jsonl", ".ndjson"]),
 }
 
 
