@@ -166,8 +166,10 @@ def _taken_for(step: results.GivenStep) -> Text:
 
 def _notes(answer: results.StepsAnswer, others: Sequence[results.GivenStep] = ()) -> None:
     for step in {step.text: step for step in (*answer.given, *others)}.values():
-        for match in step.matches or [None]:
-            match_notes(step.text, match, step.nearest)
+        if not step.matches:
+            match_notes(step.text, None, step.nearest)
+        for match in step.matches:
+            match_notes(step.text, match)
     origin_notes(answer)
 
 

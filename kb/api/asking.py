@@ -53,7 +53,7 @@ class Asking(Locating):
                 is_aside = parse.sets_scene or not whole or not parse.phrases
                 if is_aside or (whole and _fit(parse, knowledge) > _fit(whole, knowledge)):
                     return parse, named
-        if whole:
+        if whole and not any(parse.names_activity for parse in readings):
             return whole, scenario
         wanted = f"{scenario!r} is not about" if scenario else "No scenario is about"
         raise NotFoundError(f"{wanted} {readings[0].topic!r}. See `kb scenarios`.")
@@ -107,6 +107,8 @@ def _reply(wanted: Reply, answer: Any) -> str | None:
         return "yes" if answer.same else "no"
     if answer.relation not in ("before", "after"):
         return {"either": "either order", "unknown": "unknown"}.get(answer.relation, "neither")
+    if wanted == "which side":
+        return str(answer.relation)
     is_before = answer.relation == "before"
     if wanted in ("is before", "is after"):
         return "yes" if is_before == (wanted == "is before") else "no"

@@ -1,100 +1,106 @@
 """What is misordered, missing or unexpected among steps."""
 
 from collections.abc import Iterator
+from typing import Literal
 
 import numpy as np
 
+from kb.arrays import Floats, Ints, logit
 from kb.reasoning.habits import Habits
 from kb.reasoning.omissions import omissions
 from kb.reasoning.telling import Telling
 from kb.results.steps import Problem
 from kb.text.wording import wording
 
-# Set so that about one in ten of people's own sequences raises an alarm of any kind.
-_MISORDERED = 0.93
-_MISSING = 0.85
-_FOREIGN = 0.3
-_NEW_WORDINGS_IN_LOGS = 0.02
+# Set so that under one in ten of people's own sequences raises an alarm of any kind. Where there
+# are two values, the first is for a fixed vocabulary and the second for free text, in which a
+# seeming fault is often a misreading.
+_NOVELTY = (0.05, 0.55)
+_MISORDERED_LOG_ODDS = (1.4, 4.9)
+_FOREIGN_COSINE = (0.65, 0.35)
+_MISSING_SHARE = 0.93
+_DOUBT_OF_LOOSE_MATCHES = 4
 _RARELY_AGAIN = 0.05
 
 
 def problems(habits: Habits, telling: Telling) -> list[Problem]:
     """In the order of the steps."""
     found = list(_foreign(habits, telling))
-    if telling.matched or (habits.size and not telling.texts):
-        for find in (_surplus, _misordered, _missing):
+    if telling.matched or (habits.paths and not telling.texts):
+        for find in _surplus, _misordered, _missing:
             found += find(habits, telling)
     return sorted(found, key=lambda problem: (problem.at, problem.kind != "missing"))
 
 
 def _misordered(habits: Habits, telling: Telling) -> Iterator[Problem]:
     """Blames as few steps as it can: one that stands far too early is one problem."""
-    events, steps, spreads = telling.events, telling.steps, telling.spreads
-    firsts = np.sort(np.unique(events, return_index=True)[1])
-    events, steps, spreads, sure = (a[firsts] for a in (events, steps, spreads, telling.sure))
-    pairs = np.ix_(events, events)
-    # Each entry is about the row's step, which stands later, and the column's.
-    belief = spreads @ habits.confidence @ spreads.T
-    certain = habits.asserted[pairs] | (habits.knowledge.is_tiny & np.outer(sure, sure))
-    wrong = habits.before[pairs] & ((belief >= _MISORDERED) | certain) & (steps[:, None] > steps)
-    weights = np.where(wrong, belief, 0)
-    weights += weights.T
-    blame = weights.sum(axis=1)
-    while weights.any():
+    parts = np.sort(np.unique(telling.events, return_index=True)[1])
+    clashes = _clashes(habits, telling, parts)
+    clashes += clashes.T
+    blame = clashes.sum(axis=1)
+    while clashes.any():
         culprit = int(blame.argmax())
-        other = int(weights[culprit].argmax())
-        earlier, later = events[max(culprit, other)], events[min(culprit, other)]
+        other = int(clashes[culprit].argmax())
+        later, earlier = telling.events[parts[sorted((culprit, other))]]
         support, against = habits.knowledge.model.counts[[earlier, later], [later, earlier]]
-        side = "before" if culprit > other else "after"
-        evidence = f"{support} of {support + against} sequences with both have it so"
+        evidence = f"{support} of the {support + against} sequences with both have it so"
         if habits.asserted[earlier, later] and (against or not support):
             evidence = "that order was asserted"
         elif not support:
             evidence = "that follows from the order of other events"
-        yield Problem(
-            kind="misordered",
-            at=int(steps[culprit]),
-            step=telling.texts[steps[culprit]],
-            event=habits.knowledge.events[events[culprit]],
-            other_at=int(steps[other]),
-            other_step=telling.texts[steps[other]],
-            support=int(support),
-            against=int(against),
-            message=f"It belongs {side} “{telling.texts[steps[other]]}”: {evidence}.",
-        )
-        blame -= weights[culprit]
-        blame[culprit] = weights[culprit] = weights[:, culprit] = 0
+        message = f"It belongs {'before' if culprit > other else 'after'} {{}}: {evidence}."
+        pair = parts[culprit], parts[other]
+        yield _clash(habits, telling, "misordered", pair, (support, against), message)
+        blame -= clashes[culprit]
+        blame[culprit] = clashes[culprit] = clashes[:, culprit] = 0
+
+
+def _clashes(habits: Habits, telling: Telling, parts: Ints) -> Floats:
+    """How surely the row's part belongs before the column's, where it stands after; else 0."""
+    steps, spreads, sure = telling.steps[parts], telling.spreads[parts], telling.sure[parts]
+    pairs = np.ix_(telling.events[parts], telling.events[parts])
+    belief = np.clip(spreads @ habits.confidence @ spreads.T, 1e-4, 1 - 1e-4)
+    doubt = -_DOUBT_OF_LOOSE_MATCHES * np.log(telling.scores[parts])
+    is_clear = logit(belief) - np.add.outer(doubt, doubt) >= _bar(habits, _MISORDERED_LOG_ODDS)
+    is_clear |= np.outer(sure, sure) & (habits.asserted[pairs] | habits.knowledge.is_tiny)
+    return belief * (habits.before[pairs] & is_clear & (steps[:, None] > steps))
 
 
 def _missing(habits: Habits, telling: Telling) -> Iterator[Problem]:
+    """Alternatives are missed together, under the likeliest."""
     left_out, sequences = omissions(habits, telling), habits.knowledge.model.sequences
-    for number in np.flatnonzero(left_out.probability >= _MISSING):
+    chances = left_out.probability.copy()
+    for number in np.argsort(-chances, kind="stable"):
+        rivals = np.flatnonzero(habits.exclusive[number])
+        if not chances[number] or chances[number] + chances[rivals].sum() < _MISSING_SHARE:
+            continue
+        chances[rivals] = 0
         event = habits.knowledge.events[number]
+        support = round(sequences * float(habits.has[:, [number, *rivals]].max(axis=1).mean()))
+        what = "it or an alternative" if len(rivals) else "it"
         yield Problem(
             kind="missing",
             at=int(left_out.at[number]),
             event=event,
-            support=event.support,
-            against=sequences - event.support,
-            message=f"“{event.label}” is left out: {event.support} of {sequences} sequences have it.",
+            support=support,
+            against=sequences - support,
+            message=f"{support} of {sequences} sequences have {what}.",
         )
 
 
 def _foreign(habits: Habits, telling: Telling) -> Iterator[Problem]:
-    """People keep finding new words, so a step must be far off. In a log, no match is enough."""
-    knowledge = habits.knowledge
-    uses = knowledge.model.usage[:, 2]
-    is_log = np.count_nonzero(uses == 1) <= _NEW_WORDINGS_IN_LOGS * uses.sum()
+    """Where people keep finding new words, it is not enough that a step matches no event."""
     for at, (text, (reading, *_)) in enumerate(zip(telling.texts, telling.readings, strict=True)):
-        if reading.event is not None or knowledge.matcher.is_stored(text):
+        if reading.event is not None:
             continue
-        if is_log or not telling.matched or reading.scores.max(initial=0) < _FOREIGN:
-            sequences = knowledge.model.sequences
+        is_far = reading.scores.max(initial=0) < _bar(habits, _FOREIGN_COSINE)
+        was_written = habits.knowledge.matcher.is_stored(text)
+        if habits.novelty <= _NOVELTY[0] or not telling.matched or (is_far and not was_written):
             yield Problem(
                 kind="unexpected",
                 at=at,
                 step=text,
-                support=sequences,
+                support=habits.knowledge.model.sequences,
                 against=0,
                 message="It is like no event of this scenario.",
             )
@@ -102,33 +108,51 @@ def _foreign(habits: Habits, telling: Telling) -> Iterator[Problem]:
 
 def _surplus(habits: Habits, telling: Telling) -> Iterator[Problem]:
     """A second one of alternatives, and the same words again for what happens once."""
-    counts, seen = habits.knowledge.model.counts, {}
-    for event, at in zip(telling.events[telling.sure], telling.steps[telling.sure], strict=True):
-        text, rivals = telling.texts[at], np.flatnonzero(habits.exclusive[event])
-        other = next((seen[rival] for rival in rivals if rival in seen), None)
-        first = seen.setdefault(event, (event, at))
-        if other and first[1] == at:
-            against = int(counts[event, other[0]] + counts[other[0], event])
-            message = f"It is an alternative to “{telling.texts[other[1]]}”: {against} of"
-            message += f" {counts[event, event]} sequences with it have both."
-        elif first[1] != at and _is_echo(habits, event, text, telling.texts[first[1]]):
-            other, against = first, int(habits.recurrence[event] * counts[event, event])
-            message = f"It repeats step {first[1] + 1}, and writers tell it once."
+    counts, firsts = habits.knowledge.model.counts, dict[int, int]()
+    for part in np.flatnonzero(telling.sure).tolist():
+        event = int(telling.events[part])
+        first, times = firsts.setdefault(event, part), counts[event, event]
+        rival = next((seen for seen in firsts if habits.exclusive[event, seen]), None)
+        if first == part and rival is not None:
+            other, against = firsts[rival], counts[event, rival] + counts[rival, event]
+            message = f"It is an alternative to {{}}: {against} of its {times} sequences have both."
+        elif first != part and _is_echo(habits, telling, first, part):
+            other, against = first, int(habits.recurrence[event] * times)
+            message = "It repeats {}, which happens once."
         else:
             continue
-        yield Problem(
-            kind="unexpected",
-            at=int(at),
-            step=text,
-            event=habits.knowledge.events[event],
-            other_at=int(other[1]),
-            other_step=telling.texts[other[1]],
-            support=int(counts[event, event]) - against,
-            against=against,
-            message=message,
-        )
+        evidence = times - against, against
+        yield _clash(habits, telling, "unexpected", (part, other), evidence, message)
 
 
-def _is_echo(habits: Habits, event: int, text: str, earlier: str) -> bool:
+def _is_echo(habits: Habits, telling: Telling, first: int, again: int) -> bool:
+    event = telling.events[first]
     once = not habits.repeats[event] and habits.recurrence[event] <= _RARELY_AGAIN
-    return once and wording(text) == wording(earlier)
+    return once and len({wording(telling.texts[telling.steps[p]]) for p in (first, again)}) == 1
+
+
+def _clash(
+    habits: Habits,
+    telling: Telling,
+    kind: Literal["misordered", "unexpected"],
+    parts: tuple[int, int],
+    evidence: tuple[int, int],
+    message: str,
+) -> Problem:
+    """A problem of one part with another, which `message` has a place for."""
+    at, other_at = telling.steps[list(parts)].tolist()
+    return Problem(
+        kind=kind,
+        at=at,
+        step=telling.texts[at],
+        event=habits.knowledge.events[telling.events[parts[0]]],
+        other_at=other_at,
+        other_step=telling.texts[other_at],
+        support=int(evidence[0]),
+        against=int(evidence[1]),
+        message=message.format(f"“{telling.texts[other_at]}”"),
+    )
+
+
+def _bar(habits: Habits, bars: tuple[float, float]) -> float:
+    return float(np.interp(habits.novelty, _NOVELTY, bars))

@@ -4,13 +4,13 @@ from random import Random
 
 import numpy as np
 
-from kb.arrays import Ints
 from kb.reasoning.habits import Habits, obeying
 from kb.reasoning.omissions import expected_share
 
 _LEAST_SHARE = 0.25
 _USUAL_SHARE = 0.5
 _EXPECTED_SHARE = 0.75
+_SELDOM_TOGETHER = -1
 
 
 def typical_course(habits: Habits) -> list[int]:
@@ -33,16 +33,18 @@ def random_course(habits: Habits, random: Random) -> list[int]:
     """One sequence up to some event and another from there on, made whole and put in order."""
     first = random.choice(habits.paths).tolist()
     cut = random.randrange(len(first))
-    second = habits.paths[random.choice(np.flatnonzero(habits.has[:, first[cut]]))].tolist()
+    strangers = (habits.company[first[: cut + 1]] < _SELDOM_TOGETHER).any(axis=0)
+    fitting = np.flatnonzero(habits.has[:, first[cut]] * ~habits.has[:, strangers].any(axis=1))
+    second = habits.paths[random.choice(fitting.tolist())].tolist() if len(fitting) else first
     spliced = first[:cut] + second[second.index(first[cut]) :]
     course = _consistent(habits, spliced)
 
     told = np.isin(np.arange(habits.size), course)
-    for event in np.flatnonzero(~told & (expected_share(habits, 1.0 * told) >= _EXPECTED_SHARE)):
+    due = ~told & (expected_share(habits, 1.0 * told) >= _EXPECTED_SHARE)
+    for event in np.flatnonzero(due).tolist():
         if not habits.exclusive[event, course].any():
-            course.insert(sum(other < event for other in course), int(event))
-    ordered: Ints = obeying(np.array(course), habits.before)
-    return ordered.tolist()
+            course.insert(sum(other < event for other in course), event)
+    return obeying(np.array(course), habits.before).tolist()
 
 
 def random_wording(habits: Habits, event: int, random: Random) -> str:

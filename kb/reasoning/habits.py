@@ -98,6 +98,12 @@ class Habits:
         lengths = np.linalg.norm(uses @ model.space.exemplar_features, axis=1)
         return np.where(uses.any(axis=1), lengths / np.maximum(uses.sum(axis=1), 1), 1)
 
+    @cached_property
+    def novelty(self) -> float:
+        """The chance that a step has words that no other has, by Good-Turing."""
+        uses = self.knowledge.model.usage[:, 2]
+        return float(np.count_nonzero(uses == 1) / uses.sum())
+
     def _pairs(self, query: str) -> list[tuple[int, int]]:
         graph = self.knowledge.graph
         return [(graph.number[r["source"]], graph.number[r["target"]]) for r in graph.rows(query)]

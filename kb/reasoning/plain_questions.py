@@ -22,7 +22,9 @@ FORMS = [
     "Is this right: get on, sit down, pay?",
 ]
 
-Reply = Literal["is before", "is after", "earlier", "later", "is same", "first", "last", "best"]
+Reply = Literal[
+    "is before", "is after", "which side", "earlier", "later", "is same", "first", "last", "best"
+]
 
 _PIECES = {
     "AUX": r"(?:do|does|did|should|shall|must|can|could|will|would|may|is|are|am|was|has|have)",
@@ -33,6 +35,7 @@ _PIECES = {
     "AFTER": r"(?:after|once|following|later than|follows?)",
     "FIRST": r"(?:first|earlier|sooner)",
     "LAST": r"(?:last|later|second)",
+    "SAME": r"(?:mean )?the same(?: \w+)?",
     "LIST": r"(?: ?[:?-] ?| (?:in|from) )(?P<steps>.+)",
 }
 # "What" and then only words that add nothing: "what should I do", but not "what should I wear".
@@ -51,7 +54,7 @@ _PIECES["NEXT"] = r"(?:(?:and |so )?{WHAT} (?:next|now|then)(?: steps?)?|(?:now|
 
 # The first that fits is taken. A group named `topic` has to name a scenario.
 _GRAMMAR: list[tuple[str, Reply | None, str]] = [
-    ("sort", None, r"(?:sort|order|arrange|put)(?: (?:these|the|steps|in|order))* ?: ?(?P<steps>.+)"),
+    ("sort", None, r"(?:sort|order|arrange|put)(?: (?:these|the|steps|in|order))*{LIST}"),
     ("sort", None, r"(?:put|arrange) (?P<steps>.+) in(?:to)? (?:the right )?order"),
     ("sort", None, r"(?:in )?wh(?:at|ich) order {ASKS}(?P<steps>.+?){COMES}"),
     ("check", None, r"(?:check|is|are|what(?:'s| is)) ?(?:(?:this|these|the|anything|steps|"
@@ -61,8 +64,8 @@ _GRAMMAR: list[tuple[str, Reply | None, str]] = [
     ("between", None, r"{WHAT} (?:in )?between (?P<first>.+?) and (?P<second>.+)"),
     ("between", None, r"{WHAT} after (?P<first>.+?),? (?:and|but) before (?P<second>.+)"),
     ("between", None, r"{WHAT} from (?P<first>.+?) (?:until|till|up to) (?P<second>.+)"),
-    ("same", "is same", r"(?:is|does) (?P<first>.+?) (?:mean )?the same(?: \w+)? as (?P<second>.+)"),
-    ("same", "is same", r"(?:are|do) (?P<first>.+?) and (?P<second>.+?) (?:mean )?the same(?: \w+)?"),
+    ("same", "is same", r"(?:is|does) (?P<first>.+?) {SAME} as (?P<second>.+)"),
+    ("same", "is same", r"(?:are|do) (?P<first>.+?) and (?P<second>.+?) {SAME}"),
     ("explain", None, r"why {ASKS}(?P<first>.+?){COMES} {BEFORE} (?P<second>.+)"),
     ("explain", None, r"why {ASKS}(?P<second>.+?){COMES} {AFTER} (?P<first>.+)"),
     ("choose", "best", r"{WHAT} (?:next )?after (?P<steps>.+?)[:,] (?P<options>.+ or .+)"),
@@ -71,7 +74,7 @@ _GRAMMAR: list[tuple[str, Reply | None, str]] = [
     ("order", "later", r"{WHAT} {LAST}[,:?]? (?P<first>.+?),? or (?P<second>.+)"),
     ("order", "earlier", r"{ASKS}(?P<first>.+?)(?: first)?,? or (?P<second>.+?){COMES} {FIRST}"),
     ("order", "earlier", r"{ASKS}(?P<first>.+?){COMES} first,? or (?P<second>.+)"),
-    ("order", "earlier", r"{ASKS}(?P<first>.+?){COMES} before or after (?P<second>.+)"),
+    ("order", "which side", r"{ASKS}(?P<first>.+?){COMES} before or after (?P<second>.+)"),
     ("order", "is before", r"{ASKS}(?P<first>.+?){COMES} {RIGHT}{BEFORE} (?P<second>.+)"),
     ("order", "is after", r"{ASKS}(?P<first>.+?){COMES} {RIGHT}{AFTER} (?P<second>.+)"),
     ("order", "is before", r"{BEFORE} (?P<second>.+), {ASKS}(?P<first>.+)"),
@@ -109,9 +112,9 @@ _SUBJECT = re.compile(
     )
 )
 _SEPARATOR = re.compile(r"(?:[,;.]|\s?->|\s?→) ?(?:and |or )?(?:then )?| (?:and )?then | or ")
-_OPENING = re.compile(r"(?P<marker>when|while|if|in|on|at|for|during|to) (?P<topic>[^,]+), ")
+_MOST_CUTS = 4
+_OPENING = re.compile(r"(?:when|while|if|in|on|at|for|during|to) (?P<topic>[^,]+), ")
 _CLOSING = re.compile(r",? \(?(?P<marker>when(?:ever)?|while|if|during|in|on|at|for) ")
-_SCENE_SETTERS = ("when", "whenever", "while", "if", "during")
 
 
 @dataclass(frozen=True)
@@ -120,7 +123,17 @@ class Parse:
     arguments: dict[str, Any]
     reply: Reply | None
     topic: str | None  # words that may name the scenario
-    sets_scene: bool  # as "when I bake" does. "On the bus" may as well be part of an event.
+    marker: str | None  # the word before a topic that follows the question
+
+    @property
+    def names_activity(self) -> bool:
+        """As "when baking a cake" does, which is never part of an event."""
+        return self.marker == "when" and bool(re.match(r"\w+ing ", self.topic or ""))
+
+    @property
+    def sets_scene(self) -> bool:
+        """As "if I bake" does. "On the bus" may as well be part of an event."""
+        return self.marker not in ("in", "on", "at", "for")
 
     @property
     def phrases(self) -> list[str]:
@@ -131,20 +144,20 @@ class Parse:
 def parses(question: str) -> Iterator[Parse]:
     """Each way to read a question: with some words set aside as its topic, and last as a whole."""
     plain = _POLITENESS.sub("", wording(question).rstrip("?!. "))
-    cuts: list[tuple[str, str | None, bool]] = []
+    cuts: list[tuple[str, str | None, str | None]] = []
     if opening := _OPENING.match(plain):
-        cuts.append((plain[opening.end() :], opening["topic"], True))
-    for closing in _CLOSING.finditer(plain):
+        cuts.append((plain[opening.end() :], opening["topic"], None))
+    for closing in list(_CLOSING.finditer(plain))[-_MOST_CUTS:]:
         topic = plain[closing.end() :].rstrip(")")
-        cuts.append((plain[: closing.start()], topic, closing["marker"] in _SCENE_SETTERS))
-    for rest, aside, sets_scene in [*cuts, (plain, None, True)]:
+        cuts.append((plain[: closing.start()], topic, closing["marker"]))
+    for rest, aside, marker in [*cuts, (plain, None, None)]:
         for op, reply, pattern in _GRAMMAR:
             if found := re.fullmatch(pattern.format(**_PIECES), rest):
                 groups = found.groupdict()
                 named = groups.pop("topic", None)
                 if not (named and aside):
                     topic = _without_subject(named or aside or "")
-                    yield Parse(op, _arguments(op, groups), reply, topic or None, sets_scene)
+                    yield Parse(op, _arguments(op, groups), reply, topic or None, marker)
                 break
 
 

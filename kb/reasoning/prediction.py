@@ -74,6 +74,8 @@ class Gap:
         for side, (spreads, offset) in enumerate(sides[: 1 if self._open_ended else 2]):
             distance += stream.sums_around(1 - 2 * told(spreads))[side]
             distance -= self._neighbour(offset)[stream.around[offset]]
+        rounds = len(self._left) - told(self._left).sum()  # how far into a loop the gap is
+        distance += np.abs(stream.repeats_before - rounds) * self._habits.repeats.any()
         return np.log(np.bincount(stream.around[0], softmax(-distance)) + 0.05 * stream.prior)
 
     def ruled_out(self) -> Array:
@@ -101,29 +103,29 @@ Weights = dict[Callable[[Gap], Floats], float]
 
 # `python -m benchmarks.prediction_weights` fits these.
 NEXT_WEIGHTS: Weights = {
-    Gap.frequency: -0.2,
-    Gap.previous: 0.32,
-    Gap.second_previous: 0.19,
-    Gap.after_the_left: 0.47,
+    Gap.frequency: -0.24,
+    Gap.previous: 0.33,
+    Gap.second_previous: 0.17,
+    Gap.after_the_left: 0.53,
     Gap.untold: 0.37,
-    Gap.company: 0.63,
-    Gap.skipped: -0.38,
-    Gap.coherence: 0.5,
-    Gap.like_places: 0.56,
-    Gap.end: 0.0,
+    Gap.company: 0.66,
+    Gap.skipped: -0.43,
+    Gap.coherence: 0.76,
+    Gap.like_places: 0.60,
+    Gap.end: 0.09,
 }
 GAP_WEIGHTS: Weights = {
-    Gap.frequency: -0.36,
-    Gap.previous: 0.36,
-    Gap.second_previous: 0.15,
-    Gap.following: 0.3,
-    Gap.second_following: 0.15,
-    Gap.after_the_left: 0.39,
+    Gap.frequency: -0.48,
+    Gap.previous: 0.34,
+    Gap.second_previous: 0.17,
+    Gap.following: 0.31,
+    Gap.second_following: 0.19,
+    Gap.after_the_left: 0.38,
     Gap.before_the_right: 0.65,
-    Gap.untold: 0.58,
-    Gap.company: 1.1,
-    Gap.coherence: 0.9,
-    Gap.like_places: 0.21,
+    Gap.untold: 0.62,
+    Gap.company: 1.08,
+    Gap.coherence: 1.47,
+    Gap.like_places: 0.25,
 }
 
 

@@ -52,6 +52,13 @@ class Stream:
 
     def sums_around(self, values: Floats) -> tuple[Floats, Floats]:
         """Sums of a value per event, over the events that a path has before a place and after."""
-        own = np.append(values, 0)[self.around[0]] * self.is_first
+        return self._sums(np.append(values, 0)[self.around[0]] * self.is_first)
+
+    @property
+    def repeats_before(self) -> Floats:
+        """How many steps before each place tell an event again."""
+        return self._sums(1.0 - self.is_first)[0]
+
+    def _sums(self, own: Floats) -> tuple[Floats, Floats]:
         totals = np.concatenate([[0], np.cumsum(own)])
         return totals[:-1] - totals[self.starts], totals[self.ends + 1] - totals[1:]

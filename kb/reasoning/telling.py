@@ -25,6 +25,7 @@ class Telling:
     steps: Ints  # the step that each part belongs to, from 0
     spreads: Floats
     events: Ints  # the likeliest
+    scores: Floats  # cosine to the nearest wording
     sure: Array  # it is a match, and not an uncertain one
 
     def gap(self, at: int) -> int:
@@ -59,6 +60,7 @@ def read_steps(habits: Habits, texts: list[str]) -> Telling:
         steps=np.array([step for step, _ in parts], int),
         spreads=np.array([r.spread for _, r in parts]).reshape(len(parts), habits.size),
         events=np.array([r.spread.argmax() if r.event is None else r.event for _, r in parts], int),
+        scores=np.array([r.scores.max() for _, r in parts]),
         sure=np.array([r.event is not None and not r.uncertain for _, r in parts], bool),
     )
 
