@@ -1,6 +1,7 @@
 """Commands that ask about one event or two, and the one that asks many questions at once."""
 
 import json
+import os
 import sys
 from collections.abc import Iterator
 from typing import Annotated
@@ -104,7 +105,7 @@ def batch(db: Db = None, as_json: Json = False) -> None:
 def _waiting_lines() -> Iterator[list[bytes]]:
     """All the lines that have arrived, so that a caller may wait for each reply."""
     unfinished = bytearray()
-    while data := sys.stdin.buffer.raw.read(1 << 16):  # type: ignore[attr-defined]
+    while data := os.read(sys.stdin.fileno(), 1 << 16):
         whole, newline, rest = data.rpartition(b"\n")
         if newline:
             yield bytes(unfinished + whole).split(b"\n")

@@ -33,7 +33,7 @@ def rows_by(labels: Ints) -> list[Ints]:
     """The rows that have label 0, 1, … in turn. Negative labels are left out."""
     order = np.argsort(labels, kind="stable")
     starts = np.searchsorted(labels[order], np.arange(labels.max(initial=-1) + 1))
-    return np.split(order, starts)[1:]
+    return [*np.split(order, starts)[1:]]
 
 
 def split_like(pieces: list[Ints], values: Array) -> list[Array]:

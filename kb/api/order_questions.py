@@ -11,6 +11,7 @@ from kb.errors import InputError
 from kb.induction.graph import LEAST_CONFIDENCE
 from kb.reasoning.knowledge import Knowledge
 from kb.reasoning.matching import Reading
+from kb.reasoning.ordering import RANKER_ALONE_WEIGHT
 from kb.results.events import Match, ScoredEvent
 from kb.results.order import (
     Explanation,
@@ -127,7 +128,8 @@ class OrderQuestions(Locating):
         knowledge, origin = self._locate(scenario, context, [first, second])
         order = _order(knowledge, origin, first, second)
         a, b = knowledge.matcher.read(first), knowledge.matcher.read(second)
-        for_order, against = [], []
+        for_order: list[Witness] = []
+        against: list[Witness] = []
         if a.event is not None and b.event is not None and a.event != b.event:
             for_order, against = _witnesses(knowledge, a.event, b.event)
         return Explanation(
@@ -189,7 +191,8 @@ def _neighbours(
 def _order(knowledge: Knowledge, origin: Origin, first: str, second: str) -> Order:
     a, b = knowledge.matcher.read(first), knowledge.matcher.read(second)
     log_odds = knowledge.ordering.ranker_log_odds(a, b)
-    probability = ranker_score = float(sigmoid(log_odds))
+    ranker_score = float(sigmoid(log_odds))
+    probability = float(sigmoid(RANKER_ALONE_WEIGHT * log_odds))
     relation: Relation = "same" if a.event is not None and a.event == b.event else "unknown"
     support = against = 0
     inferred = True
@@ -200,9 +203,11 @@ def _order(knowledge: Knowledge, origin: Origin, first: str, second: str) -> Ord
         relation, stored = knowledge.relation(a.event, b.event)
         if stored is not None:
             disagrees = (probability > 0.5) != (stored > 0.5)
-            if disagrees and (a.uncertain or b.uncertain):
-                relation = "unknown"
-            elif disagrees or stored in (0, 1) or (a.phrase is None and b.phrase is None):
+            asserted = stored in (0, 1) and not (a.uncertain or b.uncertain)
+            known = knowledge.matcher.is_stored(first) and knowledge.matcher.is_stored(second)
+            if disagrees and not (known or asserted):
+                relation = "unknown"  # new wordings that point the other way are doubtful matches
+            elif disagrees or asserted or (a.phrase is None and b.phrase is None):
                 probability = stored
     return Order(
         **origin,

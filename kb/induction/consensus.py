@@ -11,6 +11,7 @@ from scipy.spatial.distance import squareform
 from kb.arrays import Array, Floats, Ints, split_like, sum_by
 from kb.induction.alignment import match_probabilities
 from kb.induction.corpus import UNASSIGNED, Corpus, Grouping, sample_size
+from kb.induction.merging import FRAGMENT_FIT, absorb_fragments, merge_complements
 from kb.induction.recurrence import closed_vocabulary, first_rounds
 from kb.induction.variants import split_variants
 from kb.induction.vocabulary import group_by_text
@@ -20,7 +21,6 @@ from kb.text.space import Space
 from kb.text.wording import gist
 
 _CUT = 0.27
-_FRAGMENT_CUT = 0.75  # of the cut
 _WORDING_SHARE = 0.35
 _WHITENING = 0.1
 _REFERENCE_STEPS = 1300
@@ -90,8 +90,7 @@ def _group(corpus: Corpus, sequences: list[Ints], gists: Ints, cut: float) -> li
     sample, rest = sequences[:size], sequences[size:]
 
     profiles = _Profiles.of(corpus, space, sample, references)
-    similarity = profiles.pairwise(space) - _penalties(corpus, sample, gists)
-    clusters = _absorb_fragments(_average_linkage(similarity, cut), similarity, cut, size)
+    clusters = _cluster(corpus, sample, gists, profiles.pairwise(space), cut)
     labels = [clusters]
     if rest:
         sizes = np.bincount(clusters)[:, None].astype(np.float32)
@@ -104,8 +103,8 @@ def _group(corpus: Corpus, sequences: list[Ints], gists: Ints, cut: float) -> li
         fit = _Profiles.of(corpus, space, chunk, references).to_centres(*centres)
         fit -= sum_by(clusters, opposed) / sizes
         # Small clusters are tight, and would draw steps away from the large one beside them.
-        best = np.where(fit > _FRAGMENT_CUT * cut, fit * sizes**0.1, -1).argmax(axis=0)
-        labels.append(np.where(fit.max(axis=0) > _FRAGMENT_CUT * cut, best, UNASSIGNED))
+        best = np.where(fit > FRAGMENT_FIT * cut, fit * sizes**0.1, -1).argmax(axis=0)
+        labels.append(np.where(fit.max(axis=0) > FRAGMENT_FIT * cut, best, UNASSIGNED))
     return split_like(sequences, np.concatenate(labels))
 
 
@@ -116,24 +115,19 @@ def _average_linkage(similarity: Floats, cut: float) -> Ints:
     return fcluster(linkage(distances, "average"), 1 - cut, "distance") - 1
 
 
-def _absorb_fragments(clusters: Ints, similarity: Floats, cut: float, sequences: int) -> Ints:
-    """A rare cluster that nearly made it into a common one is an odd wording of that event."""
-    sizes = np.bincount(clusters)
-    common = sizes >= max(10, sequences / 10)
-    fit = sum_by(clusters, sum_by(clusters, similarity).T) / np.outer(sizes, sizes)
-    fit[:, ~common] = -1
-    joins = ~common & (fit.max(axis=1) > _FRAGMENT_CUT * cut)
-    targets = np.where(joins, fit.argmax(axis=1), np.arange(len(sizes)))
-    return np.unique(targets[clusters], return_inverse=True)[1]
-
-
-def _penalties(corpus: Corpus, sequences: list[Ints], gists: Ints) -> Floats:
-    """Evidence that two steps are different events, however alike they are."""
-    steps = np.concatenate(sequences)
-    owners = np.repeat(np.arange(len(sequences)), [len(sequence) for sequence in sequences])
-    # Scaled, since only one pair in `len(sequences)` can share a sequence.
-    penalties = (owners[:, None] == owners) * np.float32(max(_WORDING_SHARE, 0.03 * len(sequences)))
-    return penalties + _opposition(corpus, steps, steps) + _stand_together(gists[steps], owners)
+def _cluster(
+    corpus: Corpus, sample: list[Ints], gists: Ints, similarity: Floats, cut: float
+) -> Ints:
+    steps = np.concatenate(sample)
+    owners = np.repeat(np.arange(len(sample)), [len(sequence) for sequence in sample])
+    similarity -= _opposition(corpus, steps, steps) + _stand_together(gists[steps], owners)
+    # Two steps of one sequence are seldom one event. Scaled, as so few pairs share a sequence.
+    apart = (owners[:, None] == owners) * np.float32(max(_WORDING_SHARE, 0.03 * len(sample)))
+    clusters = _average_linkage(similarity - apart, cut)
+    clusters = absorb_fragments(clusters, (similarity - apart) / cut, len(sample))
+    return merge_complements(
+        clusters, similarity / cut, owners, corpus.wordings.take(steps).vectors
+    )
 
 
 def _opposition(corpus: Corpus, first: Ints, second: Ints) -> Floats:

@@ -47,8 +47,9 @@ class Regrouping:
     def apply(self, correction: Correction) -> None:
         first, second = self._entries(correction.first), self._entries(correction.second)
         if correction.kind == "merge":
-            both = {self.event_of(correction.first), self.event_of(correction.second)}
-            moved = [*np.flatnonzero(np.isin(self.events, list(both - {None}))), *first, *second]
+            meant = self.event_of(correction.first), self.event_of(correction.second)
+            both = [event for event in meant if event is not None]
+            moved = [*np.flatnonzero(np.isin(self.events, both)), *first, *second]
             self.events[moved] = self._new_event()
         elif correction.kind in ("move", "split"):
             said = [e for e, own in enumerate(self._wordings) if own & set(correction.wordings)]

@@ -11,6 +11,7 @@ from kb.arrays import Array, Floats, Ints
 LEAST_CONFIDENCE = 0.8
 TINY_SCENARIO = 10  # below this many sequences, one writer's word counts
 _NOISE_IN_LOGS = 0.05
+_BEYOND_CHANCE = 20
 
 
 def candidate_edges(counts: Ints, confidence: Floats, sequences: int, closed: bool) -> Array:
@@ -22,6 +23,18 @@ def candidate_edges(counts: Ints, confidence: Floats, sequences: int, closed: bo
         # With exact texts a reversal is no error of grouping: it shows that the order is free.
         confident &= against <= _NOISE_IN_LOGS * (support + against)
     return (confident | (tiny & (support > 0) & (against == 0))) & ~np.eye(len(counts), dtype=bool)
+
+
+def observed_edges(supported: Array, counts: Ints, paths: list[Ints]) -> Array:
+    """Of an event log's orders, those seen with nothing in between, or seen very often.
+
+    In a few cases, parallel activities often keep one order by chance. If one really waits for
+    the other, it also tends to follow it directly.
+    """
+    adjacent = counts >= _BEYOND_CHANCE
+    for path in paths:
+        adjacent[path[:-1], path[1:]] = True
+    return supported & adjacent
 
 
 def contradicted(counts: Ints) -> Array:

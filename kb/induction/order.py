@@ -29,4 +29,5 @@ def order_counts(sequences: list[Ints]) -> Ints:
 
 def confidence(counts: Ints, ranker_log_odds: Floats) -> Floats:
     """(support + ranker score) / (support + against + 1): the ranker votes as one more writer."""
-    return (counts + sigmoid(ranker_log_odds.astype(np.float64))) / (counts + counts.T + 1)
+    vote = sigmoid(ranker_log_odds.astype(np.float64))
+    return np.clip((counts + vote) / (counts + counts.T + 1), 1e-4, 1 - 1e-4)  # 1 means asserted

@@ -12,7 +12,7 @@ from kb.induction.corrections import Correction
 from kb.induction.events import Events, find_events
 from kb.induction.identity import event_ids
 from kb.induction.labels import label_ranking
-from kb.induction.order import confidence, order_counts
+from kb.induction.order import confidence, first_occurrences, order_counts
 from kb.induction.script import InducedEvent, Membership, Script, Task
 from kb.model import MOST_PATH_STEPS, Model
 from kb.text.contrast import Polarity
@@ -149,6 +149,10 @@ def _edges(
     banned = graph.contradicted(counts) | (alternatives > 0)
     if events.edges is None:
         banned |= sure < 0.5
+        if closed:
+            distinct = {path.tobytes(): path for path in events.entries.by_sequence(events.labels)}
+            paths = [first_occurrences(path) for path in distinct.values()]
+            supported = graph.observed_edges(supported, counts, paths)
         edges = [(int(source), int(target)) for source, target in np.argwhere(supported)]
     else:
         edges = sorted(events.edges)

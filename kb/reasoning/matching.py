@@ -21,6 +21,7 @@ from kb.text.wording import WORD, check_text, wording
 _SHARPNESS = 20
 _CERTAIN_SHARE = 0.6
 _CERTAIN_SIMILARITY = 0.5
+_CERTAIN_HEAD = 0.72
 _RIVAL_SHARE = 0.15
 
 
@@ -97,7 +98,7 @@ class Matcher:
     @cached_property
     def least_score(self) -> float:
         """The more wordings are stored, the nearer the nearest must be."""
-        return float(np.interp(np.log(max(self._model.sequences, 1)), np.log([3, 80]), [0.5, 0.62]))
+        return float(np.interp(np.log(max(self._model.sequences, 1)), np.log([3, 80]), [0.5, 0.6]))
 
     def _read(self, text: str) -> Reading:
         check_text(text, "The phrase", MAX_STEP_CHARACTERS)
@@ -120,7 +121,8 @@ class Matcher:
         size, rows, events = len(self._events), self._used_rows, self._used_events
         opposed = self._polarity.contrasts(Polarity.of(phrase))[rows, 0]
         similarity = np.where(opposed, -1, self._model.space.similarity(phrase)[0, rows])
-        spread = np.bincount(events, softmax(_SHARPNESS * similarity + np.log(self._uses)), size)
+        weights = softmax(_SHARPNESS * similarity + np.log(self._uses))
+        spread = np.bincount(events, weights, size).astype(float)
         scores = np.zeros(size)
         cosines = (self._polarity.vectors @ phrase.vectors[0])[rows]
         np.maximum.at(scores, events, np.where(opposed, 0, np.minimum(cosines, 1)))
@@ -133,7 +135,9 @@ class Matcher:
             return Reading((spread + 2 * uses / uses.sum()) / 3, scores, best, bool(shared), phrase)
         best = int(spread.argmax())
         closest = similarity[events == best].max()
-        uncertain = spread[best] < _CERTAIN_SHARE or closest < _CERTAIN_SIMILARITY
+        # Cosine only finds the topic. What gives "steal the bus" away is a verb that nobody used.
+        odd_verb = (self._heads @ phrase.heads[0])[rows].max() < _CERTAIN_HEAD
+        uncertain = spread[best] < _CERTAIN_SHARE or closest < _CERTAIN_SIMILARITY or odd_verb
         accepted = scores[best] >= self.least_score
         return Reading(spread, scores, best if accepted else None, bool(uncertain), phrase)
 
@@ -145,6 +149,10 @@ class Matcher:
     @cached_property
     def _polarity(self) -> Polarity:
         return Polarity.of(self._model.space.exemplars)
+
+    @cached_property
+    def _heads(self) -> Floats:
+        return self._model.space.exemplars.heads
 
     @cached_property
     def _speller(self) -> Speller:

@@ -9,6 +9,8 @@ from kb.reasoning.matching import Matcher, Reading
 
 # How much of what the ranker sees in the very words, beyond their events, is to be believed.
 _WORDING_WEIGHT = 0.5
+# The ranker is surer of itself than it should be where the events have nothing to add.
+RANKER_ALONE_WEIGHT = 0.7
 
 
 class Ordering:
