@@ -4,31 +4,39 @@ from dataclasses import replace
 
 import numpy as np
 
-from kb.arrays import Array, Floats, softmax
+from kb.arrays import Array, Floats, softmax, sum_by, unit
 from kb.induction.corpus import UNASSIGNED
 from kb.model import Model
-from kb.text.clauses import Clause
+from kb.text.clauses import Clause, lemma
 from kb.text.contrast import Polarity
 from kb.text.phrases import Phrases
+from kb.text.story import Story
+from kb.text.wording import WORD
 
 _NEIGHBOUR_SHARPNESS = 15
-_NEIGHBOUR_WEIGHT = 8
-_CLASSIFIER_WEIGHT = 12
+_NEIGHBOUR_WEIGHT = 5.6
+_CLASSIFIER_WEIGHT = 8.4
+_LEMMA_SHARE = 0.3
+_SENTENCE_WEIGHT = 0.3
 _RIDGE = 0.5
-# At this similarity to the nearest step, a clause is as likely to tell an event as not.
-_EVEN_SIMILARITY = 0.42
-_TELLING_SHARPNESS = 8
+_TELLING_SHARPNESS = 10
 _STATE_PENALTY = 1.5
 _UNREAL_PENALTY = 1.0
-_LENGTH_BONUS = 0.8
+_LENGTH_BONUS = 1.1
 _USUAL_WORDS = 5
+_NAMING_COSINE = 0.5
+_NAMING_PENALTY = 10
 _DENYING_SIMILARITY = 0.55
 
 
 class ClauseEvidence:
     """Nearest steps, joined by a kernel ridge classifier that learns what sets events apart."""
 
-    def __init__(self, model: Model) -> None:
+    def __init__(self, model: Model, name: Floats) -> None:
+        """`name` is the embedding of the scenario's name."""
+        self._name = name
+        self._even_similarity = _even_similarity(model.sequences)
+        self._lemmas = _Lemmas(model.space.exemplars.texts)
         self._space = model.space
         self._polarity = Polarity.of(model.space.exemplars)
         rows, events, times = model.usage[model.usage[:, 1] != UNASSIGNED].T
@@ -38,14 +46,20 @@ class ClauseEvidence:
         self._wordings = uses / np.maximum(uses.sum(axis=0), 1)
         self._prior = uses.sum(axis=0) / uses.sum()
         features, weights = model.space.exemplar_features, np.maximum(uses.sum(axis=1), 1)
-        gram = _kernel(features @ features.T) + np.diag(_RIDGE / weights)
+        gram = _kernel(features @ features.T, self._lemmas.cosines(model.space.exemplars.texts))
+        gram += np.diag(_RIDGE / weights)
         self._classifier = np.linalg.solve(gram, uses / weights[:, None])
 
-    def odds(self, clauses: list[Clause], phrases: Phrases) -> Floats:
+    def odds(self, story: Story, phrases: Phrases) -> Floats:
         """For each clause and event, how much likelier the wording is than if it told none."""
-        negated = np.array([clause.negated for clause in clauses])
-        which, nearest = self._compare(phrases, negated)
-        telling = _TELLING_SHARPNESS * (nearest - _EVEN_SIMILARITY) + list(map(_form, clauses))
+        scores, nearest = self._compare(phrases, np.array([c.negated for c in story.clauses]))
+        _, sentence, sizes = np.unique(story.owners, return_inverse=True, return_counts=True)
+        around = sum_by(sentence, scores) / sizes[:, None]
+        which = softmax(scores + _SENTENCE_WEIGHT * around[sentence])
+        telling = _TELLING_SHARPNESS * (nearest - self._even_similarity)
+        telling += np.array([_form(clause) for clause in story.clauses])
+        # "I took a bath" names the whole scenario, not one of its events.
+        telling -= _NAMING_PENALTY * np.maximum(phrases.vectors @ self._name - _NAMING_COSINE, 0)
         return which * (np.exp(telling) / (which @ self._prior))[:, None]
 
     def denied(self, clauses: list[Clause], phrases: Phrases) -> dict[int, int]:
@@ -53,24 +67,50 @@ class ClauseEvidence:
         rows = [row for row, clause in enumerate(clauses) if clause.negated]
         if not rows:
             return {}
-        which, nearest = self._compare(phrases.take(rows), np.zeros(len(rows), bool))
-        found = zip(rows, which.argmax(axis=1).tolist(), nearest, strict=True)
+        scores, nearest = self._compare(phrases.take(rows), np.zeros(len(rows), bool))
+        found = zip(rows, scores.argmax(axis=1).tolist(), nearest, strict=True)
         return {row: event for row, event, near in found if near >= _DENYING_SIMILARITY}
 
     def _compare(self, phrases: Phrases, negated: Array) -> tuple[Floats, Floats]:
-        """Each phrase's spread over the events, and its similarity to the nearest step."""
+        """Each phrase's log-score for each event, and its similarity to the nearest step."""
         similarity = self._space.similarity(phrases).astype(np.float64)
         opposed = replace(Polarity.of(phrases), negated=negated).contrasts(self._polarity)
         agreeing = np.where(opposed, -1, similarity)
         density = np.exp(_NEIGHBOUR_SHARPNESS * agreeing) @ self._wordings
         neighbours = np.log(density + 1e-12) / _NEIGHBOUR_SHARPNESS
-        votes = _kernel(similarity) @ self._classifier
-        which = softmax(_NEIGHBOUR_WEIGHT * neighbours + _CLASSIFIER_WEIGHT * votes)
-        return which, agreeing[:, self._assigned].max(axis=1)
+        votes = _kernel(similarity, self._lemmas.cosines(phrases.texts)) @ self._classifier
+        scores = _NEIGHBOUR_WEIGHT * neighbours + _CLASSIFIER_WEIGHT * votes
+        return scores, agreeing[:, self._assigned].max(axis=1)
 
 
-def _kernel(similarity: Floats) -> Floats:
-    return np.exp(2 * (similarity - 1))
+class _Lemmas:
+    """TF-IDF over the base forms in a scenario's steps, which sees "paid" in "pay"."""
+
+    def __init__(self, steps: list[str]) -> None:
+        vocabulary = sorted({lemma(word) for step in steps for word in WORD.findall(step)})
+        self._columns = {word: column for column, word in enumerate(vocabulary)}
+        held = self._held(steps)
+        self._idf = np.log((len(steps) + 1) / held.sum(axis=0))
+        self._steps = unit(held * self._idf)
+
+    def cosines(self, texts: list[str]) -> Floats:
+        return unit(self._held(texts) * self._idf) @ self._steps.T
+
+    def _held(self, texts: list[str]) -> Floats:
+        held = np.zeros((len(texts), len(self._columns)), np.float32)
+        for row, text in enumerate(texts):
+            lemmas = map(lemma, WORD.findall(text))
+            held[row, [self._columns[word] for word in lemmas if word in self._columns]] = 1
+        return held
+
+
+def _even_similarity(sequences: int) -> float:
+    """How near the nearest step is when the wording says nothing. More steps bring it nearer."""
+    return float(np.interp(np.log(sequences), np.log([1, 3, 10, 100]), [0.21, 0.28, 0.33, 0.42]))
+
+
+def _kernel(similarity: Floats, shared_lemmas: Floats) -> Floats:
+    return np.exp(1.5 * ((1 - _LEMMA_SHARE) * similarity + _LEMMA_SHARE * shared_lemmas - 1))
 
 
 def _form(clause: Clause) -> float:

@@ -14,10 +14,13 @@ from kb.reasoning.reading import (
     story_transitions,
 )
 from kb.results.text import ImpliedEvent, ReadSentence, ToldEvent
+from kb.text.memory import recent_embeddings
 from kb.text.story import Story
+from kb.text.wording import wording
 
-_TELLS_SOMETHING = 0.4
+_TELLS_SOMETHING = 0.25
 _TELLS_ANOTHER = 0.4
+_SURELY_TOLD = 0.5
 _LEAST_IMPLIED = 0.25
 
 _PREPARED: WeakKeyDictionary[Knowledge, tuple[ClauseEvidence, Floats]] = WeakKeyDictionary()
@@ -28,14 +31,15 @@ def read_story(knowledge: Knowledge, story: Story) -> tuple[list[ReadSentence], 
         return [ReadSentence(text=text, events=[], denied=[]) for text in story.sentences], []
     evidence, transitions = _prepared(knowledge)
     phrases = story.embedded(knowledge.model.settings.encoder)
-    by_clause = forward_backward(transitions, evidence.odds(story.clauses, phrases))
+    by_clause = forward_backward(transitions, evidence.odds(story, phrases))
     denials = evidence.denied(story.clauses, phrases)
 
     bounds = np.searchsorted(story.owners, np.arange(len(story.sentences) + 1))
-    sentences, told = [], set()
+    sentences = []
+    told: dict[int, float] = {}
     for text, start, end in zip(story.sentences, bounds, bounds[1:], strict=False):
         scores = _told(by_clause[start:end])
-        told |= set(scores)
+        told |= {event: max(score, told.get(event, 0)) for event, score in scores.items()}
         denied = sorted({denials[at] for at in range(start, end) if at in denials} - set(scores))
         events = [ToldEvent(**vars(knowledge.events[e]), score=p) for e, p in scores.items()]
         sentences.append(
@@ -46,7 +50,9 @@ def read_story(knowledge: Knowledge, story: Story) -> tuple[list[ReadSentence], 
 
 def _prepared(knowledge: Knowledge) -> tuple[ClauseEvidence, Floats]:
     if knowledge not in _PREPARED:
-        _PREPARED[knowledge] = ClauseEvidence(knowledge.model), story_transitions(knowledge.model)
+        model, name = knowledge.model, wording(knowledge.graph.scenario.name)
+        [vector] = recent_embeddings(model.settings.encoder).embed([name]).vectors
+        _PREPARED[knowledge] = ClauseEvidence(model, vector), story_transitions(model)
     return _PREPARED[knowledge]
 
 
@@ -61,13 +67,13 @@ def _told(by_clause: Floats) -> dict[int, float]:
     return {event: round(float(scores[event]), 4) for event in events}
 
 
-def _implied(knowledge: Knowledge, told: set[int], denied: set[int]) -> list[ImpliedEvent]:
-    if not told:
+def _implied(knowledge: Knowledge, told: dict[int, float], denied: set[int]) -> list[ImpliedEvent]:
+    if not (sure := sorted(event for event, score in told.items() if score >= _SURELY_TOLD)):
         return []
-    probabilities = implied_probabilities(knowledge.model, np.array(sorted(told)))
-    replaced = {other for event, other in knowledge.graph.alternatives if event in told}
+    probabilities = implied_probabilities(knowledge.model, np.array(sure))
+    replaced = {other for event, other in knowledge.graph.alternatives if event in sure}
     return [
         ImpliedEvent(**vars(knowledge.events[e]), probability=round(float(probabilities[e]), 4))
         for e in np.flatnonzero(probabilities >= _LEAST_IMPLIED).tolist()
-        if e not in told | denied | replaced
+        if e not in told and e not in denied | replaced
     ]

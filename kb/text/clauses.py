@@ -1,7 +1,7 @@
 """A story's sentences as clauses that are worded like steps."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
 from kb.text.wording import wording
@@ -16,8 +16,10 @@ _TOKEN = re.compile(
     r"n't|[^\W_]+?(?=n't)|'(?:s|d|m|ll|ve|re)\b|[^\W_]+(?:[-.:][^\W_]+)*|[,;:().!?—]"
 )
 _SUBJECTS = _words("i we he she they you")
-_SUBORDINATORS = _words("after before when once while until as since because if although so where")
-_JOINTS = _words(", ; : ( ) . ! ? — and but then which")
+_SUBORDINATORS = _words(
+    "after before when once while until as since because if although so where without"
+)
+_JOINTS = _words(", ; : ( ) . ! ? — and or nor but then which")
 _ADVERBS = _words(
     "first next finally now also just always usually often still even soon later afterwards "
     "eventually lastly both all already really again then instead"
@@ -26,8 +28,9 @@ _AUXILIARIES = _words(
     "have has had 've 'd 'm 're 's 'll am is are was were be been do does did will wo would can "
     "ca could should must"
 )
-_NEGATIONS = _words("not n't never cannot didnt dont without")
+_NEGATIONS = _words("not n't never cannot didnt dont")
 _REFUSALS = _words("forget refuse fail neglect unable")
+_CONDITIONALS = _words("if will 'll might should")
 _WISHES = _words("want plan hope intend wish")
 _CARRIERS = _words("begin start proceed manage able have need decide like try ready time")
 _AFTER_VERBS = _words(
@@ -39,13 +42,14 @@ _POSSESSIVES = _words("my our his their")
 
 # Past forms that the dictionary takes for words of their own.
 _HOMOGRAPHS = {"left": "leave", "felt": "feel", "thought": "think", "rose": "rise", "bit": "bite"}
+_ARCHAIC_ENDING = re.compile(r"(?<=\w(?:\w[xy]|nk))e$")  # it also has "mixe" and "thanke"
 
 
 @dataclass(frozen=True)
 class Clause:
-    text: str  # in the imperative, without any negation
+    text: str  # in the imperative, where its subject is a pronoun
     negated: bool
-    unreal: bool  # wished for, or a condition
+    unreal: bool  # wished for, still to come, or a condition
     link: str  # the word that subordinates it, such as "after"
 
     @property
@@ -63,12 +67,12 @@ def clauses(sentence: str) -> list[Clause]:
     found: list[Clause] = []
     for piece in _pieces(_TOKEN.findall(wording(sentence))):
         if clause := _as_step(piece):
-            found.append(clause)
-    first, *others = found or [None]
-    if first and others:
+            shares_negation = piece[0] in ("or", "nor") and bool(found) and found[-1].negated
+            found.append(replace(clause, negated=True) if shares_negation else clause)
+    if len(found) > 1:
         if found[-1].link in ("after", "once"):
             found[-2:] = found[:-3:-1]
-        elif first.link == "before":
+        elif found[0].link == "before":
             found[:2] = found[1::-1]
     return found
 
@@ -77,7 +81,7 @@ def clauses(sentence: str) -> list[Clause]:
 def lemma(word: str) -> str:
     from simplemma import lemmatize
 
-    return _HOMOGRAPHS.get(word) or lemmatize(word, "en").lower()
+    return _HOMOGRAPHS.get(word) or _ARCHAIC_ENDING.sub("", lemmatize(word, "en").lower())
 
 
 def _pieces(tokens: list[str]) -> list[list[str]]:
@@ -128,8 +132,9 @@ def _as_step(words: list[str]) -> Clause | None:
         subject = 0
     while at < len(words) - 1:
         word, following = words[at : at + 2]
+        unreal |= word in _CONDITIONALS
         if word in _SUBORDINATORS:
-            link, unreal = word, unreal or word == "if"
+            link, negated = word, negated or word == "without"
         elif word in _NEGATIONS and following != "only":
             negated = not negated
         elif following == "to" and lemma(word) in _REFUSALS | _WISHES | _CARRIERS:
@@ -146,6 +151,8 @@ def _as_step(words: list[str]) -> Clause | None:
         return None
     if _is_inflected_verb(rest[0]) or _SUBJECTS.intersection(words[:at]):
         rest[0] = lemma(rest[0])
-    negated ^= not _NEGATIONS.isdisjoint(rest[1:4]) and not _SUBJECTS.intersection(words[:at])
+    if not _SUBJECTS.intersection(words[:at]):  # the subject is still there
+        negated ^= not _NEGATIONS.isdisjoint(rest[1:5])
+    negated |= "no" in rest[:2]
     text = " ".join("your" if word in _POSSESSIVES else word for word in rest)
     return Clause(text.replace(" '", "'").replace(" n't", "n't"), negated, unreal, link)
