@@ -34,9 +34,8 @@ from tests.serving import serving
 CONNECTIONS = 32
 SCENARIO = "baking a cake"
 MOST_GROWTH = 1.1
-STORED = "before", {"event": "preheat oven"}
 REQUESTS: list[tuple[str, dict[str, Any]]] = [
-    STORED,
+    ("before", {"event": "put pan in oven"}),
     ("after", {"event": "stir the batter until it is smooth"}),
     ("order", {"first": "grease the tin", "second": "let it cool"}),
     ("match", {"event": "put the icing on"}),
@@ -114,6 +113,7 @@ def measure(db: str, seconds: float) -> tuple[dict[str, str], bool]:
     with KnowledgeBase(db) as kb:
         kb.ingest(*data_folder().glob(f"descript/esds/second_esd/{SCENARIO}*"), scenario=SCENARIO)
         kb.induce()
+        wordings = [path_of("before", {"event": e.label}) for e in kb.show(SCENARIO).events]
     paths, tally, megabytes = [path_of(*request) for request in REQUESTS], Tally(), []
     spawning = multiprocessing.get_context("spawn")
     with serving(db) as client, ProcessPoolExecutor(1, spawning) as other:
@@ -123,7 +123,7 @@ def measure(db: str, seconds: float) -> tuple[dict[str, str], bool]:
         empty, stored = Tally(), Tally()
         for _ in range(5):  # by turns, so that both meet the same disturbances
             load(port, ["/health"], 1, empty)
-            load(port, [path_of(*STORED)], 1, stored)
+            load(port, wordings, 1, stored)
         writing = other.submit(reinduce, db, seconds)
         for _ in range(12):
             load(port, paths, seconds / 12, tally)
@@ -138,7 +138,7 @@ def measure(db: str, seconds: float) -> tuple[dict[str, str], bool]:
     health, before = len(empty.latencies) / 5, len(stored.latencies) / 5
     figures = {
         "Undisturbed: `/health`, requests/s": f"{health:,.0f}",
-        "Undisturbed: `before` on a stored wording, requests/s": (
+        "Undisturbed: `before` on each event's label, requests/s": (
             f"{before:,.0f} ({before / health:.0%} of `/health`)"
         ),
         f"Mixed questions in {seconds:g} s of re-induction": f"{len(tally.latencies):,}",

@@ -15,5 +15,6 @@ ENV HF_HOME=/models
 WORKDIR /data
 VOLUME ["/data", "/models"]
 
+EXPOSE 8000
 ENTRYPOINT ["kb"]
 CMD ["--help"]

@@ -1,5 +1,22 @@
 name: scriptkb
 
+x-store: &store
+  KB_DB: bolt://neo4j:7687
+  NEO4J_USERNAME: neo4j
+  NEO4J_PASSWORD: "${NEO4J_PASSWORD:?choose a password of 8 or more characters, without a slash}"
+
+x-kb: &kb
+  build:
+    context: ..
+    dockerfile: docker/Dockerfile
+  depends_on:
+    neo4j:
+      condition: service_healthy
+  volumes:
+    - data:/data
+    - models:/models
+    - ../examples:/examples:ro
+
 services:
   neo4j:
     image: neo4j:5.26-community
@@ -22,23 +39,26 @@ services:
       retries: 12
       start_period: 60s
 
+  service:
+    <<: *kb
+    # Inside the container that is every address. The port is published on loopback only.
+    command: [serve, --host, 0.0.0.0, --allow-host, service]
+    ports:
+      - "127.0.0.1:8000:8000"
+    environment:
+      <<: *store
+      KB_TOKEN: "${KB_TOKEN:?choose a token for the service}"
+    healthcheck:
+      test: ["CMD", "python", "-c", "import urllib.request as r; r.urlopen('http://127.0.0.1:8000/health')"]
+      interval: 10s
+      timeout: 5s
+      start_period: 30s
+
   kb:
-    build:
-      context: ..
-      dockerfile: docker/Dockerfile
+    <<: *kb
     # A command, not a server: the profile keeps it out of `docker compose up`.
     profiles: [cli]
-    depends_on:
-      neo4j:
-        condition: service_healthy
-    environment:
-      KB_DB: bolt://neo4j:7687
-      NEO4J_USERNAME: neo4j
-      NEO4J_PASSWORD: "${NEO4J_PASSWORD:?choose a password of 8 or more characters, without a slash}"
-    volumes:
-      - data:/data
-      - models:/models
-      - ../examples:/examples:ro
+    environment: *store
 
 volumes:
   neo4j:

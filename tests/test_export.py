@@ -5,7 +5,9 @@ import html
 import json
 import re
 import subprocess
+from dataclasses import replace
 from io import StringIO
+from itertools import pairwise
 from xml.etree import ElementTree
 
 import merman
@@ -16,6 +18,7 @@ from playwright.sync_api import expect
 
 from kb import InputError, KnowledgeBase
 from kb.export import FORMATS
+from kb.export.pictures import MOST_EVENTS_IN_SVG, svg
 from tests.helpers import BUS, induced, run_kb
 from tests.serving import HOSTILE, chromium, page_within, program
 
@@ -142,7 +145,8 @@ def test_svg_runs_down_in_time_and_no_cards_overlap(examples, browser, tmp_path)
         cards = page.evaluate(
             """Object.fromEntries([...document.querySelectorAll('.event')].map((event) => [
                 event.dataset.event,
-                [...event.querySelectorAll('.card, text')].map((p) => p.getBoundingClientRect().toJSON()),
+                [...event.querySelectorAll('.card, text')]
+                    .map((part) => part.getBoundingClientRect().toJSON()),
             ]))"""
         )
     assert set(cards) == {event.id for event in graph.events}
@@ -151,6 +155,16 @@ def test_svg_runs_down_in_time_and_no_cards_overlap(examples, browser, tmp_path)
         assert all(card["left"] < line["left"] < line["right"] < share["left"] for line in lines)
         in_row = [other for other, *_ in cards.values() if other["top"] == card["top"]]
         assert sum(o["left"] < card["right"] and card["left"] < o["right"] for o in in_row) == 1
+
+
+def test_svg_draws_a_chain_up_to_its_limit(examples):
+    graph = examples.graph(BUS)
+    events = [replace(graph.events[0], id=f"e{n}") for n in range(MOST_EVENTS_IN_SVG + 1)]
+    edges = [replace(graph.precedes[0], source=a.id, target=b.id) for a, b in pairwise(events[1:])]
+    chain = replace(graph, events=events[1:], precedes=edges, alternatives=[])
+    assert len(ElementTree.fromstring(svg(chain)).findall(".//*[@data-source]")) == len(edges)
+    with pytest.raises(InputError, match="--min-frequency"):
+        svg(replace(chain, events=events))
 
 
 def test_svg_keeps_text_as_text(odd):

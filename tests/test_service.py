@@ -7,7 +7,7 @@ import subprocess
 import sys
 import time
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -16,8 +16,8 @@ from kb import InputError, KnowledgeBase
 from kb.service.access import Access
 from kb.service.catalogue import questions
 from kb.service.limits import MAX_BATCH, MAX_BODY_BYTES
-from tests.helpers import BUS, induced, run_kb
-from tests.neo4j_server import Unavailable, local
+from tests.helpers import BUS, induced, run_kb, wipe
+from tests.neo4j_server import local
 from tests.serving import AUTHORISED, TOKEN, serving
 from tests.test_cypher import SLOW
 
@@ -212,21 +212,20 @@ def test_trouble_with_the_store_names_no_path(tmp_path):
     assert tmp_path.name not in empty + broken
 
 
-def test_it_outlives_a_neo4j_restart(tmp_path, monkeypatch):
-    port = local.free_port()
-    monkeypatch.setenv("NEO4J_PASSWORD", TOKEN)
-    with ExitStack() as service:
-        try:
-            with local.run(tmp_path, port, TOKEN) as (server, _), KnowledgeBase(server.uri) as kb:
-                client = service.enter_context(serving(server.uri))
+def test_it_outlives_a_neo4j_restart(neo4j):
+    restartable = nullcontext(neo4j) if neo4j.stopped else local.run_temporary(neo4j.password)
+    with restartable as server:
+        wipe(server)
+        with serving(server.uri) as client:
+            with KnowledgeBase(server.uri) as kb:
                 induced(kb, DOOR)
-                answer = client.get("/v1/before?event=walk+in").json()
-                assert len(answer["events"]) == 2
-        except Unavailable as reason:
-            pytest.skip(f"Neo4j tests skipped: {reason}")
-        assert str(port) not in refused(client.get("/v1/before?event=walk+in"), 503)
-        with local.run(tmp_path, port, TOKEN):
+            answer = client.get("/v1/before?event=walk+in").json()
+            assert len(answer["events"]) == 2
+            assert client.get("/v1/scenarios").is_success
+            with server.stopped():
+                assert server.uri not in refused(client.get("/v1/before?event=walk+in"), 503)
             assert client.get("/v1/before?event=walk+in").json() == answer
+            assert client.get("/v1/scenarios").is_success  # on a connection that never saw it down
 
 
 def test_schemathesis_finds_no_fault(permissive, tmp_path):

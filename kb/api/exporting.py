@@ -1,6 +1,7 @@
 """Handing a scenario to other programs."""
 
 from dataclasses import replace
+from typing import Any
 
 from kb.api.base import reads
 from kb.api.browsing import Browsing
@@ -46,7 +47,7 @@ def _without_rare(graph: ClosedGraph, min_frequency: float) -> ClosedGraph:
 
     events = [event for event in graph.events if event.frequency >= min_frequency]
     kept = {event.id for event in events}
-    links = {
+    links: dict[str, Any] = {
         name: [link for link in getattr(graph, name) if {link.source, link.target} <= kept]
         for name in ("before", "alternatives", "either_order", "next")
     }

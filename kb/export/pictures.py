@@ -9,10 +9,12 @@ from xml.etree.ElementTree import Element
 
 import quickjs
 
+from kb.errors import InputError
 from kb.export.markup import xml_document
 from kb.results.encoding import to_json
 from kb.results.exporting import ClosedGraph
 
+MOST_EVENTS_IN_SVG = 150
 _DRAWING_SCRIPTS = "vendor/dagre/dagre.min.js", "rows.js", "cards.js", "layout.js", "drawing.js"
 # Browsers have this and QuickJS doesn't. Dagre calls it on plain data.
 _STRUCTURED_CLONE = "globalThis.structuredClone = (value) => JSON.parse(JSON.stringify(value));"
@@ -20,7 +22,13 @@ _POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inl
 
 
 def svg(graph: ClosedGraph) -> str:
+    if len(graph.events) > MOST_EVENTS_IN_SVG:
+        raise InputError(
+            f"An SVG picture holds at most {MOST_EVENTS_IN_SVG} events, and this graph has "
+            f"{len(graph.events)}. Leave out the rarer with --min-frequency, or export html or dot."
+        )
     engine = quickjs.Context()
+    engine.set_max_stack_size(4 << 20)  # dagre recurses along every path
     engine.eval(_STRUCTURED_CLONE)
     for script in _DRAWING_SCRIPTS:
         engine.eval(_asset(script))

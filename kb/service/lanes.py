@@ -9,6 +9,7 @@ from kb.errors import StoreError
 from kb.knowledge_base import KnowledgeBase
 
 Result = TypeVar("Result")
+_MOST_QUICK_BYTES = 2_000
 
 
 class Lane:
@@ -66,10 +67,14 @@ class QuestionLane(Lane):
 
 class Lanes:
     def __init__(self, connect: Callable[[], KnowledgeBase]) -> None:
-        self.questions = QuestionLane(connect)
-        self.bulk = Lane(connect)
+        self.quick = QuestionLane(connect)
+        self.bulk = QuestionLane(connect)
         self.cypher = Lane(connect)
         self.writes = Lane(connect)
+
+    def for_question(self, size: int) -> QuestionLane:
+        """A question's time goes into encoding its text, so its size in bytes foretells it."""
+        return self.quick if size <= _MOST_QUICK_BYTES else self.bulk
 
     def close(self) -> None:
         for lane in vars(self).values():

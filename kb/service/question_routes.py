@@ -28,11 +28,11 @@ def add_question_routes(app: FastAPI, lanes: Lanes) -> None:
         tags=["Questions"],
         summary="Answer many questions from one state of the store.",
         response_model=list[dict[str, Any]],
-        openapi_extra=body_of({"type": "array", "items": requests, "maxItems": MAX_BATCH}),
+        openapi_extra=_body_of({"type": "array", "items": requests, "maxItems": MAX_BATCH}),
     )
     async def batch(request: Request) -> Response:
         """Each request names its question in `op`. One that fails gets an error in its place."""
-        asked = await json_body(request, list)
+        asked = await _json_body(request, list)
         if len(asked) > MAX_BATCH:
             raise HTTPException(413, f"A batch may hold at most {MAX_BATCH} requests.")
         answers = await lanes.bulk.run(lambda kb: list(kb.batch(asked)))
@@ -50,11 +50,13 @@ def _add_question(app: FastAPI, lanes: Lanes, question: Operation) -> None:
         for name, value in request.query_params.multi_items():
             given.setdefault(name, []).append(value)
         arguments = {n: v if n in lists or len(v) > 1 else v[0] for n, v in given.items()}
-        return reply(await lanes.questions.answer(empty_lists | arguments | {"op": question.name}))
+        lane = lanes.for_question(len(request.scope["query_string"]))
+        return reply(await lane.answer(empty_lists | arguments | {"op": question.name}))
 
     async def post(request: Request) -> Response:
-        arguments = await json_body(request, dict)
-        return reply(await lanes.questions.answer(arguments | {"op": question.name}))
+        arguments = await _json_body(request, dict)
+        lane = lanes.for_question(len(await request.body()))
+        return reply(await lane.answer(arguments | {"op": question.name}))
 
     parameters = [
         {
@@ -68,7 +70,7 @@ def _add_question(app: FastAPI, lanes: Lanes, question: Operation) -> None:
     ]
     for method, endpoint, documented in (
         ("GET", get, {"parameters": parameters}),
-        ("POST", post, body_of(question.arguments)),
+        ("POST", post, _body_of(question.arguments)),
     ):
         app.add_api_route(
             f"/v1/{question.name}",
@@ -83,7 +85,7 @@ def _add_question(app: FastAPI, lanes: Lanes, question: Operation) -> None:
         )
 
 
-async def json_body(request: Request, kind: type) -> Any:
+async def _json_body(request: Request, kind: type) -> Any:
     try:
         body = from_json(await request.body())
     except ValueError as error:
@@ -93,7 +95,7 @@ async def json_body(request: Request, kind: type) -> Any:
     return body
 
 
-def body_of(schema: dict[str, Any]) -> dict[str, Any]:
+def _body_of(schema: dict[str, Any]) -> dict[str, Any]:
     return {"requestBody": {"required": True, "content": {"application/json": {"schema": schema}}}}
 
 

@@ -6,7 +6,8 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from dataclasses import replace
 from pathlib import Path
 
 from .jars import java_command
@@ -33,11 +34,21 @@ SETTINGS = PRIVATE_SETTINGS | {
 @contextmanager
 def run_temporary(password: str) -> Iterator[Server]:
     """An empty server on a free port, whose data is deleted afterwards."""
-    with (
-        tempfile.TemporaryDirectory(prefix="kb-neo4j-") as home,
-        run(Path(home), free_port(), password) as (server, _),
-    ):
-        yield server
+    with tempfile.TemporaryDirectory(prefix="kb-neo4j-") as home, ExitStack() as running:
+        port = _free_port()
+
+        def start() -> Server:
+            return running.enter_context(run(Path(home), port, password))[0]
+
+        @contextmanager
+        def stopped() -> Iterator[None]:
+            running.close()
+            try:
+                yield
+            finally:
+                start()
+
+        yield replace(start(), stopped=stopped)
 
 
 @contextmanager
@@ -64,7 +75,7 @@ def console_log(home: Path) -> Path:
     return home / "console.log"
 
 
-def free_port() -> int:
+def _free_port() -> int:
     with socket.create_server((HOST, 0)) as probe:
         return int(probe.getsockname()[1])
 

@@ -1,5 +1,7 @@
 """What every way of getting a server has in common."""
 
+from collections.abc import Callable
+from contextlib import AbstractContextManager
 from dataclasses import dataclass, field
 
 USERNAME = "neo4j"
@@ -17,6 +19,8 @@ class Server:
     uri: str
     username: str
     password: str = field(repr=False)  # pytest prints fixtures when a test fails
+    # Keeps the server down for the length of a block. Only a local one can.
+    stopped: Callable[[], AbstractContextManager[None]] | None = None
 
 
 class Unavailable(Exception):
