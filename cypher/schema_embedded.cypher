@@ -7,7 +7,7 @@ CREATE NODE TABLE Step(id STRING PRIMARY KEY, slot INT64, text STRING);
 CREATE NODE TABLE Event(
   id STRING PRIMARY KEY, label STRING, support INT64, frequency DOUBLE, position DOUBLE,
   is_optional BOOLEAN, repeats BOOLEAN);
-CREATE NODE TABLE Participant(id STRING PRIMARY KEY, label STRING);
+CREATE NODE TABLE Participant(id STRING PRIMARY KEY, label STRING, wordings STRING[]);
 CREATE NODE TABLE Correction(id STRING PRIMARY KEY, number INT64, data STRING);
 CREATE NODE TABLE Model(
   id STRING PRIMARY KEY, settings STRING, digest STRING, topic BLOB, centroids BLOB, data BLOB);
@@ -22,4 +22,4 @@ CREATE REL TABLE BEFORE(
   FROM Event TO Event, confidence DOUBLE, ranker_score DOUBLE, support INT64, against INT64);
 CREATE REL TABLE NEXT(FROM Event TO Event, probability DOUBLE);
 CREATE REL TABLE ALTERNATIVE_TO(FROM Event TO Event, confidence DOUBLE);
-CREATE REL TABLE INVOLVES(FROM Event TO Participant)
+CREATE REL TABLE INVOLVES(FROM Event TO Participant, support INT64)

@@ -10,8 +10,8 @@ EXAMPLES = ROOT / "examples"
 KB = str(Path(sys.executable).with_name("kb"))
 BUS = "riding a bus"
 
-_NODES = "Scenario Sequence Step Event Correction".split()
-_LINKS = "HAS_SEQUENCE HAS_STEP HAS_EVENT PARAPHRASE_OF PRECEDES BEFORE NEXT ALTERNATIVE_TO".split()
+_NODES = "Scenario Sequence Step Event Participant Correction".split()
+_LINKS = "HAS_SEQUENCE HAS_STEP HAS_EVENT PARAPHRASE_OF PRECEDES BEFORE NEXT ALTERNATIVE_TO INVOLVES".split()
 
 
 def run_kb(*arguments, stdin="", **options):

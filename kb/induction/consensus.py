@@ -4,14 +4,12 @@ from dataclasses import dataclass
 from typing import Self
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csr_array
-from scipy.spatial.distance import squareform
 
 from kb.arrays import Array, Floats, Ints, split_like, sum_by
 from kb.induction.alignment import match_probabilities
 from kb.induction.corpus import UNASSIGNED, Corpus, Grouping, sample_size
-from kb.induction.merging import FRAGMENT_FIT, absorb_fragments, merge_complements
+from kb.induction.merging import FRAGMENT_FIT, absorb_fragments, average_linkage, merge_complements
 from kb.induction.recurrence import closed_vocabulary, first_rounds
 from kb.induction.variants import split_variants
 from kb.induction.vocabulary import group_by_text
@@ -108,13 +106,6 @@ def _group(corpus: Corpus, sequences: list[Ints], gists: Ints, cut: float) -> li
     return split_like(sequences, np.concatenate(labels))
 
 
-def _average_linkage(similarity: Floats, cut: float) -> Ints:
-    if len(similarity) == 1:
-        return np.zeros(1, int)
-    distances = np.maximum(1 - squareform(similarity, checks=False), 0)
-    return fcluster(linkage(distances, "average"), 1 - cut, "distance") - 1
-
-
 def _cluster(
     corpus: Corpus, sample: list[Ints], gists: Ints, similarity: Floats, cut: float
 ) -> Ints:
@@ -123,7 +114,7 @@ def _cluster(
     similarity -= _opposition(corpus, steps, steps) + _stand_together(gists[steps], owners)
     # Two steps of one sequence are seldom one event. Scaled, as so few pairs share a sequence.
     apart = (owners[:, None] == owners) * np.float32(max(_WORDING_SHARE, 0.03 * len(sample)))
-    clusters = _average_linkage(similarity - apart, cut)
+    clusters = average_linkage(similarity - apart, cut)
     clusters = absorb_fragments(clusters, (similarity - apart) / cut, len(sample))
     return merge_complements(
         clusters, similarity / cut, owners, corpus.wordings.take(steps).vectors

@@ -1,6 +1,8 @@
-"""Joining clusters that are one event told in different words."""
+"""Clustering, and joining the clusters that are one event told in different words."""
 
 import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
 
 from kb.arrays import Floats, Ints, sum_by, unit
 
@@ -8,6 +10,13 @@ FRAGMENT_FIT = 0.75
 _LEAST_FIT = 0.15
 _LEAST_SEQUENCES = 4
 _PARAPHRASE_COSINE = 0.62
+
+
+def average_linkage(similarity: Floats, cut: float) -> Ints:
+    if len(similarity) == 1:
+        return np.zeros(1, int)
+    distances = np.maximum(1 - squareform(similarity, checks=False), 0)
+    return fcluster(linkage(distances, "average"), 1 - cut, "distance") - 1
 
 
 def absorb_fragments(clusters: Ints, fit: Floats, sequences: int) -> Ints:

@@ -40,11 +40,18 @@ class Membership:
 
 
 @dataclass(frozen=True)
+class Participant:
+    wordings: list[str]  # most used first
+    support: dict[int, int]  # by event, how many of its steps name it
+
+
+@dataclass(frozen=True)
 class Script:
     """Matrices run over `events`, which stand in timeline order."""
 
     events: list[InducedEvent]
     memberships: list[Membership]
+    participants: list[Participant]
     flags: dict[str, str]  # why a sequence carries no weight, by its id
     before: Array
     precedes: Array

@@ -8,6 +8,7 @@ import numpy as np
 from scipy.special import betaln
 
 from kb.arrays import Array, Floats, Ints
+from kb.induction.corpus import UNASSIGNED
 from kb.induction.order import first_occurrences
 
 _SIGNIFICANCE = 0.05
@@ -92,20 +93,24 @@ def optional_events(paths: list[Ints], wordings: list[Counter[str]]) -> Array:
     return hedged | (rate < 0.7 * well_attested)
 
 
-def repeating_events(paths: list[Ints], support: Ints, wordings: list[list[int]]) -> Array:
+def repeating_events(paths: list[Ints], support: Ints, wordings: list[Ints]) -> Array:
     """Events that come again in a fifth of their sequences.
 
     Neighbouring steps in other words only elaborate one occurrence, so they don't count.
     """
     again = np.zeros(len(support), int)
     for path, said in zip(paths, wordings, strict=True):
-        runs = [
-            (e, [w for _, w in run])
-            for e, run in groupby(zip(path, said, strict=True), lambda s: s[0])
-        ]
-        times = Counter(event for event, _ in runs)
-        times.update(event for event, run in runs if len(set(run)) < len(run))
-        again[[event for event, count in times.items() if count > 1 and event >= 0]] += 1
+        steps, events, twice = set[tuple[int, int]](), set[int](), set[int]()
+        previous = None
+        for step in zip(path.tolist(), said.tolist(), strict=True):
+            event = step[0]
+            if step in steps or (event != previous and event in events):
+                twice.add(event)
+            steps.add(step)
+            events.add(event)
+            previous = event
+        for event in twice - {UNASSIGNED}:
+            again[event] += 1
     return again >= np.maximum(0.2 * support, np.minimum(2, support))
 
 

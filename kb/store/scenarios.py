@@ -72,6 +72,7 @@ def delete(store: Store, scenario: Scenario) -> None:
     sequences = ids("sequences")
     store.change_each("delete_steps", sequences)
     store.change_each("delete_sequences", sequences)
+    store.change_each("delete_participants", sorted(set(ids("participants"))))
     store.change_each("delete_events", ids("events"))
     store.change_each("delete_corrections", ids("corrections"))
     store.change_each("delete_models", [scenario.id])

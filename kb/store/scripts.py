@@ -11,6 +11,7 @@ import numpy as np
 from kb.arrays import Array, sigmoid, unit
 from kb.induction.script import Script, Task
 from kb.model import Model
+from kb.sequences import content_id
 from kb.settings import Settings
 from kb.store import corrections, scenarios, sequences
 from kb.store.driver import Row
@@ -22,8 +23,9 @@ _SUMMARY_EVENTS = 40
 _CLEARING = ["delete_memberships", "unlink_events", "delete_models", "clear_flags"]
 _IN_ORDER = [
     *_CLEARING,
-    *"delete_events set_flags merge_events link_events create_memberships".split(),
-    *"create_before create_precedes create_next create_alternatives".split(),
+    *"delete_participants delete_events set_flags merge_events link_events".split(),
+    *"create_memberships create_before create_precedes create_next".split(),
+    *"create_alternatives create_participants create_involvements".split(),
 ]
 
 
@@ -59,7 +61,7 @@ def save(store: Store, scripts: list[tuple[Scenario, Script]]) -> None:
     for seen, script in scripts:
         if (scenario := current.get(seen.id)) is None:  # removed meanwhile
             continue
-        rows = _graph_rows(script)
+        rows = _graph_rows(script) | _participant_rows(scenario.id, script)
         model = _model_row(scenario.id, script, rows)
         stored = store.rows("model_summary", scenario=scenario.id)
         if stored and stored[0]["digest"] == model["digest"] and not scenario.stale:
@@ -67,6 +69,8 @@ def save(store: Store, scripts: list[tuple[Scenario, Script]]) -> None:
         old, new = set(), set(script.model.event_ids)
         if stored:
             old = {row["id"] for row in store.rows("events", scenario=scenario.id)}
+            involved = store.rows("participants", scenario=scenario.id)
+            rows["delete_participants"] = sorted({row["id"] for row in involved})
             rows |= {name: [scenario.id] for name in _CLEARING}
         rows["delete_events"] = sorted(old - new)
         rows["link_events"] = [{"scenario": scenario.id, "id": id} for id in sorted(new - old)]
@@ -108,6 +112,19 @@ def _graph_rows(script: Script) -> dict[str, list[Any]]:
         "create_next": edges(script.next > 0, probability=script.next),
         "create_alternatives": edges(script.alternatives > 0, confidence=script.alternatives),
     }
+
+
+def _participant_rows(scenario_id: str, script: Script) -> dict[str, list[Row]]:
+    nodes, links = [], []
+    for participant in script.participants:
+        label = participant.wordings[0]
+        id = content_id(scenario_id, label)
+        nodes.append({"id": id, "label": label, "wordings": participant.wordings})
+        links += [
+            {"event": script.events[event].id, "participant": id, "support": support}
+            for event, support in participant.support.items()
+        ]
+    return {"create_participants": nodes, "create_involvements": links}
 
 
 def _model_row(scenario_id: str, script: Script, rows: dict[str, list[Any]]) -> Row:

@@ -1,0 +1,2 @@
+UNWIND $rows AS row
+CREATE (:Participant {id: row.id, label: row.label, wordings: row.wordings})

@@ -1,0 +1,3 @@
+UNWIND $rows AS id
+MATCH (p:Participant {id: id})
+DETACH DELETE p

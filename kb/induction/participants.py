@@ -1,0 +1,80 @@
+"""Participants: the arguments that name the same thing in a scenario."""
+
+from collections import Counter
+from collections.abc import Callable
+
+import numpy as np
+
+from kb.arrays import Floats, rows_by, unit
+from kb.induction.merging import average_linkage
+from kb.induction.script import Participant
+from kb.text.arguments import arguments
+from kb.text.parts import leading_verbs
+from kb.text.phrases import Phrases
+
+_MOST_NOUNS = 100
+_MOST_WORDINGS_PER_EVENT = 200
+_CUT = 0.56
+_MEANING_WEIGHT = 0.8
+
+
+def find_participants(
+    events: list[Counter[str]], embed: Callable[[list[str]], Phrases], tiny: bool
+) -> list[Participant]:
+    """`events` are the uses of each event's wordings.
+
+    Two nouns name one thing if they are alike, fill the same events, and don't share a step.
+    """
+    said = [
+        (event, text, uses)
+        for event, wordings in enumerate(events)
+        for text, uses in wordings.most_common(_MOST_WORDINGS_PER_EVENT)
+    ]
+    texts = [text for _, text, _ in said]
+    named = arguments(texts, leading_verbs(texts))
+    heads = {phrase.split()[-1] for phrases in named for phrase in phrases}
+
+    def noun(phrase: str) -> str:
+        head = phrase.split()[-1]
+        return next((head[:-n] for n in (1, 2) if head[-1] == "s" and head[:-n] in heads), head)
+
+    mentions = Counter[str]()
+    for (_, _, uses), phrases in zip(said, named, strict=True):
+        mentions.update(dict.fromkeys(map(noun, phrases), uses))
+    least = 1 if tiny else 2
+    nouns = [word for word, uses in mentions.most_common(_MOST_NOUNS) if uses >= least]
+    if not nouns:
+        return []
+    column = {word: number for number, word in enumerate(nouns)}
+    names = np.zeros((len(said), len(nouns)), np.float32)
+    wordings = [Counter[str]() for _ in nouns]
+    for row, ((_, _, uses), phrases) in enumerate(zip(said, named, strict=True)):
+        for phrase in phrases:
+            if (number := column.get(noun(phrase))) is not None:
+                names[row, number] = 1
+                wordings[number][phrase] += uses
+    in_event = np.zeros((len(events), len(said)), np.float32)
+    for row, (event, _, uses) in enumerate(said):
+        in_event[event, row] = uses
+
+    participants = []
+    for group in rows_by(average_linkage(_likeness(embed(nouns).vectors, names, in_event), _CUT)):
+        support = in_event @ names[:, group].max(axis=1)
+        involved = np.flatnonzero(support >= np.maximum(least, 0.1 * in_event.sum(axis=1)))
+        if len(involved):
+            used = sum((wordings[number] for number in group), Counter[str]())
+            counts = {int(event): int(support[event]) for event in involved}
+            participants.append(Participant([text for text, _ in used.most_common(12)], counts))
+    return participants
+
+
+def _likeness(vectors: Floats, names: Floats, in_event: Floats) -> Floats:
+    places = unit(np.sqrt(in_event @ names).T)
+    together = names.T @ names
+    alone = together.diagonal()
+    meaning = _MEANING_WEIGHT * vectors @ vectors.T
+    return (
+        meaning
+        + (1 - _MEANING_WEIGHT) * places @ places.T
+        - together / np.minimum.outer(alone, alone)
+    )

@@ -1,0 +1,89 @@
+"""How events relate, from the counts, the ranker and the owner's word."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kb.arrays import Array, Floats, Ints
+from kb.induction import graph, structure
+from kb.induction.corrections import Correction
+from kb.induction.events import Events
+from kb.induction.order import confidence, first_occurrences, order_counts
+from kb.induction.profiles import Profile
+from kb.text.contrast import Polarity
+
+_PARAPHRASE_COSINE = 0.85
+_MOST_REPRESENTATIVES = 2000
+
+
+@dataclass(frozen=True)
+class Relations:
+    """Matrices over the events."""
+
+    counts: Ints
+    ranker_log_odds: Floats
+    confidence: Floats
+    before: Array
+    alternatives: Floats
+
+    def reordered(self, order: Ints) -> "Relations":
+        return Relations(*(matrix[np.ix_(order, order)] for matrix in vars(self).values()))
+
+
+def relate(
+    events: Events, profiles: list[Profile], corrections: list[Correction]
+) -> tuple[Relations, list[Correction]]:
+    """With the asserted orders that could not be kept."""
+    paths, closed = events.entries.by_sequence(events.labels), events.closed_vocabulary
+    counts, log_odds = order_counts(paths), _ranker_log_odds(events, profiles)
+    sure = confidence(counts, log_odds)
+    supported = graph.candidate_edges(counts, sure, len(paths), closed)
+    alike = np.zeros_like(supported) if closed or not profiles else _paraphrases(events, profiles)
+    alternatives = structure.alternatives(
+        counts, supported, alike, len(paths), 0 if closed else 0.15
+    )
+
+    banned = graph.contradicted(counts) | (alternatives > 0)
+    if events.edges is None:
+        banned |= sure < 0.5
+        if closed:
+            distinct = {path.tobytes(): path for path in paths}.values()
+            supported = graph.observed_edges(supported, counts, [*map(first_occurrences, distinct)])
+        edges = [(source, target) for source, target in np.argwhere(supported).tolist()]
+    else:
+        edges = sorted(events.edges)
+    edges.sort(key=lambda edge: -sure[edge])
+
+    forbidden, asserted = np.zeros_like(banned), {}
+    for correction, (first, second) in zip(corrections, events.corrected, strict=True):
+        if first is not None and second is not None:
+            forbidden[first, second] |= correction.kind == "forbid"
+            if correction.kind == "assert":
+                asserted[first, second] = correction
+    # The owner's word outranks the evidence, in all that it implies.
+    owned = graph.closure(asserted, forbidden)
+    kept = [edge for edge in asserted if owned[edge]]
+    before = graph.closure(kept + edges, forbidden | (banned & ~owned))
+    alternatives[before | before.T] = 0
+    overruled = [correction for edge, correction in asserted.items() if not owned[edge]]
+    return Relations(counts, log_odds, np.where(owned, 1, sure), before, alternatives), overruled
+
+
+def _ranker_log_odds(events: Events, profiles: list[Profile]) -> Floats:
+    """Between two events, the mean over their most central wordings."""
+    if not profiles:
+        return np.zeros((0, 0), np.float32)
+    most = min(12, _MOST_REPRESENTATIVES // len(profiles))
+    shares = [profile.uses[:most] / profile.uses[:most].sum() for profile in profiles]
+    owners = np.repeat(np.arange(len(shares)), [len(share) for share in shares])
+    weights = (np.arange(len(shares))[:, None] == owners) * np.concatenate(shares)
+    said = events.entries.corpus.wordings.take(np.concatenate([p.rows[:most] for p in profiles]))
+    log_odds = weights @ events.ranker.log_odds(said, said) @ weights.T
+    return ((log_odds - log_odds.T) / 2).astype(np.float32)
+
+
+def _paraphrases(events: Events, profiles: list[Profile]) -> Array:
+    """Events so alike that writers' choosing one of them says nothing about what happens."""
+    centroids = np.array([profile.centroid for profile in profiles])
+    polarity = Polarity.of(events.entries.corpus.wordings.take([p.rows[0] for p in profiles]))
+    return (centroids @ centroids.T > _PARAPHRASE_COSINE) & ~polarity.contrasts(polarity)

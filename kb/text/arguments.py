@@ -1,0 +1,71 @@
+"""The things that steps name, found without a parser: steps are too terse for one."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+_TOKEN = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*|'s|\d+|[^\w\s]")
+_DETERMINERS = frozenset("the a an your my our their his her its some any each another 's".split())
+_BEFORE_NOUNS = _DETERMINERS | frozenset(
+    "of for with without by in on at from into onto up down out off over under through".split()
+)
+_BEFORE_EITHER = frozenset(["to", "and", "or", ","])
+_FUNCTION_WORDS = (_BEFORE_NOUNS | _BEFORE_EITHER).union(
+    """
+    around near next back away about after before until till while when where which what who how
+    that this these those but if so as than then there here inside outside along across behind
+    between towards toward during upon via per it them him me us you i we they he she one let
+    yourself myself itself is are was were be been being has have had do does did will would can
+    could should may might must not no t s all both other more most enough too very well again
+    also just now first once twice together sure ready done needed necessary desired possible
+    home etc using going something anything everything
+    """.split()
+)
+
+Chunk = tuple[str, list[str]]  # a run of content words, and the token before it
+
+
+def arguments(wordings: list[str], verbs: frozenset[str]) -> list[list[str]]:
+    """For each wording, its noun phrases, cut down to a noun or a compound of two.
+
+    >>> arguments(["give the exact fare to the driver", "sit down"], frozenset())
+    [['fare', 'driver'], []]
+    """
+    chunked = [list(_chunks(_TOKEN.findall(text))) for text in wordings]
+    # The scenario's own steps show what is a noun: a word that stands alone where nouns stand.
+    nouns = Counter(
+        words[-1].removesuffix("s")
+        for chunks in chunked
+        for lead, words in chunks
+        if len(words) == (1 if lead in _BEFORE_NOUNS else 0 if lead else 2)
+    )
+    openers = Counter(text.split()[0] for text in wordings)
+
+    def is_noun(word: str) -> bool:
+        return word.removesuffix("s") in nouns and not word.endswith("ly")
+
+    def phrase(lead: str, words: list[str]) -> str:
+        if not lead:
+            has_subject = nouns[words[0]] > openers[words[0]]  # "bus arrives"
+            words = words[:1] if has_subject else words[1:]
+        elif lead not in _BEFORE_NOUNS and words[0] in verbs:
+            words = words[1:]
+        known = [place for place, word in enumerate(words) if is_noun(word)]
+        if not known:
+            return words[-1] if lead in _DETERMINERS else ""
+        last = known[-1]
+        return " ".join(words[last - (last - 1 in known) : last + 1])
+
+    found = ([phrase(lead, words) for lead, words in chunks] for chunks in chunked)
+    return [list(dict.fromkeys(filter(None, phrases))) for phrases in found]
+
+
+def _chunks(tokens: list[str]) -> Iterator[Chunk]:
+    lead, words = "", []
+    for token in [*tokens, "."]:
+        if token[0].isalpha() and token not in _FUNCTION_WORDS:
+            words.append(token)
+            continue
+        if words:
+            yield lead, words
+        lead, words = token, []
