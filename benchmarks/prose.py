@@ -8,8 +8,10 @@ A whole run also writes its tables into docs/figures.md. --dev runs only the dev
 import argparse
 import json
 from collections import Counter
+from collections.abc import Callable
 from dataclasses import dataclass
-from itertools import accumulate
+from functools import partial
+from itertools import accumulate, compress
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -32,6 +34,7 @@ from kb.sequences import content_id
 
 DEVELOPMENT = ["bath", "bus", "cake", "library"]
 _SHOWN = "bus"
+_FOLDS = 4
 _STORY_COLUMNS = [
     "Script verbs kept",
     "Clauses that are script events",
@@ -162,43 +165,51 @@ def accuracy_cell(scores: Array) -> str:
     return f"{right / len(scores):.3f} [{low:.3f}, {high:.3f}]"
 
 
+def held_out(
+    system: Callable[[list[MinedPair], list[MinedPair]], Array], pairs: list[MinedPair]
+) -> Array:
+    """The system's output for each pair, when it learns from the other folds."""
+    folds = np.array([int(content_id(pair.sentence), 16) % _FOLDS for pair in pairs])
+    outputs = [
+        system([*compress(pairs, folds != fold)], [*compress(pairs, folds == fold)])
+        for fold in range(_FOLDS)
+    ]
+    return np.concatenate(outputs)[np.argsort(np.argsort(folds, kind="stable"))]
+
+
 def pairs_table() -> str:
     mined = mined_pairs()
-    training, test, corpus_of = [], [], []
-    for corpus, pairs in mined.items():
-        for pair in pairs:
-            if int(content_id(pair.sentence), 16) % 4:
-                training.append(pair)
-            else:
-                test.append(pair)
-                corpus_of.append(corpus)
+    pairs = [pair for own in mined.values() for pair in own]
+    corpus_of = np.repeat(list(mined), list(map(len, mined.values())))
     systems = {
-        "Verb frequency (BL)": pair_rankers.verb_frequency(training, test),
-        "Verb embeddings": pair_rankers.event_embedding(training, test, with_arguments=False),
-        "Event embeddings (EE)": pair_rankers.event_embedding(training, test),
+        "Verb frequency (BL)": held_out(pair_rankers.verb_frequency, pairs),
+        "Verb embeddings": held_out(
+            partial(pair_rankers.event_embedding, with_arguments=False), pairs
+        ),
+        "Event embeddings (EE)": held_out(pair_rankers.event_embedding, pairs),
     }
-    seen = pair_rankers.verb_pair_counts(training, test).sum(axis=1)
+    seen = held_out(pair_rankers.verb_pair_counts, pairs).sum(axis=1)
     bands = {
         "All": seen >= 0,
         "Verb pair unseen": seen == 0,
         "Seen 1 to 10 times": (seen > 0) & (seen <= 10),
         "Seen more often": seen > 10,
-        **{corpus: np.array(corpus_of) == corpus for corpus in mined},
+        **{corpus: corpus_of == corpus for corpus in mined},
     }
     rows = [
         [band, f"{chosen.sum():,}", *(accuracy_cell(s[chosen]) for s in systems.values())]
         for band, chosen in bands.items()
     ]
     cues = ["then", "after", "before", "once"]
-    counts = {corpus: Counter(pair.rule for pair in pairs) for corpus, pairs in mined.items()}
+    counts = {corpus: Counter(pair.rule for pair in own) for corpus, own in mined.items()}
     found = [
         [corpus, f"{by_cue.total():,}", *(f"{by_cue[cue]:,}" for cue in cues)]
         for corpus, by_cue in counts.items()
     ]
     return (
         f"Pairs that `kb mine` finds:\n\n{markdown_table(['Corpus', 'Pairs', *cues], found)}\n\n"
-        f"Accuracy on the pairs of a quarter of the sentences, after training on the other "
-        f"{len(training):,}, with 95% intervals. The rules' order is taken as true.\n\n"
+        f"Accuracy in {_FOLDS}-fold cross-validation by sentence, with 95% intervals. The rules' "
+        "order is taken as true.\n\n"
         f"{markdown_table(['Test pairs', 'Count', *systems], rows)}"
     )
 

@@ -56,7 +56,7 @@ def pair_notes(answer: PairAnswer, first: str, second: str) -> None:
 
 
 def heading(words: str, answer: Answer) -> Text:
-    return text(words, "bold") + text(f"  in {answer.scenario}", "dim")
+    return text(words, "bold") + text(answer.scenario and f"  in {answer.scenario}", "dim")
 
 
 def matches(answer: Matches) -> None:
@@ -101,9 +101,25 @@ def _verdict(answer: Order | Explanation, first: str, second: str) -> None:
     show(text(f"Probability that {names[0]} is first: {answer.probability:.2f} ({evidence})"))
 
 
+def unseen_notes(answer: Answer, inferred: bool) -> None:
+    lack = f"There is no scenario {answer.scenario!r}" if answer.scenario else "No scenario fits"
+    if inferred:
+        note(f"{lack}, so the general ranker inferred this.")
+    else:
+        note(f"{lack}. To infer an order all the same, run kb train.")
+    if answer.rival_scenarios:
+        note(f"Did you mean {' or '.join(map(repr, answer.rival_scenarios))}?")
+
+
 def order(answer: Order, first: str, second: str) -> None:
-    _verdict(answer, first, second)
-    pair_notes(answer, first, second)
+    if answer.answered:
+        _verdict(answer, first, second)
+    else:
+        show(heading(_RELATIONS["unknown"].format(quoted(first), quoted(second)), answer))
+    if answer.unseen:
+        unseen_notes(answer, answer.inferred)
+    if not answer.unseen or (answer.nearest and not answer.inferred):
+        pair_notes(answer, first, second)
 
 
 def same(answer: Same, first: str, second: str) -> None:

@@ -5,7 +5,8 @@ from itertools import groupby
 from typing import TypedDict
 
 from kb.api.base import question
-from kb.api.locating import Locating, Origin
+from kb.api.inferring import Inferring, Unseen, inferred_order
+from kb.api.locating import Origin
 from kb.arrays import sigmoid
 from kb.errors import InputError
 from kb.induction.graph import LEAST_CONFIDENCE
@@ -38,7 +39,7 @@ class PairFields(TypedDict):
     nearest: list[ScoredEvent]
 
 
-class OrderQuestions(Locating):
+class OrderQuestions(Inferring):
     @question
     def match(self, event: str, scenario: str | None = None, context: str | None = None) -> Matches:
         """Find the events that a phrase may mean, best first."""
@@ -99,8 +100,10 @@ class OrderQuestions(Locating):
         self, first: str, second: str, scenario: str | None = None, context: str | None = None
     ) -> Order:
         """Say which of two events comes first, and how surely."""
-        knowledge, origin = self._locate(scenario, context, [first, second])
-        return _order(knowledge, origin, first, second)
+        located = self._locate_or_infer(scenario, context, [first, second], [first, second])
+        if isinstance(located, Unseen):
+            return inferred_order(located, first, second)
+        return self._with_general_ranker(_order(*located, first, second), located[0], first, second)
 
     @question
     def same(
@@ -127,6 +130,7 @@ class OrderQuestions(Locating):
         """Show the sequences for and against one event coming before another."""
         knowledge, origin = self._locate(scenario, context, [first, second])
         order = _order(knowledge, origin, first, second)
+        order = self._with_general_ranker(order, knowledge, first, second)
         a, b = knowledge.matcher.read(first), knowledge.matcher.read(second)
         for_order: list[Witness] = []
         against: list[Witness] = []

@@ -34,6 +34,8 @@ class GeneralRanker:
 
     def log_odds(self, scenario: str, steps: list[str]) -> Floats:
         """For each pair (row, column), that the row comes first. `scenario` may be empty."""
+        if not steps:
+            return np.zeros((0, 0))
         memory = recent_embeddings(self.encoder)
         phrases = memory.embed([wording(step) for step in steps])
         topic = np.zeros_like(phrases.vectors[:1])

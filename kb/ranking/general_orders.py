@@ -48,7 +48,7 @@ class PartialOrder:
 def training_sample(orders: Iterable[PartialOrder]) -> list[PartialOrder]:
     """Chosen by content, up to MOST_TRAINING_STEPS: scenarios take turns, then come the unnamed."""
     turns = Counter[str]()
-    queue = []
+    queue: list[tuple[bool, int, int, PartialOrder]] = []
     for order in sorted(orders, key=lambda order: content_id(*vars(order).values())):
         turns[order.scenario] += 1
         queue.append((not order.scenario, turns[order.scenario], len(queue), order))

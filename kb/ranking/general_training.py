@@ -10,7 +10,7 @@ import torch
 from torch import Tensor
 from torch.nn.functional import softplus
 
-from kb.arrays import Floats, Ints
+from kb.arrays import Array, Floats, Ints
 from kb.ranking.general import GeneralRanker, step_features
 from kb.ranking.general_orders import PartialOrder
 from kb.text.encoder import load_encoder
@@ -52,7 +52,7 @@ class _Lessons:
             groups[order.scenario or number].append(number)
         self.groups = list(groups.values())
 
-    def batch(self, orders: Ints, hide_name: Ints | bool = False) -> tuple[Floats, Ints]:
+    def batch(self, orders: Ints, hide_name: Array | bool = False) -> tuple[Floats, Ints]:
         """The features of the orders' steps, and rows (earlier, later) of their numbers."""
         sizes = np.array([len(self._steps[order]) for order in orders])
         topics = self._phrases.take(self._scenarios[orders]).vectors
@@ -100,7 +100,7 @@ def pair_log_odds(
     hidden, hidden_bias, output, output_bias = network
     inner = torch.relu(dropout(torch.from_numpy(features), _INPUT_DROPOUT) @ hidden + hidden_bias)
     outputs = dropout(inner, _HIDDEN_DROPOUT) @ output + output_bias
-    place, provides, needs = outputs.split([1, _ROLES, _ROLES], dim=1)
+    place, provides, needs = torch.split(outputs, [1, _ROLES, _ROLES], dim=1)
     leads = provides @ needs.T / _ROLES**0.5 - place
     earlier, later = torch.from_numpy(pairs).T
     return (leads - leads.T)[earlier, later]

@@ -64,11 +64,12 @@ class Order(PairAnswer):
     ranker_score: float  # the same by the ranker alone
     support: int
     against: int
-    inferred: bool  # no pair of events was matched, so the probability is the ranker's
+    inferred: bool  # no pair of events was matched, so the probability is a ranker's
+    unseen: bool = False  # no stored scenario fits, so only a general ranker can answer
 
     @property
     def answered(self) -> bool:
-        return True
+        return self.inferred or not self.unseen
 
 
 @dataclass(frozen=True, kw_only=True)
