@@ -11,7 +11,8 @@ KB = str(Path(sys.executable).with_name("kb"))
 BUS = "riding a bus"
 
 _NODES = "Scenario Sequence Step Event Participant Correction".split()
-_LINKS = "HAS_SEQUENCE HAS_STEP HAS_EVENT PARAPHRASE_OF PRECEDES BEFORE NEXT ALTERNATIVE_TO INVOLVES".split()
+_LINKS = "HAS_SEQUENCE HAS_STEP HAS_EVENT PARAPHRASE_OF INVOLVES".split()
+_LINKS += "PRECEDES BEFORE NEXT ALTERNATIVE_TO".split()
 
 
 def run_kb(*arguments, stdin="", **options):

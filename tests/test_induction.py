@@ -189,7 +189,7 @@ def test_a_scenario_where_nobody_agrees_has_no_events_and_says_so(embedded):
     graph = induced(embedded, [[chr(0x4E00 + 7 * number) * 2] for number in range(12)])
     assert (graph.events, len(graph.unassigned)) == ([], 12)
     assert embedded.before("pay").match is None
-    assert embedded.order("pay", "sit").inferred
+    assert embedded.order("pay", "sit", "test").inferred
 
 
 def test_sequences_beyond_the_clustered_sample_join_its_events(embedded, monkeypatch):

@@ -14,7 +14,7 @@ from kb.text.phrases import Phrases
 
 _MOST_NOUNS = 100
 _MOST_WORDINGS_PER_EVENT = 200
-_CUT = 0.56
+_CUT = 0.6
 _MEANING_WEIGHT = 0.8
 
 
@@ -58,7 +58,7 @@ def find_participants(
         in_event[event, row] = uses
 
     participants = []
-    for group in rows_by(average_linkage(_likeness(embed(nouns).vectors, names, in_event), _CUT)):
+    for group in rows_by(average_linkage(_likeness(embed(nouns), names, in_event), _CUT)):
         support = in_event @ names[:, group].max(axis=1)
         involved = np.flatnonzero(support >= np.maximum(least, 0.1 * in_event.sum(axis=1)))
         if len(involved):
@@ -68,11 +68,15 @@ def find_participants(
     return participants
 
 
-def _likeness(vectors: Floats, names: Floats, in_event: Floats) -> Floats:
+def _likeness(nouns: Phrases, names: Floats, in_event: Floats) -> Floats:
     places = unit(np.sqrt(in_event @ names).T)
     together = names.T @ names
     alone = together.diagonal()
-    meaning = _MEANING_WEIGHT * vectors @ vectors.T
+    # "librarian" and "library" embed alike, but a doer is not what it is named after.
+    stems = np.array([text[:4] for text in nouns.texts])
+    is_doer = np.array([text.endswith(("er", "or", "ian", "ist")) for text in nouns.texts])
+    derived = (stems[:, None] == stems) & (is_doer[:, None] != is_doer)
+    meaning = _MEANING_WEIGHT * nouns.vectors @ nouns.vectors.T - derived
     return (
         meaning
         + (1 - _MEANING_WEIGHT) * places @ places.T

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterator
 
 _TOKEN = re.compile(r"[^\W\d_]+(?:-[^\W\d_]+)*|'s|\d+|[^\w\s]")
+_ADVERB_OR_PARTICIPLE = re.compile(r"\w{4}(?:ly|ed)$")
 _DETERMINERS = frozenset("the a an your my our their his her its some any each another 's".split())
 _BEFORE_NOUNS = _DETERMINERS | frozenset(
     "of for with without by in on at from into onto up down out off over under through".split()
@@ -33,21 +34,26 @@ def arguments(wordings: list[str], verbs: frozenset[str]) -> list[list[str]]:
     """
     chunked = [list(_chunks(_TOKEN.findall(text))) for text in wordings]
     # The scenario's own steps show what is a noun: a word that stands alone where nouns stand.
+    every = [chunk for chunks in chunked for chunk in chunks]
     nouns = Counter(
-        words[-1].removesuffix("s")
-        for chunks in chunked
-        for lead, words in chunks
-        if len(words) == (1 if lead in _BEFORE_NOUNS else 0 if lead else 2)
+        words[0].removesuffix("s")
+        for lead, words in every
+        if lead in _BEFORE_NOUNS and not words[1:]
     )
-    openers = Counter(text.split()[0] for text in wordings)
+    openers = Counter(words[0] for lead, words in every if not lead)
+    subjects = {word for word in openers if nouns[word.removesuffix("s")] > openers[word]}
+    nouns.update(
+        words[1].removesuffix("s")
+        for lead, words in every
+        if not lead and len(words) == 2 and words[0] not in subjects
+    )
 
     def is_noun(word: str) -> bool:
-        return word.removesuffix("s") in nouns and not word.endswith("ly")
+        return word.removesuffix("s") in nouns and not _ADVERB_OR_PARTICIPLE.search(word)
 
     def phrase(lead: str, words: list[str]) -> str:
         if not lead:
-            has_subject = nouns[words[0]] > openers[words[0]]  # "bus arrives"
-            words = words[:1] if has_subject else words[1:]
+            words = words[:1] if words[0] in subjects else words[1:]  # "bus arrives", "pay fare"
         elif lead not in _BEFORE_NOUNS and words[0] in verbs:
             words = words[1:]
         known = [place for place, word in enumerate(words) if is_noun(word)]
