@@ -12,7 +12,7 @@ from kb.reasoning.telling import Telling
 from kb.results.steps import Problem
 from kb.text.wording import wording
 
-# Set so that under one in ten of people's own sequences raises an alarm of any kind. Where there
+# Set so that under one in ten development sequences raises an alarm of any kind. Where there
 # are two values, the first is for a fixed vocabulary and the second for free text, in which a
 # seeming fault is often a misreading.
 _NOVELTY = (0.05, 0.55)
