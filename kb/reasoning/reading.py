@@ -35,13 +35,13 @@ def forward_backward(transitions: Floats, odds: Floats) -> Floats:
 
     The state is the event told last. A clause that tells none has odds 1 and keeps the state.
     """
-    state = np.zeros(len(transitions))
+    state: Floats = np.zeros(len(transitions))
     state[-1] = 1
     earlier = []
     for clause in odds:
         earlier.append(state)
         state = _shares(state + np.append(state @ transitions * clause, 0))
-    rest = np.ones(len(transitions))
+    rest: Floats = np.ones(len(transitions))
     told = np.zeros_like(odds)
     for at, state in reversed(list(enumerate(earlier))):
         onward = odds[at] * rest[:-1]

@@ -6,6 +6,7 @@ from collections import defaultdict
 import numpy as np
 
 from kb.arrays import Floats
+from kb.store.driver import Row
 from kb.store.store import Store
 from kb.text.phrases import unpack
 
@@ -17,7 +18,7 @@ def topics(store: Store) -> dict[str, tuple[list[str], Floats]]:
         by_settings = defaultdict(list)
         for row in store.rows("topics"):
             by_settings[row["settings"]].append(row)
-        by_encoder = defaultdict(list)
+        by_encoder: dict[str, list[Row]] = defaultdict(list)
         for settings, rows in by_settings.items():
             by_encoder[json.loads(settings)["encoder"]] += rows
         return {
