@@ -1,5 +1,6 @@
 """The `kb` command. Each subcommand parses, calls one library method, and prints."""
 
+import io
 import os
 import sys
 from importlib import import_module
@@ -17,6 +18,8 @@ def main() -> None:
     # Induction runs a thread to a core, and a question's products are too small to share out.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")  # for terminals that lack some character
     for module in _COMMAND_MODULES:
         import_module(f"kb.cli.{module}")
     from kb.cli.app import app

@@ -26,6 +26,9 @@ def induce(
     encoder: Annotated[
         str | None, typer.Option(help="An ONNX sentence encoder, by hub name or folder.")
     ] = None,
+    scheduler: Annotated[
+        str | None, typer.Option(help="Run on the Dask cluster at this address.", metavar="ADDRESS")
+    ] = None,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -44,6 +47,7 @@ def induce(
             ranker=ranker,
             granularity=granularity,
             encoder=encoder,
+            scheduler=scheduler,
             progress=advance,
         )
     for scenario in result.scenarios:

@@ -1,4 +1,5 @@
 import json
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -15,8 +16,9 @@ _LINKS = "HAS_SEQUENCE HAS_STEP HAS_EVENT PARAPHRASE_OF INVOLVES".split()
 _LINKS += "PRECEDES BEFORE NEXT ALTERNATIVE_TO".split()
 
 
-def run_kb(*arguments, stdin="", **options):
-    """The installed command, as a user runs it."""
+def run_kb(*arguments, stdin="", env=None, **options):
+    """The installed command, as a user runs it. `env` adds to the environment."""
+    options["env"] = os.environ | (env or {})
     command = [KB, *map(str, arguments)]
     return subprocess.run(command, input=stdin, capture_output=True, text=True, **options)
 

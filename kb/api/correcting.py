@@ -4,9 +4,9 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from kb.api.base import Base, reads
-from kb.api.inducing import induction_pool
 from kb.errors import InputError, NotFoundError
 from kb.induction.corrections import Correction
+from kb.induction.workers import workers
 from kb.reasoning.editing import Editor
 from kb.results.corrections import Corrected, Corrections, StoredCorrection
 from kb.store import corrections, scenarios, scripts
@@ -82,10 +82,10 @@ class Correcting(Base):
         settings = scripts.settings(store, scenario.id)
         assert settings is not None, "only a scenario with a graph can have corrections"
         task = scripts.task(store, scenario.id, settings)
-        with induction_pool() as submit:
-            script = submit(task).result()
+        with workers() as pool:
+            script = pool.start(task)()
             if added is not None and script.overruled:
-                earlier = submit(replace(task, corrections=task.corrections[:-1])).result()
+                earlier = pool.start(replace(task, corrections=task.corrections[:-1]))()
                 if broken := [c for c in script.overruled if c not in earlier.overruled]:
                     raise _conflict(added, broken, task.corrections)
         revised = scenario.revised(changed.number, changed.description)

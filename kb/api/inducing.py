@@ -1,10 +1,7 @@
 """Running induction over many scenarios, with reading, computing and writing overlapped."""
 
-import os
 from collections import deque
 from collections.abc import Callable, Iterator
-from concurrent.futures import Future, ThreadPoolExecutor
-from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -13,13 +10,14 @@ from typing import Any
 from kb.api.base import Base
 from kb.errors import KBError
 from kb.induction.script import Script, Task
+from kb.induction.workers import Workers, workers
 from kb.results.contents import Induced, InducedScenario
 from kb.settings import DEFAULT_ENCODER, Settings
 from kb.store import scenarios, scripts
 from kb.store.scenarios import Scenario
-from kb.text.encoder import load_encoder
 
 Progress = Callable[[int, int], None]
+Running = tuple[Scenario, Callable[[], Script]]
 # A transaction has a fixed cost, and holds up readers of an embedded store while it lasts.
 _SEQUENCES_PER_TRANSACTION = 600
 _MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -34,12 +32,14 @@ class Inducing(Base):
         ranker: str | None = None,
         granularity: float | None = None,
         encoder: str | None = None,
+        scheduler: str | None = None,
         progress: Progress | None = None,
     ) -> Induced:
         """Induce the graphs of these scenarios, of all, or else of the stale ones.
 
         A stale scenario that is not named keeps its settings. Others get the defaults, but for
-        the encoder, which stays until another is given. `progress` is told (done, total).
+        the encoder, which stays until another is given. `scheduler` is the address of a Dask cluster.
+        `progress` is told (done, total).
         """
         if encoder is not None and Path(encoder).is_dir():
             encoder = str(Path(encoder).resolve())
@@ -57,12 +57,18 @@ class Inducing(Base):
             return replace(Settings(encoder=stored.encoder) if names or all else stored, **given)
 
         groups = self._store.read(lambda: self._groups(names, all))
-        total, done = sum(map(len, groups)), []
-        for group in self._induce_groups(
-            groups, settings_for, progress or (lambda *_: None), total
-        ):
-            self._store.write(partial(scripts.save, self._store, group))
-            done += [summary(scenario, script) for scenario, script in group]
+        total, done = sum(map(len, groups)), list[InducedScenario]()
+        if not groups:
+            return Induced(scenarios=done)
+        with workers(scheduler) as pool:
+            for group in self._started(groups, settings_for, pool):
+                finished = []
+                for scenario, wait in group:
+                    if progress is not None:
+                        progress(len(done), total)
+                    finished.append((scenario, _result(scenario, wait)))
+                    done.append(summary(*finished[-1]))
+                self._store.write(partial(scripts.save, self._store, finished))
         return Induced(scenarios=done)
 
     def _groups(self, names: tuple[str, ...], all: bool) -> list[list[Scenario]]:
@@ -80,60 +86,33 @@ class Inducing(Base):
             size += sizes.get(scenario.id, 0)
         return groups
 
-    def _induce_groups(
+    def _started(
         self,
         groups: list[list[Scenario]],
         settings_for: Callable[[Scenario], Settings],
-        progress: Progress,
-        total: int,
-    ) -> Iterator[list[tuple[Scenario, Script]]]:
-        """While the caller stores one group, the next is being induced."""
-        store, done = self._store, 0
+        pool: Workers,
+    ) -> Iterator[list[Running]]:
+        """Each group in turn, with enough of the next ones started to keep the workers busy."""
+        store = self._store
 
         def tasks_of(group: list[Scenario]) -> list[tuple[Scenario, Task]]:
             current = scenarios.by_id(store)
             present = [current[scenario.id] for scenario in group if scenario.id in current]
             return [(s, scripts.task(store, s.id, settings_for(s))) for s in present]
 
-        with induction_pool() as submit:
-            running: deque[list[tuple[Scenario, Future[Script]]]] = deque()
-            for number in range(len(groups) + 1):
-                if number < len(groups):
-                    tasks = store.read(partial(tasks_of, groups[number]))
-                    running.append([(scenario, submit(task)) for scenario, task in tasks])
-                if number:
-                    finished = []
-                    for scenario, future in running.popleft():
-                        progress(done, total)
-                        finished.append((scenario, _result(scenario, future)))
-                        done += 1
-                    yield finished
+        running: deque[list[Running]] = deque()
+        for group in groups:
+            tasks = store.read(partial(tasks_of, group))
+            running.append([(scenario, pool.start(task)) for scenario, task in tasks])
+            while sum(map(len, running)) - len(running[0]) >= pool.count:
+                yield running.popleft()
+        while running:
+            yield running.popleft()
 
 
-@contextmanager
-def induction_pool() -> Iterator[Callable[[Task], Future[Script]]]:
-    """One scenario to a core. BLAS gets one thread, so results don't vary with the core count."""
-    import scipy.linalg  # noqa: F401  (its BLAS must be loaded before it can be limited)
-    from threadpoolctl import threadpool_limits
-
-    from kb.induction.pipeline import induce_script
-
-    pool = ThreadPoolExecutor(os.cpu_count())
-
-    def submit(task: Task) -> Future[Script]:
-        load_encoder(task.settings.encoder)  # here, so that it is downloaded once
-        return pool.submit(induce_script, task)
-
-    with threadpool_limits(1):
-        try:
-            yield submit
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
-
-
-def _result(scenario: Scenario, future: Future[Script]) -> Script:
+def _result(scenario: Scenario, wait: Callable[[], Script]) -> Script:
     try:
-        return future.result()
+        return wait()
     except KBError as error:
         error.args = (f"{scenario.name}: {error}",)
         raise

@@ -41,7 +41,7 @@ def arguments(wordings: list[str], verbs: frozenset[str]) -> list[list[str]]:
         if lead in _BEFORE_NOUNS and not words[1:]
     )
     openers = Counter(words[0] for lead, words in every if not lead)
-    subjects = {word for word in openers if nouns[word.removesuffix("s")] > openers[word]}
+    subjects = {word for word in openers if nouns[word.removesuffix("s")] >= openers[word]}
     nouns.update(
         words[1].removesuffix("s")
         for lead, words in every

@@ -8,7 +8,7 @@ import numpy as np
 from kb.arrays import Floats, unit
 from kb.text.phrases import Phrases
 
-_WEIGHTS = {"whole": 0.6, "head": 0.2, "characters": 0.2}
+_WEIGHTS = 0.6, 0.2, 0.2  # whole, head, characters
 # With none of the mean removed all steps about buses look alike; with all, tiny scenarios break.
 _CENTRING = 0.7
 _BUCKET_BITS = 10
@@ -44,15 +44,12 @@ class Space:
 
     def __init__(self, exemplars: Phrases, whitening: float = 0.0) -> None:
         self.exemplars = exemplars
-        grams = character_grams(exemplars.texts)
-        holders = np.count_nonzero(grams, axis=0).astype(np.float32)
-        self._idf = 1 + np.log((1 + len(grams)) / (1 + holders))
-        self._views = {
-            "whole": _View.fit(exemplars.vectors, whitening),
-            "head": _View.fit(exemplars.heads, whitening),
-            "characters": _View.fit(unit(grams * self._idf), 0),
-        }
-        self.exemplar_features = self._features(exemplars, grams)
+        self._whitening = whitening
+        self._fit: tuple[Floats, list[_View], Floats] | None = None
+
+    def __reduce__(self) -> tuple[type[Self], tuple[Phrases, float]]:
+        """A cluster's worker sends back the exemplars, not the far larger features."""
+        return type(self), (self.exemplars, self._whitening)
 
     def features(self, phrases: Phrases) -> Floats:
         if phrases.texts == self.exemplars.texts:
@@ -63,13 +60,31 @@ class Space:
         """Of each phrase to each exemplar, up to 1."""
         return self.features(phrases) @ self.exemplar_features.T
 
+    @property
+    def exemplar_features(self) -> Floats:
+        return self._fitted[2]
+
+    @property
+    def _fitted(self) -> tuple[Floats, list[_View], Floats]:
+        """The grams' IDF, the views and the exemplars' features. Many questions need none."""
+        # Not `cached_property`, whose lock in Python 3.11 all instances share.
+        if self._fit is None:
+            grams = character_grams(self.exemplars.texts)
+            holders = np.count_nonzero(grams, axis=0).astype(np.float32)
+            idf = 1 + np.log((1 + len(grams)) / (1 + holders))
+            kinds = self.exemplars.vectors, self.exemplars.heads, unit(grams * idf)
+            views = list(map(_View.fit, kinds, (self._whitening, self._whitening, 0)))
+            self._fit = idf, views, _joined(views, kinds)
+        return self._fit
+
     def _features(self, phrases: Phrases, grams: Floats) -> Floats:
-        kinds = {
-            "whole": phrases.vectors,
-            "head": phrases.heads,
-            "characters": unit(grams * self._idf),
-        }
-        return np.hstack([_WEIGHTS[k] ** 0.5 * self._views[k].of(kinds[k]) for k in kinds])
+        idf, views, _ = self._fitted
+        return _joined(views, (phrases.vectors, phrases.heads, unit(grams * idf)))
+
+
+def _joined(views: list[_View], kinds: tuple[Floats, ...]) -> Floats:
+    parts = zip(_WEIGHTS, views, kinds, strict=True)
+    return np.hstack([weight**0.5 * view.of(kind) for weight, view, kind in parts])
 
 
 def character_grams(texts: list[str]) -> Floats:
