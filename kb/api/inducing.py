@@ -38,8 +38,8 @@ class Inducing(Base):
         """Induce the graphs of these scenarios, of all, or else of the stale ones.
 
         A stale scenario that is not named keeps its settings. Others get the defaults, but for
-        the encoder, which stays until another is given. `scheduler` is the address of a Dask cluster.
-        `progress` is told (done, total).
+        the encoder, which stays until another is given. `scheduler` is the address of a Dask
+        cluster. `progress` is told (done, total).
         """
         if encoder is not None and Path(encoder).is_dir():
             encoder = str(Path(encoder).resolve())
