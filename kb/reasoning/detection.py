@@ -23,7 +23,7 @@ def aboutness(clauses: Floats, name: Floats, topic: Floats, main_events: Floats)
 
 def least_aboutness(clauses: int, sequences: int) -> float:
     """A short text and a scenario with few sequences both show less of their topic."""
-    by_length = np.interp(np.log(clauses), np.log([1, 4, 8, 20]), [0.43, 0.47, 0.53, 0.625])
+    by_length = np.interp(np.log(clauses), np.log([1, 4, 8, 20]), [0.43, 0.47, 0.52, 0.6])
     return float(by_length - np.interp(sequences, [1, 3, 10], [0.04, 0.015, 0]))
 
 
