@@ -11,6 +11,7 @@ from kb.text.phrases import Phrases
 _WEIGHTS = 0.6, 0.2, 0.2  # whole, head, characters
 # With none of the mean removed all steps about buses look alike; with all, tiny scenarios break.
 _CENTRING = 0.7
+_VARIANCE_FLOOR = 0.002
 _BUCKET_BITS = 10
 
 
@@ -19,20 +20,28 @@ class _View:
     """One kind of vector, centred on the scenario and perhaps partly whitened."""
 
     centre: Floats
-    whitener: Floats | None
+    damped: Floats | None
 
     @classmethod
     def fit(cls, vectors: Floats, whitening: float) -> Self:
         centre = _CENTRING * vectors.sum(axis=0) / (len(vectors) + 3)
         if not whitening:
             return cls(centre, None)
-        centred = unit(vectors - centre)
-        variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
-        return cls(centre, axes * (np.maximum(variances, 0) + 0.002) ** -whitening)
+        # Each axis is scaled by (1 + variance / floor) ** −whitening. Only the axes that the rows
+        # span are changed, and few rows give them sooner by their own Gram matrix.
+        rows = unit(vectors - centre) / len(vectors) ** 0.5
+        few = len(rows) < rows.shape[1]
+        variances, axes = np.linalg.eigh(rows @ rows.T if few else rows.T @ rows)
+        variances = np.maximum(variances, 1e-7)
+        axes = rows.T @ axes / np.sqrt(variances) if few else axes
+        shrinkage = 1 - (1 + variances / _VARIANCE_FLOOR) ** -whitening
+        return cls(centre, axes * np.sqrt(shrinkage))
 
     def of(self, vectors: Floats) -> Floats:
         centred = vectors - self.centre
-        return unit(centred if self.whitener is None else centred @ self.whitener)
+        if self.damped is not None:
+            centred -= centred @ self.damped @ self.damped.T
+        return unit(centred)
 
 
 class Space:

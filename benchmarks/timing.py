@@ -1,0 +1,77 @@
+"""Timing whole processes, with their peak memory."""
+
+import os
+import platform
+import subprocess
+import sys
+import time
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from tempfile import TemporaryFile
+
+KB = str(Path(sys.executable).with_name("kb"))
+PEERS = Path(__file__).parent / "peers"
+# The peers have their own environment: their libraries need an older `tokenizers`.
+PEER_PYTHON = os.environ.get("KB_PEER_PYTHON", ".venv-peers/bin/python")
+
+
+@dataclass(frozen=True)
+class Run:
+    seconds: float
+    megabytes: float = 0
+    output: str = ""
+
+    def __add__(self, other: "Run") -> "Run":
+        return Run(self.seconds + other.seconds, max(self.megabytes, other.megabytes))
+
+    def __str__(self) -> str:
+        took = f"{self.seconds:.2f} s" if self.seconds >= 1 else f"{1000 * self.seconds:.3g} ms"
+        return took + (f", {self.megabytes:,.0f} MB" if self.megabytes else "")
+
+
+def process(*command: object, stdin: str = "") -> Run:
+    with TemporaryFile("w+") as given, TemporaryFile("w+") as out, TemporaryFile("w+") as errors:
+        given.write(stdin)
+        given.seek(0)
+        # Through a launcher, or the child would inherit this process's peak memory.
+        launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
+        code = subprocess.run(launcher, stdin=given, stdout=out, stderr=errors).returncode
+        out.seek(0), errors.seek(0)
+        *said, measured = errors.read().splitlines()
+        if code:
+            raise SystemExit(f"{command} failed:\n" + "\n".join(said[-20:]))
+        seconds, kilobytes = map(float, measured.split())
+        return Run(seconds, kilobytes / 1024, out.read())
+
+
+_LAUNCHER = """
+import os, sys, time
+start = time.perf_counter()
+_, status, usage = os.wait4(os.posix_spawnp(sys.argv[1], sys.argv[1:], os.environ), 0)
+print(f"\\n{time.perf_counter() - start} {usage.ru_maxrss}", file=sys.stderr)
+sys.exit(status != 0)
+"""
+
+
+def peer(script: str, *arguments: object) -> Run:
+    return process(PEER_PYTHON, PEERS / script, *arguments)
+
+
+def call(work: Callable[[], object]) -> Run:
+    start = time.perf_counter()
+    work()
+    return Run(time.perf_counter() - start)
+
+
+def median(measure: Callable[[], Run], times: int = 5) -> Run:
+    return sorted((measure() for _ in range(times)), key=lambda run: run.seconds)[times // 2]
+
+
+def main_job(files: Path, db: object) -> Run:
+    """From files to stored graphs."""
+    return process(KB, "ingest", files, "--db", db) + process(KB, "induce", "--db", db)
+
+
+def machine() -> str:
+    return f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"
