@@ -1,14 +1,17 @@
 """Turns for the processes that share an embedded store: many readers or one writer."""
 
+import errno
 import fcntl
 import logging
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from uuid import uuid4
 
 log = logging.getLogger("kb")
+
+_UNWRITABLE = {errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOSPC}
 
 
 class StoreLock:
@@ -24,11 +27,18 @@ class StoreLock:
     @contextmanager
     def reading(self) -> Iterator[bytes]:
         """Yields a token that changes whenever a writer has been in."""
-        with self._open(".lock") as lock:
-            with self._open(".turn") as turn:
-                self._wait_for(turn, fcntl.LOCK_SH)
-                fcntl.flock(lock, fcntl.LOCK_SH)
-                token = os.pread(turn, 100, 0)
+        with ExitStack() as held:
+            try:
+                lock = held.enter_context(self._open(".lock"))
+                with self._open(".turn") as turn:
+                    self._wait_for(turn, fcntl.LOCK_SH)
+                    fcntl.flock(lock, fcntl.LOCK_SH)
+                    token = os.pread(turn, 100, 0)
+            except OSError as error:
+                # A store that came to a read-only volume without these files has had no writer.
+                if error.errno not in _UNWRITABLE or os.path.exists(error.filename):
+                    raise
+                token = b""
             yield token
 
     @contextmanager

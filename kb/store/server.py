@@ -2,10 +2,10 @@
 
 import os
 import time
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager, suppress
 from itertools import islice
-from typing import Any
+from typing import Any, Self
 from urllib.parse import urlsplit
 
 import neo4j
@@ -13,11 +13,15 @@ from neo4j import exceptions, graph
 
 from kb.cypher import query
 from kb.errors import QueryError, StoreError, TransientStoreError
-from kb.store.driver import Mode, Row
+from kb.store.contents import own_ids, read_all, replace_in_place
+from kb.store.driver import Batch, Mode, OvertakenError, Row
 
 
 class ServerDriver:
-    isolates_readers = False
+    """Neo4j shows a commit to readers piece by piece, so a counter is odd while one is applied.
+
+    A read counts only if the counter was even before it and is the same after it.
+    """
 
     def __init__(self, address: str) -> None:
         if "@" in address:
@@ -42,24 +46,47 @@ class ServerDriver:
         except (exceptions.ConfigurationError, ValueError) as error:
             raise StoreError(f"{self.name} is no Neo4j address: {error}") from error
 
+    @property
+    def queries(self) -> Self:
+        return self
+
     @contextmanager
     def transaction(self, mode: Mode) -> Iterator[None]:
         with self._named_errors(), self._session(mode) as session:
             if mode == "create":
                 self._set_up(session)
             self._transaction = session.begin_transaction()
-            try:
+            self._meta: Row | None = None
+            if mode == "read":
+                with self._undisturbed(session):
+                    yield
+            else:
                 yield
-            finally:
-                self._transaction.close()
+
+    def meta(self) -> Row | None:
+        return self._meta or next(iter(self.run(query("meta"), {})), None)
 
     def commit(self) -> None:
-        self._transaction.commit()
+        with self._session("write") as aside:
+            counter = aside.run(query("schema_neo4j_commit_begins")).value()[0]
+            self._transaction.commit()
+            with suppress(exceptions.GqlError):  # the work is stored, and a reader can do this
+                aside.run(query("schema_neo4j_commit_ends"), counter=counter).consume()
 
     def run(self, query: str, parameters: Row) -> list[Row]:
-        result = self._transaction.run(query, parameters)
-        columns = result.keys()
-        return [dict(zip(columns, record, strict=True)) for record in result]
+        return list(_rows(self._transaction.run(query, parameters)))
+
+    def run_each(self, query: str, rows: list[Any]) -> None:
+        self._transaction.run(query, rows=rows).consume()
+
+    def stream(self, query: str) -> Iterator[Row]:
+        return _rows(self._transaction.run(query))
+
+    def contents(self) -> Iterator[Batch]:
+        return read_all(self, own_ids(self))
+
+    def replace_contents(self, batches: Iterable[Batch]) -> None:
+        replace_in_place(self, batches)
 
     def run_untrusted(self, query: str, parameters: Row, timeout: float, limit: int) -> list[Row]:
         started = time.monotonic()
@@ -75,18 +102,53 @@ class ServerDriver:
                 if time.monotonic() - started >= timeout:
                     raise TimeoutError from error
                 raise QueryError(error.message or str(error)) from error
-            finally:
-                transaction.close()
 
     def close(self) -> None:
         self._driver.close()
 
-    def _session(self, mode: Mode) -> neo4j.Session:
-        return self._driver.session(
+    @contextmanager
+    def _session(self, mode: Mode) -> Iterator[neo4j.Session]:
+        """Closing it rolls back what was not committed."""
+        session = self._driver.session(
             database=self._database,
             default_access_mode=neo4j.READ_ACCESS if mode == "read" else neo4j.WRITE_ACCESS,
             bookmark_manager=self._driver.execute_query_bookmark_manager,
         )
+        try:
+            yield session
+        except KeyboardInterrupt:
+            self._driver.close()  # a rollback would wait for the query; hanging up doesn't
+            raise
+        finally:
+            with suppress(Exception):  # the server rolls back for a connection that broke
+                session.close()
+
+    @contextmanager
+    def _undisturbed(self, session: neo4j.Session) -> Iterator[None]:
+        before = self._transaction.run(query("schema_neo4j_version")).data()
+        self._meta = before[0] if before else None
+        if self._meta and self._meta["commits"] % 2:
+            self._wait_for_commit(self._meta["commits"])
+            raise OvertakenError
+        try:
+            yield
+        except QueryError:
+            raise
+        except Exception as error:  # what a half-seen write causes is no answer
+            self._transaction.close()
+            if session.run(query("schema_neo4j_version")).data() != before:
+                raise OvertakenError from error
+            raise
+        if self._transaction.run(query("schema_neo4j_version")).data() != before:
+            raise OvertakenError
+
+    def _wait_for_commit(self, counter: int) -> None:
+        """Its writer may have been killed, so whoever gets the writers' lock next ends it."""
+        with self._session("write") as session:
+            waiting = session.begin_transaction()
+            waiting.run(query("schema_neo4j_wait_for_writer")).consume()
+            waiting.run(query("schema_neo4j_commit_ends"), counter=counter).consume()
+            waiting.commit()
 
     def _set_up(self, session: neo4j.Session) -> None:
         # In this order, since another process may be setting up too.
@@ -130,6 +192,11 @@ class ServerDriver:
                 f"Neo4j can't be reached at {self.name}. Check the address and that the server "
                 f"runs. ({str(error).splitlines()[0].rstrip(':')})"
             ) from error
+
+
+def _rows(result: neo4j.Result) -> Iterator[Row]:
+    columns = result.keys()
+    return (dict(zip(columns, record, strict=True)) for record in result)
 
 
 def _plain(value: Any) -> Any:

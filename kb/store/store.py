@@ -2,14 +2,14 @@
 
 import time
 from collections import OrderedDict
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from threading import RLock
 from typing import Any, TypeVar
 from uuid import uuid4
 
 from kb.cypher import query
 from kb.errors import NoStoreError, QueryError, StoreError, TransientStoreError
-from kb.store.driver import Driver, Mode, Row
+from kb.store.driver import Batch, Driver, Mode, OvertakenError, Row
 from kb.store.guard import read_only
 
 FORMAT = 1
@@ -42,7 +42,7 @@ class Store:
 
     def rows(self, name: str, **parameters: Any) -> list[Row]:
         """Run the query in `cypher/<name>.cypher`."""
-        return self._driver.run(query(name), parameters)
+        return self._driver.queries.run(query(name), parameters)
 
     def change(self, name: str, **parameters: Any) -> None:
         self._changed = True
@@ -51,7 +51,19 @@ class Store:
     def change_each(self, name: str, rows: list[Any]) -> None:
         """Run a query that unwinds `$rows`."""
         for start in range(0, len(rows), _ROWS_PER_QUERY):
-            self.change(name, rows=rows[start : start + _ROWS_PER_QUERY])
+            self._changed = True
+            self._driver.queries.run_each(query(name), rows[start : start + _ROWS_PER_QUERY])
+
+    def contents(self) -> Iterator[Batch]:
+        """Every node, then every relationship, but for a user's own in Neo4j."""
+        return self._driver.contents()
+
+    def is_empty(self) -> bool:
+        return not self.rows("scenarios") and not any(self.contents())
+
+    def replace_contents(self, batches: Iterable[Batch]) -> None:
+        self._driver.replace_contents(batches)
+        self.change("begin_write", format=FORMAT, generation=uuid4().hex)
 
     def remembered(self, key: Hashable, compute: Callable[[], Result]) -> Result:
         """What `compute` gave before, unless the store has changed since."""
@@ -107,8 +119,11 @@ class Store:
                 try:
                     with self._driver.transaction(mode):
                         return self._reading(work) if mode == "read" else self._writing(work)
-                except _OvertakenError:
-                    continue
+                except OvertakenError:
+                    self._memory.clear()
+                except KeyboardInterrupt:
+                    self.close()  # it may have stopped in mid-message
+                    raise
                 except TransientStoreError:
                     failures += 1
                     if failures == _ATTEMPTS:
@@ -122,21 +137,7 @@ class Store:
         if generation != self._generation:
             self._memory.clear()
             self._generation = generation
-        if self._driver.isolates_readers:
-            return work()
-        try:
-            result = work()
-        except (QueryError, StoreError):
-            raise
-        except Exception:
-            self._check_not_overtaken()
-            raise
-        self._check_not_overtaken()
-        return result
-
-    def _check_not_overtaken(self) -> None:
-        if self._current_generation() != self._generation:
-            raise _OvertakenError
+        return work()
 
     def _writing(self, work: Callable[[], Result]) -> Result:
         if self._mode != "create":
@@ -150,16 +151,12 @@ class Store:
 
     def _current_generation(self) -> str:
         """Also refuses a store that this release can't read."""
-        rows = self.rows("meta")
-        if not rows:
+        meta = self._driver.meta()
+        if meta is None:
             raise NoStoreError(self._driver.name)
-        if rows[0]["format"] > FORMAT:
+        if meta["format"] > FORMAT:
             raise StoreError(
-                f"The store {self._driver.name} has format {rows[0]['format']}, and this scriptkb "
+                f"The store {self._driver.name} has format {meta['format']}, and this scriptkb "
                 f"reads up to format {FORMAT}. Upgrade scriptkb."
             )
-        return rows[0]["generation"]
-
-
-class _OvertakenError(Exception):
-    """A write was committed in the middle of a read."""
+        return meta["generation"]

@@ -1,0 +1,2 @@
+UNWIND $rows AS row
+CREATE (:%(name)s %(properties)s)

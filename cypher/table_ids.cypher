@@ -1,0 +1,2 @@
+MATCH (n:%(name)s)
+RETURN n.id AS id

@@ -1,0 +1,2 @@
+MATCH (n:%(name)s)
+RETURN %(returned)s

@@ -1,0 +1,3 @@
+UNWIND $rows AS id
+MATCH (n:%(name)s {id: id})
+RETURN %(returned)s

@@ -1,0 +1,3 @@
+UNWIND $rows AS row
+MATCH (n:%(name)s {id: row.id})
+SET %(assignments)s

@@ -1,0 +1,140 @@
+"""One open LadybugDB file. Whoever opens it holds the store's lock."""
+
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+from pathlib import Path
+from typing import Any
+
+import ladybug
+
+from kb.cypher import query
+from kb.errors import QueryError, StoreError
+from kb.store.bulk import bulk_query
+from kb.store.driver import Row
+from kb.store.files import LOG_SUFFIXES
+from kb.store.safeguards import ctrl_c_deferred, discard_further_writes
+
+_BUFFER_POOL_BYTES = 2 << 30  # the engine's own limit is 80% of the machine's memory
+# Since 0.19 the optimiser loses the order of `WITH … ORDER BY … LIMIT`.
+_MISPLANNED = re.compile(r"\bWITH\b.*\bORDER\s+BY\b.*\bRETURN\b", re.IGNORECASE | re.DOTALL)
+
+
+def logs_of(path: Path) -> list[Path]:
+    return [Path(f"{path}{suffix}") for suffix in LOG_SUFFIXES]
+
+
+def was_interrupted(path: Path) -> bool:
+    return any(os.path.exists(log) and os.path.getsize(log) for log in logs_of(path))
+
+
+class Engine:
+    def __init__(self, path: Path, name: str, read_only: bool) -> None:
+        self._path, self._name = path, name
+        self._is_disk_full = False
+        try:
+            self._database = ladybug.Database(
+                path,
+                read_only=read_only,
+                buffer_pool_size=_BUFFER_POOL_BYTES,
+                auto_checkpoint=False,
+                # A log that ends in mid-record is a write that was killed before it committed.
+                throw_on_wal_replay_failure=False,
+            )
+            self._connection = ladybug.Connection(self._database)
+        except RuntimeError as error:
+            raise StoreError(f"{name} can't be opened as a store: {error}") from error
+        if not read_only:
+            self.run("CALL force_checkpoint_on_close=false")  # there it could only fail unseen
+
+    def run(self, query: str, parameters: Row | None = None) -> list[Row]:
+        with ctrl_c_deferred(), self._named_errors():
+            return list(_rows(self._connection, query, parameters))
+
+    def run_each(self, query: str, rows: list[Any]) -> None:
+        with bulk_query(query, rows) as (bulk, parameters):
+            self.run(bulk, parameters)
+
+    def stream(self, query: str) -> Iterator[Row]:
+        rows = _rows(self._connection, query)
+        while True:
+            with ctrl_c_deferred(), self._named_errors():
+                some = list(islice(rows, 1000))
+            if not some:
+                return
+            yield from some
+
+    def run_untrusted(self, query: str, parameters: Row, timeout: float, limit: int) -> list[Row]:
+        with ladybug.Connection(self._database) as connection:
+            if _MISPLANNED.search(query):
+                connection.execute("CALL enable_plan_optimizer=false")
+            connection.set_query_timeout(max(1, round(timeout * 1000)))
+            try:
+                return [_plain(row) for row in islice(_rows(connection, query, parameters), limit)]
+            except RuntimeError as error:
+                if str(error).startswith("Interrupted"):
+                    raise TimeoutError from error
+                raise QueryError(str(error)) from error
+
+    def table_names(self) -> set[str]:
+        return {row["name"] for row in self.run(query("schema_embedded_tables"))}
+
+    def create_tables(self) -> None:
+        for statement in query("schema_embedded").split(";"):
+            self.run(statement)
+
+    def begin(self) -> None:
+        self.run("BEGIN TRANSACTION")
+
+    def commit(self) -> None:
+        """The checkpoint moves the log into the file, so that the file alone is the store."""
+        with ctrl_c_deferred():
+            self.run("COMMIT")
+            self.run("CHECKPOINT")
+
+    def close(self) -> None:
+        with ctrl_c_deferred():
+            if not self._database.read_only and not self._database.is_closed:
+                with suppress(StoreError):  # none is open after a commit or a failed query
+                    self.run("ROLLBACK")
+                if self._is_disk_full:
+                    discard_further_writes(logs_of(self._path))
+            self._connection.close()
+            self._database.close()
+
+    @contextmanager
+    def _named_errors(self) -> Iterator[None]:
+        try:
+            yield
+        except RuntimeError as error:
+            if "Cannot write to file" in str(error):
+                self._is_disk_full = True
+                cause = "can't be written. Is the disk full?"
+                raise StoreError(f"The store {self._name} {cause}") from error
+            raise StoreError(f"The store {self._name} failed: {error}") from error
+
+
+def _rows(
+    connection: ladybug.Connection, query: str, parameters: Row | None = None
+) -> Iterator[Row]:
+    result = connection.execute(query, parameters)
+    assert not isinstance(result, list)
+    with result:
+        columns = result.get_column_names()
+        for row in result:
+            yield dict(zip(columns, row, strict=True))
+
+
+def _plain(value: Any) -> Any:
+    """Nodes and relationships as their properties, as Neo4j's come."""
+    if isinstance(value, list):
+        return [_plain(item) for item in value]
+    if not isinstance(value, dict):
+        return value
+    if "_NODES" in value:
+        return {"nodes": _plain(value["_NODES"]), "relationships": _plain(value["_RELS"])}
+    if "_LABEL" in value:
+        return {key: item for key, item in value.items() if key[0] != "_" and item is not None}
+    return {key: _plain(item) for key, item in value.items()}

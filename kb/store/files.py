@@ -1,0 +1,42 @@
+"""The files of an embedded store, and replacing a file so that a crash leaves a whole one."""
+
+import os
+import shutil
+from contextlib import suppress
+from pathlib import Path
+
+LOG_SUFFIXES = (".wal", ".wal.checkpoint", ".shadow")
+DRAFT_SUFFIX = ".rewriting"
+_SUFFIXES = ("", ".lock", ".turn", DRAFT_SUFFIX, *LOG_SUFFIXES)
+_ENGINE_SIGNATURE = b"LBUG"
+
+
+def is_part_of_store(path: Path) -> bool:
+    """Whether it is an embedded store, or has a name that one keeps for itself."""
+    for store in {Path(str(path).removesuffix(suffix)) for suffix in _SUFFIXES}:
+        if store.is_file():
+            with store.open("rb") as file:
+                if file.read(len(_ENGINE_SIGNATURE)) == _ENGINE_SIGNATURE:
+                    return True
+    return False
+
+
+def put_in_place(finished: Path, path: Path) -> None:
+    """The new file gets the permissions of the one it replaces."""
+    if path.exists():
+        shutil.copymode(path, finished)
+        old = path.stat()
+        for owner in ((-1, old.st_gid), (old.st_uid, -1)):
+            with suppress(PermissionError):  # only root may give a file away
+                os.chown(finished, *owner)
+    _sync(finished)
+    finished.replace(path)
+    _sync(path.parent)
+
+
+def _sync(path: Path) -> None:
+    descriptor = os.open(path, os.O_RDONLY)
+    try:
+        os.fsync(descriptor)
+    finally:
+        os.close(descriptor)
