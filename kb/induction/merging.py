@@ -9,7 +9,7 @@ from kb.arrays import Floats, Ints, sum_by, unit
 FRAGMENT_FIT = 0.75
 _LEAST_FIT = 0.15
 _LEAST_SEQUENCES = 4
-_PARAPHRASE_COSINE = 0.62
+_PARAPHRASE_COSINE = 0.57
 
 
 def average_linkage(similarity: Floats, cut: float) -> Ints:
@@ -36,8 +36,8 @@ def absorb_fragments(clusters: Ints, fit: Floats, sequences: int) -> Ints:
 def merge_complements(clusters: Ints, fit: Floats, owners: Ints, vectors: Floats) -> Ints:
     """Join related clusters of which writers use one or the other more often than both.
 
-    The score is their fit less the logarithm of observed over expected co-occurrence. Clusters
-    that all but never meet may be alternatives, so their wordings must be alike too.
+    The score is their fit less the logarithm of observed over expected co-occurrence. Writers
+    choose between alternatives too, so the wordings must also be alike.
     """
     holds = np.zeros((clusters.max() + 1, owners.max() + 1), np.float32)
     holds[clusters, owners] = 1
@@ -53,11 +53,10 @@ def merge_complements(clusters: Ints, fit: Floats, owners: Ints, vectors: Floats
         expected = np.outer(support, support) / holds.shape[1]
         between = totals / np.maximum(np.outer(sizes, sizes), 1)
         possible = (between > _LEAST_FIT) & (expected > 0) & ~np.eye(len(large), dtype=bool)
-        exclusive = (together <= 0.15 * expected) & (expected >= 2)
-        possible &= ~exclusive | (unit(sums) @ unit(sums).T > _PARAPHRASE_COSINE)
+        possible &= unit(sums) @ unit(sums).T > _PARAPHRASE_COSINE
         scores = np.where(possible, between - np.log((together + 2) / (expected + 2)), 0)
         kept, gone = np.unravel_index(scores.argmax(), scores.shape)
-        if scores[kept, gone] < 1:
+        if scores[kept, gone] < 1.1:
             return np.unique(clusters, return_inverse=True)[1]
         clusters[clusters == large[gone]] = large[kept]
         totals[:, kept] += totals[:, gone]
