@@ -56,8 +56,14 @@ def missing(answer: results.MissingEvents) -> None:
 
 
 def sorted_steps(answer: results.SortedSteps) -> None:
-    show(heading("In order", answer), "\n")
-    _numbered(answer.steps)
+    if answer.unknown:
+        show("The order is unknown.")
+    else:
+        show(heading("In order", answer), "\n")
+        _numbered(answer.steps)
+    if answer.inferred or answer.unknown:
+        order_views.unseen_notes(answer, answer.inferred)
+        return
     _notes(answer)
     if answer.unmatched:
         note("A step that matches no event is placed by its wording alone.")

@@ -1,10 +1,13 @@
 """Questions about lists of steps."""
 
+from functools import partial
+
 import numpy as np
 
 from kb.api.asking import Asking
 from kb.api.base import question
 from kb.api.course_questions import CourseQuestions
+from kb.api.inferring import Inferring, Unseen
 from kb.api.locating import Origin
 from kb.arrays import Floats, sigmoid
 from kb.errors import InputError
@@ -12,8 +15,9 @@ from kb.limits import MAX_STEP_CHARACTERS, MAX_STEPS_IN_SEQUENCE
 from kb.reasoning import prediction
 from kb.reasoning.checking import problems
 from kb.reasoning.habits import Habits, habits_of
+from kb.reasoning.knowledge import Knowledge
 from kb.reasoning.omissions import omissions
-from kb.reasoning.sorting import sort_steps
+from kb.reasoning.sorting import sort_by_log_odds, sort_steps
 from kb.reasoning.telling import ON_TOPIC, Telling, read_steps
 from kb.results.steps import (
     Checked,
@@ -41,7 +45,7 @@ class StepFields(Origin):
     unmatched: list[str]
 
 
-class StepQuestions(Asking, CourseQuestions):
+class StepQuestions(Asking, CourseQuestions, Inferring):
     @question
     def next(
         self, steps: list[str], scenario: str | None = None, context: str | None = None
@@ -107,8 +111,14 @@ class StepQuestions(Asking, CourseQuestions):
         self, steps: list[str], scenario: str | None = None, context: str | None = None
     ) -> SortedSteps:
         """Put steps in the order in which they happen."""
-        habits, telling, fields = self._read_steps(steps, scenario, context)
-        return SortedSteps(**fields, steps=sort_steps(habits, telling))
+        _check_list(steps, "steps")
+        distinct = sorted(set(steps))
+        located = self._locate_or_infer(scenario, context, distinct, _telltale(steps))
+        if isinstance(located, Unseen):
+            return _inferred_sort(located, steps, distinct)
+        habits, telling, fields = _read_located(*located, steps)
+        general = partial(self._general_log_odds, habits.knowledge)
+        return SortedSteps(**fields, steps=sort_steps(habits, telling, general))
 
     @question
     def check(
@@ -126,13 +136,34 @@ class StepQuestions(Asking, CourseQuestions):
         options: list[str] | None = None,
     ) -> tuple[Habits, Telling, StepFields]:
         _check_list(steps, "steps")
-        telltale = sorted(set(steps or options or []))[:_MOST_LOCATING_STEPS]
-        knowledge, origin = self._locate(scenario, context, telltale)
-        habits = habits_of(knowledge)
-        telling = read_steps(habits, steps)
-        given = _given(habits, telling)
-        unmatched = [step.text for step in given if not step.matches]
-        return habits, telling, StepFields(**origin, given=given, unmatched=unmatched)
+        located = self._locate(scenario, context, _telltale(steps or options or []))
+        return _read_located(*located, steps)
+
+
+def _telltale(texts: list[str]) -> list[str]:
+    return sorted(set(texts))[:_MOST_LOCATING_STEPS]
+
+
+def _read_located(
+    knowledge: Knowledge, origin: Origin, steps: list[str]
+) -> tuple[Habits, Telling, StepFields]:
+    habits = habits_of(knowledge)
+    telling = read_steps(habits, steps)
+    given = _given(habits, telling)
+    unmatched = [step.text for step in given if not step.matches]
+    return habits, telling, StepFields(**origin, given=given, unmatched=unmatched)
+
+
+def _inferred_sort(unseen: Unseen, steps: list[str], distinct: list[str]) -> SortedSteps:
+    nearest, log_odds = dict(zip(distinct, unseen.nearest, strict=True)), unseen.log_odds
+    return SortedSteps(
+        **unseen.origin,
+        given=[GivenStep(text=text, matches=[], nearest=nearest[text]) for text in steps],
+        unmatched=list(steps),
+        steps=list(steps) if log_odds is None else sort_by_log_odds(steps, distinct, log_odds),
+        inferred=log_odds is not None,
+        unknown=log_odds is None,
+    )
 
 
 def _check_list(texts: list[str], name: str) -> None:

@@ -1,11 +1,12 @@
 """Putting a caller's steps in order."""
 
 from collections import Counter
+from collections.abc import Callable
 from itertools import groupby
 
 import numpy as np
 
-from kb.arrays import logit, sigmoid
+from kb.arrays import Floats, logit, sigmoid
 from kb.induction.graph import timeline
 from kb.reasoning.habits import Habits
 from kb.reasoning.matching import Reading
@@ -14,15 +15,25 @@ from kb.text.phrases import Phrases
 
 _TRUST_IN_EVENTS = 0.6  # the rest goes to what the ranker sees in the very words
 
+# The log-odds between readings that a general ranker adds, if it has a say.
+Addition = Callable[[list[Reading]], Floats | None]
 
-def sort_steps(habits: Habits, telling: Telling) -> list[str]:
+
+def sort_by_log_odds(steps: list[str], distinct: list[str], log_odds: Floats) -> list[str]:
+    """Without a graph. `log_odds` runs over `distinct`, whose order also settles ties."""
+    followed = sigmoid(log_odds).sum(axis=0)
+    places = {text: (followed[n], n) for n, text in enumerate(distinct)}
+    return sorted(steps, key=places.__getitem__)
+
+
+def sort_steps(habits: Habits, telling: Telling, general: Addition) -> list[str]:
     """Sure matches follow the graph. Within that, a step goes by how many others it follows."""
     firsts = {text: parts[0] for text, parts in zip(telling.texts, telling.readings, strict=True)}
     texts = sorted(firsts)  # so that the order given has no say
     readings = [firsts[text] for text in texts]
     if len(texts) < 2:
         return list(telling.texts)
-    places = _places(habits, readings)
+    places = _places(habits, readings, general(readings))
     copies = Counter(telling.texts)
     ordered = [(texts[n], copy) for n in np.argsort(places) for copy in range(copies[texts[n]])]
 
@@ -35,7 +46,7 @@ def sort_steps(habits: Habits, telling: Telling) -> list[str]:
     return [text for run in runs for text, _ in run]
 
 
-def _places(habits: Habits, readings: list[Reading]) -> list[float]:
+def _places(habits: Habits, readings: list[Reading], added: Floats | None) -> list[float]:
     phrases = [habits.knowledge.matcher.phrase(reading) for reading in readings]
     joined = Phrases([p.texts[0] for p in phrases], np.concatenate([p.packed for p in phrases]))
     log_odds = habits.knowledge.model.ranker.log_odds(joined, joined)
@@ -48,4 +59,6 @@ def _places(habits: Habits, readings: list[Reading]) -> list[float]:
         by_events = logit(np.clip(spreads @ habits.confidence @ spreads.T, 0.001, 0.999))
         log_odds[grid] += _TRUST_IN_EVENTS * (by_events - log_odds[grid])
         before[grid] = habits.asserted[pairs] | habits.before[pairs] & np.outer(sure, sure)
+    if added is not None:
+        log_odds += added
     return timeline(before, sigmoid(log_odds)).tolist()

@@ -64,11 +64,13 @@ class Choice(StepsAnswer):
 @dataclass(frozen=True, kw_only=True)
 class SortedSteps(StepsAnswer):
     steps: list[str]
+    inferred: bool = False  # no stored scenario fits, and the general ranker answered
+    unknown: bool = False  # there is no general ranker either, so the steps stand as they came
 
     @property
     def answered(self) -> bool:
-        """The ranker places even a step that matches no event."""
-        return True
+        """A ranker places even a step that matches no event."""
+        return not self.unknown
 
 
 @dataclass(frozen=True, kw_only=True)
