@@ -68,6 +68,8 @@ async def connection(port: int, paths: list[str], until: float, tally: Tally) ->
             tally.answers[path, sha256(body).digest()] += 1
         else:
             tally.errors += 1
+            writer.close()  # the service may have hung up
+            reader, writer = await asyncio.open_connection("127.0.0.1", port)
     writer.close()
 
 
@@ -119,7 +121,7 @@ def measure(db: str, seconds: float) -> tuple[dict[str, str], bool]:
     with serving(db) as client, ProcessPoolExecutor(1, spawning) as other:
         port = client.base_url.port
         [service] = [p for p in psutil.Process().children() if "serve" in p.cmdline()]
-        load(port, paths, 3, Tally())
+        load(port, paths + wordings, 5, Tally())  # warms up
         empty, stored = Tally(), Tally()
         for _ in range(5):  # by turns, so that both meet the same disturbances
             load(port, ["/health"], 1, empty)

@@ -10,6 +10,7 @@ from kb.cli.output import emit, show, text
 
 @app.command(rich_help_panel=SHARE)
 def serve(
+    context: typer.Context,
     host: Annotated[
         str, typer.Option(help="The address to listen on. Any but loopback needs a token.")
     ] = "127.0.0.1",
@@ -49,7 +50,7 @@ def serve(
     def announce(url: str) -> None:
         emit({"url": url}, as_json, _serving)
 
-    running.serve(lambda: knowledge_base(db), access, port, announce)
+    running.serve(db or context.find_root().params["db"], access, port, announce)
 
 
 def _serving(started: dict[str, str]) -> None:

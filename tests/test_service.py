@@ -22,6 +22,7 @@ from tests.serving import AUTHORISED, TOKEN, serving
 from tests.test_cypher import SLOW
 
 PAY = {"event": "pay the fare", "scenario": BUS}
+JSON = {"Content-Type": "application/json"}
 DOOR = [["find the key", "unlock the door", "walk in"]] * 2
 
 
@@ -193,14 +194,24 @@ def test_ingest_induce_and_correct(permissive):
 
 def test_a_slow_query_holds_up_no_question(permissive):
     assert permissive.get("/v1/before", params=PAY).is_success
+    assert permissive.post("/v1/cypher", json={"query": "RETURN 1"}).is_success
     with ThreadPoolExecutor() as pool:
-        slow = pool.submit(permissive.post, "/v1/cypher", json={"query": SLOW, "timeout": 3})
+        slow = pool.submit(permissive.post, "/v1/cypher", json={"query": SLOW, "timeout": 2})
         time.sleep(0.5)
         assert all(permissive.get("/v1/before", params=PAY).is_success for _ in range(3))
         assert not slow.done()
         assert "timed out" in refused(slow.result(), 400)
     written = permissive.post("/v1/cypher", json={"query": "MATCH (e:Event) DETACH DELETE e"})
     assert "refused" in refused(written, 400)
+
+
+def test_a_query_that_crashes_the_engine_spares_the_service(permissive):
+    def cypher(query):
+        return permissive.post("/v1/cypher", content=json.dumps({"query": query}), headers=JSON)
+
+    refused(cypher("RETURN date('99999-01-01')"), 400)
+    refused(cypher("RETURN '\ud800'"), 400)
+    assert cypher("RETURN 1 AS one").json() == {"rows": [{"one": 1}], "truncated": False}
 
 
 def test_trouble_with_the_store_names_no_path(tmp_path):

@@ -1,6 +1,6 @@
 """The HTTP application."""
 
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, closing
 from importlib.metadata import version
 from pathlib import Path
@@ -9,9 +9,9 @@ from fastapi import FastAPI, Response
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 
-from kb.knowledge_base import KnowledgeBase
 from kb.service.access import Access
 from kb.service.browsing_routes import add_browsing_routes, add_cypher_route
+from kb.service.cypher_process import CypherProcess
 from kb.service.gate import Gate
 from kb.service.lanes import Lanes
 from kb.service.question_routes import add_question_routes
@@ -21,9 +21,9 @@ from kb.service.writing_routes import add_writing_routes
 _WEB = Path(__file__).with_name("web")
 
 
-def create_app(connect: Callable[[], KnowledgeBase], access: Access) -> FastAPI:
-    """`connect` gives a new `KnowledgeBase` on the store each time."""
-    lanes = Lanes(connect)
+def create_app(db: str | None, access: Access) -> FastAPI:
+    """`db` is as for `KnowledgeBase`."""
+    lanes = Lanes(db)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
@@ -50,7 +50,7 @@ def create_app(connect: Callable[[], KnowledgeBase], access: Access) -> FastAPI:
 
     add_question_routes(app, lanes)
     add_browsing_routes(app, lanes)
-    add_cypher_route(app, lanes, access.cypher)
+    add_cypher_route(app, CypherProcess(db), access.cypher)
     add_writing_routes(app, lanes, access.writes)
     _add_pages(app)
     if access.token is not None:

@@ -15,8 +15,8 @@ _MOST_QUICK_BYTES = 2_000
 class Lane:
     """A thread with its own connection to the store. Its calls wait only for each other."""
 
-    def __init__(self, connect: Callable[[], KnowledgeBase]) -> None:
-        self._kb = connect()
+    def __init__(self, db: str | None) -> None:
+        self._kb = KnowledgeBase(db)
         self._thread = ThreadPoolExecutor(1)
 
     async def run(self, work: Callable[[KnowledgeBase], Result]) -> Result:
@@ -33,8 +33,8 @@ class QuestionLane(Lane):
     Opening a transaction and changing threads each cost more than a usual answer does.
     """
 
-    def __init__(self, connect: Callable[[], KnowledgeBase]) -> None:
-        super().__init__(connect)
+    def __init__(self, db: str | None) -> None:
+        super().__init__(db)
         self._waiting: list[tuple[object, asyncio.Future[Any]]] = []
         self._answering: asyncio.Task[None] | None = None
 
@@ -66,11 +66,10 @@ class QuestionLane(Lane):
 
 
 class Lanes:
-    def __init__(self, connect: Callable[[], KnowledgeBase]) -> None:
-        self.quick = QuestionLane(connect)
-        self.bulk = QuestionLane(connect)
-        self.cypher = Lane(connect)
-        self.writes = Lane(connect)
+    def __init__(self, db: str | None) -> None:
+        self.quick = QuestionLane(db)
+        self.bulk = QuestionLane(db)
+        self.writes = Lane(db)
 
     def for_question(self, size: int) -> QuestionLane:
         """A question's time goes into encoding its text, so its size in bytes foretells it."""

@@ -14,13 +14,11 @@ from kb.service.app import create_app
 _SECONDS_TO_FINISH = 5
 
 
-def serve(
-    connect: Callable[[], KnowledgeBase], access: Access, port: int, announce: Callable[[str], None]
-) -> None:
+def serve(db: str | None, access: Access, port: int, announce: Callable[[str], None]) -> None:
     """`announce` is told the address once callers may connect. Port 0 is any free one."""
-    _check_store(connect, may_be_empty=access.writes)
+    _check_store(db, may_be_empty=access.writes)
     config = uvicorn.Config(
-        create_app(connect, access),
+        create_app(db, access),
         log_level="warning",
         access_log=False,  # it would hold people's questions
         server_header=False,
@@ -34,9 +32,9 @@ def serve(
         uvicorn.Server(config).run([listener])
 
 
-def _check_store(connect: Callable[[], KnowledgeBase], may_be_empty: bool) -> None:
+def _check_store(db: str | None, may_be_empty: bool) -> None:
     """A missing file is most likely a typing mistake. An empty Neo4j is waiting to be filled."""
-    with connect() as kb:
+    with KnowledgeBase(db) as kb:
         try:
             kb.scenarios()
         except NoStoreError as error:

@@ -6,6 +6,7 @@ Neither engine's read-only mode stops a query from reading files or loading exte
 import re
 
 from kb.errors import QueryError
+from kb.text.wording import check_text
 
 _MOST_CHARACTERS = 100_000
 _QUOTED_OR_COMMENT = re.compile(
@@ -39,8 +40,7 @@ _BUILT_IN_FUNCTION = re.compile(
 
 def read_only(query: str) -> str:
     """The query without comments, which the engines end differently, if all it does is read."""
-    if len(query) > _MOST_CHARACTERS:
-        raise QueryError(f"A query may have at most {_MOST_CHARACTERS:,} characters.")
+    check_text(query, "The query", _MOST_CHARACTERS)
     if re.search(r"\\[uU]", query):  # Neo4j resolves these before it finds the strings
         raise QueryError("Write the character itself, or use a parameter, not a \\u escape.")
     query = _QUOTED_OR_COMMENT.sub(_without_comment, query)

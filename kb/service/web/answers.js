@@ -30,7 +30,7 @@ async function answerFor({ scenario, q, story, anywhere }) {
 }
 
 function isUnmatched(answer) {
-  return [answer?.match, answer?.first, answer?.second].includes(null) || answer?.unmatched?.length > 0;
+  return answer?.nearest?.length > 0 || answer?.unmatched?.length > 0;
 }
 
 /** Answers share their fields, so one view serves every kind of question. */
@@ -47,6 +47,7 @@ function askedDetails(question, { op, answer, reply, forms }) {
   const pair = first && second && (relation === "after" ? [second, first] : [first, second]);
   const edge = pair && ["before", "after"].includes(relation) ? `${pair[0].id}-${pair[1].id}` : undefined;
   const doubt = (event) => `Not sure that “${plain(event.label)}” is what you meant. ${event.rivals.length ? `It may be: ${event.rivals.join("; ")}` : ""}`;
+  const participant = ({ label, support }) => measured(["span", {}, label], support / participants[0].support, ["span", {}, `${support}×`]);
   const listed = events.map((event) => measured(eventLink(event), event[measure]));
   return {
     edge,
@@ -62,7 +63,7 @@ function askedDetails(question, { op, answer, reply, forms }) {
       !(pair && relation) && eventChips("Understood as", subjects),
       ...subjects.filter((event) => event.uncertain).map((event) => warning(doubt(event))),
       section(`${op} · ${measure}`, listed, { shown: 20, kind: side }),
-      section("Participants", participants.map(({ label, frequency }) => measured(["span", {}, label], frequency))),
+      section("Participants", participants.map(participant)),
       "events" in answer && !events.length && !isUnmatched(answer) && remark("No event fits."),
       hidden > 0 && remark(`${counted(hidden, "rare or uncertain event")} left out.`),
     ],
