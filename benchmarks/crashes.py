@@ -10,8 +10,7 @@ import shutil
 import signal
 import sys
 from collections import Counter
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+from collections.abc import Callable
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -19,9 +18,9 @@ from tempfile import TemporaryDirectory
 from benchmarks.figures import markdown_table, write_section
 from benchmarks.interrupting import PHASES, Aim, Ending, run
 from kb import KBError, KnowledgeBase, NoStoreError
-from tests.neo4j_server import local
+from tests.helpers import EXAMPLES, wipe
+from tests.neo4j_server import Server, local
 
-EXAMPLES = Path(__file__).parent.parent / "examples"
 JOBS = ("first ingest", "ingest", "induce", "restore")
 _COPIES = 8  # of each example sequence, so that a write lasts long enough to aim at
 _PROMPT_SECONDS = 5
@@ -30,9 +29,11 @@ _PROMPT_SECONDS = 5
 class Trial:
     """A store with earlier data, and what each job makes of it when left alone."""
 
-    def __init__(self, folder: Path, db: str, wipe: Callable[[], object] | None = None) -> None:
-        """`wipe` empties a Neo4j database."""
-        self._folder, self._db, self._wipe = folder, db, wipe
+    def __init__(self, folder: Path, server: Server | None = None) -> None:
+        """The store is a file in the folder, or else the server, which gets wiped."""
+        self._folder, self._server = folder, server
+        self._db = server.uri if server else str(folder / "scripts.kb")
+        self._log = folder / "output.log"
         self._random = random.Random(0)
         self._earlier = folder / "earlier.kb"
         more = _copies(EXAMPLES / "riding-a-bus.jsonl", folder / "more.jsonl")
@@ -70,12 +71,25 @@ class Trial:
         while True:
             self._reset(job)
             most = self._earlier.stat().st_size * self._random.choice((0.05, 1.5))
-            ending = self._run(job, file_limit=self._random.randint(1000, int(most)))
+            limit = self._random.randint(1000, int(most))
+            ending = self._run(job, file_limit=limit)
             if ending.code != 0:
-                return self._outcome(job, ending, codes=(1,))
+                break
+        asked = run(["scenarios", "--db", self._db], self._log, file_limit=limit)
+        if job != "first ingest" and asked.code != 0:
+            return f"fault: after {job}, while the disk was still full: {asked.output}"
+        return self._outcome(job, ending, codes=(1,))
 
-    def restart(self, job: str, restart_server: Callable[[], None]) -> str:
-        return self._outcome(job, self._disturbed(job, lambda _: restart_server()), codes=(0, 1))
+    def restart(self, job: str) -> str:
+        def restart_server(pid: int) -> None:
+            assert self._server
+            assert self._server.stopped
+            os.kill(pid, signal.SIGSTOP)  # or the job would end before the server does
+            with self._server.stopped():
+                pass
+            os.kill(pid, signal.SIGCONT)
+
+        return self._outcome(job, self._disturbed(job, restart_server), codes=(0, 1))
 
     def _disturbed(self, job: str, disturb: Callable[[int], None]) -> Ending:
         """Half of the aims go to the commit and the checkpoint. One that is late is repeated."""
@@ -116,17 +130,16 @@ class Trial:
         return next(found, f"fault: {job} left the store in another state")
 
     def _run(self, job: str, aim: Aim | None = None, file_limit: int | None = None) -> Ending:
-        arguments = [*self._commands[job], "--db", self._db]
-        return run(arguments, self._folder / "output.log", aim, file_limit)
+        return run([*self._commands[job], "--db", self._db], self._log, aim, file_limit)
 
     def _reset(self, job: str) -> None:
-        if self._wipe:
-            self._wipe()
+        if self._server:
+            wipe(self._server)
             if job != "first ingest":
                 with KnowledgeBase(self._db) as kb:
                     kb.restore(self._folder / "earlier.jsonl")
             return
-        for file in Path(self._db).parent.glob(f"{Path(self._db).name}*"):
+        for file in self._folder.glob("scripts.kb*"):
             file.unlink()
         if job != "first ingest":
             shutil.copy(self._earlier, self._db)
@@ -149,26 +162,6 @@ def _copies(examples: Path, path: Path) -> Path:
     return path
 
 
-@contextmanager
-def _own_neo4j(home: Path) -> Iterator[tuple[str, Callable[[], object], Callable[[], None]]]:
-    """Its address, a way to wipe it, and a way to kill it and start it again."""
-    from tests.helpers import wipe
-
-    port, password = local.free_port(), os.urandom(16).hex()
-    with ExitStack() as running:
-        server, process = running.enter_context(local.run(home, port, password))
-        os.environ.update(NEO4J_USERNAME=server.username, NEO4J_PASSWORD=password)
-        os.environ.pop("NEO4J_DATABASE", None)
-
-        def restart() -> None:
-            nonlocal process
-            process.kill()
-            running.close()
-            _, process = running.enter_context(local.run(home, port, password))
-
-        yield server.uri, lambda: wipe(server), restart
-
-
 def _row(store: str, cause: str, rounds: int, disturb: Callable[[str], str]) -> list[str]:
     outcomes = Counter(disturb(job) for job in islice(cycle(JOBS), rounds))
     whole, absent = outcomes.pop("whole", 0), outcomes.pop("absent", 0)
@@ -179,18 +172,20 @@ def _row(store: str, cause: str, rounds: int, disturb: Callable[[str], str]) -> 
 
 def main() -> int:
     with TemporaryDirectory() as first, TemporaryDirectory() as second:
-        trial = Trial(Path(first), f"{first}/scripts.kb")
+        trial = Trial(Path(first))
         rows = [
             _row("Embedded", "SIGKILL", 100, trial.kill),
             _row("Embedded", "Ctrl-C", 20, trial.interrupt),
             _row("Embedded", "Full disk", 20, trial.fill_disk),
         ]
-        with _own_neo4j(Path(second, "neo4j")) as (address, wipe, restart):
-            trial = Trial(Path(second), address, wipe)
+        with local.run_temporary(os.urandom(16).hex()) as server:
+            os.environ.update(NEO4J_USERNAME=server.username, NEO4J_PASSWORD=server.password)
+            os.environ.pop("NEO4J_DATABASE", None)
+            trial = Trial(Path(second), server)
             rows += [
                 _row("Neo4j", "SIGKILL", 20, trial.kill),
                 _row("Neo4j", "Ctrl-C", 12, trial.interrupt),
-                _row("Neo4j", "Server killed", 4, lambda job: trial.restart(job, restart)),
+                _row("Neo4j", "Server restart", 4, trial.restart),
             ]
     header = ["Store", "Interruption", "Rounds", "Work whole", "Work absent", "Faults"]
     table = markdown_table(header, rows)

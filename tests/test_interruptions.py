@@ -13,7 +13,7 @@ from benchmarks.crashes import JOBS, Trial
 from kb import KnowledgeBase, StoreError
 from kb.store import compaction
 from kb.store.engine import Engine
-from tests.helpers import KB, everything, induced, run_on_neo4j, wipe, write_sequences
+from tests.helpers import KB, everything, induced, run_on_neo4j, write_sequences
 
 TEA = [["boil water", "pour water", "drink tea"], ["boil the water", "add a teabag", "drink tea"]]
 SOUND = ("whole", "absent")
@@ -21,8 +21,7 @@ SOUND = ("whole", "absent")
 
 @pytest.fixture(scope="module")
 def trial(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("trial")
-    return Trial(folder, str(folder / "scripts.kb"))
+    return Trial(tmp_path_factory.mktemp("trial"))
 
 
 @pytest.mark.parametrize("job", JOBS)
@@ -32,10 +31,12 @@ def test_interrupted_work_is_whole_or_absent(trial, cause, job):
 
 
 def test_interrupted_work_on_neo4j_is_whole_or_absent(neo4j, tmp_path):
-    trial = Trial(tmp_path, neo4j.uri, lambda: wipe(neo4j))
+    trial = Trial(tmp_path, neo4j)
     assert trial.kill("first ingest") in SOUND
     assert trial.kill("restore") in SOUND
     assert trial.interrupt("restore") in SOUND
+    if neo4j.stopped:  # only a local server can be restarted
+        assert trial.restart("restore") in SOUND
 
 
 def test_a_log_counts_only_up_to_its_last_whole_commit(tmp_path):

@@ -109,9 +109,15 @@ class EmbeddedDriver:
     def _recover(self) -> None:
         """Move into the file what a killed process left in the log, before more is built on it."""
         self.close()
-        if was_interrupted(self._path):
+        if not was_interrupted(self._path):
+            return
+        try:
             with closing(Engine(self._path, self.name, read_only=False)) as engine:
                 engine.run("CHECKPOINT")
+        except StoreError:
+            # Opening clears away the half-made checkpoint, which would shut out readers.
+            Engine(self._path, self.name, read_only=False).close()
+            raise
 
     def _open(self, read_only: bool) -> None:
         self.close()

@@ -17,7 +17,9 @@ from kb.store.driver import Row
 from kb.store.files import LOG_SUFFIXES
 from kb.store.safeguards import ctrl_c_deferred, discard_further_writes
 
-_BUFFER_POOL_BYTES = 2 << 30  # the engine's own limit is 80% of the machine's memory
+# A writer keeps the engine's limit, 80% of memory. Its checkpoint holds several copies of all
+# models at once, so under a fixed limit a large store could never be written again.
+_READER_POOL_BYTES = 1 << 30
 # Since 0.19 the optimiser loses the order of `WITH … ORDER BY … LIMIT`.
 _MISPLANNED = re.compile(r"\bWITH\b.*\bORDER\s+BY\b.*\bRETURN\b", re.IGNORECASE | re.DOTALL)
 
@@ -38,7 +40,7 @@ class Engine:
             self._database = ladybug.Database(
                 path,
                 read_only=read_only,
-                buffer_pool_size=_BUFFER_POOL_BYTES,
+                buffer_pool_size=_READER_POOL_BYTES if read_only else 0,
                 auto_checkpoint=False,
                 # A log that ends in mid-record is a write that was killed before it committed.
                 throw_on_wal_replay_failure=False,
