@@ -18,7 +18,7 @@ async function answerFor({ scenario, q, story, anywhere }) {
     return found === null ? { scenario } : post("read", { text: story, scenario: found });
   }
   let asked = await post("ask", { question: q, scenario });
-  if (!asked.op) {
+  if (!asked.op && !q.endsWith("?")) { // a bare phrase looks its event up
     const answer = await post("match", { event: q, scenario });
     if (answer.events.length) return { op: "match", answer, scenario: answer.events[0].scenario };
   }
@@ -39,7 +39,7 @@ function askedDetails(question, { op, answer, reply, forms }) {
     const examples = forms.map((form) => ["li", { class: "witness" }, form]);
     return { content: [heading("Question", question), warning("That question wasn't understood."), section("Try one of these forms", examples, { shown: 20 })] };
   }
-  const { match, first, second, given = [], events = [], participants = [], relation, probability, hidden } = answer;
+  const { match, first, second, given = [], events = [], relation, probability, hidden } = answer;
   const subjects = [match, first, second, ...given.flatMap((step) => step.matches)].filter(Boolean);
   const nearest = [answer, ...given].flatMap((part) => part.nearest ?? []);
   const side = { before: "before", after: "after", next: "after" }[op] ?? "";
@@ -47,7 +47,6 @@ function askedDetails(question, { op, answer, reply, forms }) {
   const pair = first && second && (relation === "after" ? [second, first] : [first, second]);
   const edge = pair && ["before", "after"].includes(relation) ? `${pair[0].id}-${pair[1].id}` : undefined;
   const doubt = (event) => `Not sure that “${plain(event.label)}” is what you meant. ${event.rivals.length ? `It may be: ${event.rivals.join("; ")}` : ""}`;
-  const participant = ({ label, support }) => measured(["span", {}, label], support / participants[0].support, ["span", {}, `${support}×`]);
   const listed = events.map((event) => measured(eventLink(event), event[measure]));
   return {
     edge,
@@ -63,7 +62,6 @@ function askedDetails(question, { op, answer, reply, forms }) {
       !(pair && relation) && eventChips("Understood as", subjects),
       ...subjects.filter((event) => event.uncertain).map((event) => warning(doubt(event))),
       section(`${op} · ${measure}`, listed, { shown: 20, kind: side }),
-      section("Participants", participants.map(participant)),
       "events" in answer && !events.length && !isUnmatched(answer) && remark("No event fits."),
       hidden > 0 && remark(`${counted(hidden, "rare or uncertain event")} left out.`),
     ],
