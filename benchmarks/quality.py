@@ -140,9 +140,12 @@ def task_graph_table() -> str:
         counted("edge_f1", default_system(recipes, ["graph"])["edge_f1"]),
         counted("edge_f1", baseline, "Baseline of the pairs never seen reversed"),
     ]
+    names = sorted(baseline)
+    development = names[::3]
+    parts = development, [name for name in names if name not in development], names
     return markdown_table(
-        ["CaptainCook4D", f"{len(recipes)} recipes", "Required"],
-        ([row.title, row.cell(row.scenarios), row.required] for row in rows),
+        ["CaptainCook4D", "Development 8", "Other 16", "All 24 recipes", "Required"],
+        ([row.title, *map(row.cell, parts), row.required] for row in rows),
     )
 
 
@@ -154,7 +157,7 @@ def main() -> None:
     if unknown := set(options.measure) - set(MEASURES):
         parser.error(f"unknown measure {min(unknown)}")
     if options.dev and "graph" in options.measure:
-        parser.error("CaptainCook4D has no development scenarios")
+        parser.error("--dev is for DeScript; the CaptainCook4D table shows its parts apart")
     measures = options.measure or MEASURES
     tables = list(descript_tables(measures, options.dev))
     if "graph" in measures and not options.dev:

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING
 
-from kb.cli.output import count, short_path, show, table, text
+from kb.cli.output import count, show, table, text
 
 if TYPE_CHECKING:
     from kb.results.contents import Induced, Removed, Renamed, Rows, Scenarios, Sequences
@@ -47,7 +47,7 @@ def sequences(result: Sequences) -> None:
     lines = text("")
     for sequence in result.sequences:
         lines.append(text(sequence.key, "bold"))
-        lines.append(text(f"  {short_path(sequence.source)}", "dim"))
+        lines.append(text(f"  {sequence.source}", "dim"))
         lines.append(text(f"  {sequence.flag}" if sequence.flag else "", "yellow"))
         for slot, step in enumerate(sequence.steps, 1):
             lines.append(f"\n{slot:4}  ", "dim").append(text(step))

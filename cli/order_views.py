@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from kb.cli.output import bar, count, note, short_path, show, table, text
+from kb.cli.output import bar, count, note, show, table, text
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -139,7 +139,7 @@ def explanation(answer: Explanation, first: str, second: str) -> None:
         for w in witnesses[:_MOST_WITNESSES]:
             steps = [f"{w.first_slot}. {w.first_text}", f"{w.second_slot}. {w.second_text}"]
             steps = steps if side == "For" else steps[::-1]
-            rows.add_row(text(w.sequence), *map(text, steps), text(short_path(w.source), "dim"))
+            rows.add_row(text(w.sequence), *map(text, steps), text(w.source, "dim"))
         show("")
         show(rows)
         if (more := len(witnesses) - _MOST_WITNESSES) > 0:

@@ -8,6 +8,7 @@ from kb.results.contents import *
 from kb.results.corrections import *
 from kb.results.evaluation import *
 from kb.results.events import *
+from kb.results.exporting import *
 from kb.results.ingestion import *
 from kb.results.order import *
 from kb.results.participants import *

@@ -24,8 +24,8 @@ def test_the_same_file_twice_changes_nothing_and_two_keys_are_two_votes(kb, tmp_
     assert (second.added, second.already_present, second.missing) == (0, 2, 0)
     assert everything(kb) == before
     assert {(s.key, s.source) for s in kb.sequences("bus").sequences} == {
-        ("0", str(file)),
-        ("1", str(file)),
+        ("0", file.name),
+        ("1", file.name),
     }
 
 

@@ -7,6 +7,7 @@ from heapq import heappop, heappush
 import numpy as np
 
 from kb.arrays import Array, Floats, Ints
+from kb.text.arguments import content_words
 
 LEAST_CONFIDENCE = 0.8
 TINY_SCENARIO = 10  # below this many sequences, one writer's word counts
@@ -25,16 +26,18 @@ def candidate_edges(counts: Ints, confidence: Floats, sequences: int, closed: bo
     return (confident | (tiny & (support > 0) & (against == 0))) & ~np.eye(len(counts), dtype=bool)
 
 
-def observed_edges(supported: Array, counts: Ints, paths: list[Ints]) -> Array:
-    """Of an event log's orders, those seen with nothing in between, or seen very often.
+def credible_edges(supported: Array, counts: Ints, paths: list[Ints], names: list[str]) -> Array:
+    """Of an event log's orders, those seen very often, or directly, or between related activities.
 
     In a few cases, parallel activities often keep one order by chance. If one really waits for
-    the other, it also tends to follow it directly.
+    the other, it tends to follow it directly, or to name the same thing.
     """
     adjacent = counts >= _BEYOND_CHANCE
     for path in paths:
         adjacent[path[:-1], path[1:]] = True
-    return supported & adjacent
+    things = [content_words(name.partition(" ")[2]) for name in names]
+    related = np.array([[not mine.isdisjoint(other) for other in things] for mine in things], bool)
+    return supported & (adjacent | related.reshape(counts.shape))
 
 
 def contradicted(counts: Ints) -> Array:

@@ -29,7 +29,8 @@ def off_topic(corpus: Corpus) -> list[int]:
     return [
         int(number)
         for number in suspects
-        if np.mean((vectors[corpus.sequences[number]] @ familiar.T).max(axis=1) > 0.65) < 0.4
+        if len(corpus.sequences[number]) > 1
+        and np.mean((vectors[corpus.sequences[number]] @ familiar.T).max(axis=1) > 0.65) < 0.25
     ]
 
 

@@ -48,7 +48,9 @@ def relate(
         banned |= sure < 0.5
         if closed:
             distinct = {path.tobytes(): path for path in paths}.values()
-            supported = graph.observed_edges(supported, counts, [*map(first_occurrences, distinct)])
+            firsts = [first_occurrences(path) for path in distinct]
+            names = [events.entries.corpus.wordings.texts[p.rows[0]] for p in profiles]
+            supported = graph.credible_edges(supported, counts, firsts, names)
         edges = [(source, target) for source, target in np.argwhere(supported).tolist()]
     else:
         edges = sorted(events.edges)

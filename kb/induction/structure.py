@@ -71,7 +71,8 @@ def _hypergeometric(met: int, a: Ints, b: Ints, total: Ints) -> Floats:
 def optional_events(paths: list[Ints], wordings: list[Counter[str]]) -> Array:
     """Events that writers hedge, or that even the thorough ones leave out.
 
-    Terse writers skip the obvious, so only the third who name the most other events are asked.
+    Terse writers skip the obvious, so only the third who name the most other events are asked,
+    or six in a small scenario.
     An event is optional if they name it under 0.7 as often as the well-attested events.
     """
     hedged = np.array(
@@ -87,7 +88,7 @@ def optional_events(paths: list[Ints], wordings: list[Counter[str]]) -> Array:
     for row, path in enumerate(paths):
         has[row, first_occurrences(path)] = True
     others = has.sum(axis=1, keepdims=True) - has
-    thorough = others >= np.quantile(others, 2 / 3, axis=0)
+    thorough = others >= np.quantile(others, np.clip(1 - 6 / len(paths), 0, 2 / 3), axis=0)
     rate = (has & thorough).sum(axis=0) / thorough.sum(axis=0)
     well_attested = np.median(np.sort(rate)[-max(1, int(np.median(has.sum(axis=1)))) :])
     return hedged | (rate < 0.7 * well_attested)

@@ -1,5 +1,6 @@
 """The stored sequences and their steps."""
 
+import os
 from dataclasses import dataclass
 from itertools import islice
 
@@ -16,7 +17,12 @@ class Held:
     scenario: str
     id: str
     key: str
-    sources: list[str]
+    sources: list[str]  # absolute paths
+
+    @property
+    def source(self) -> str:
+        """What answers show. They go to other machines, so it names no folder."""
+        return os.path.basename(self.sources[0])
 
 
 def steps_by_sequence(store: Store, scenario_id: str) -> dict[str, tuple[str, ...]]:
@@ -39,7 +45,7 @@ def create(store: Store, sequences: list[tuple[Held, int, Sequence]]) -> None:
     """Each with its place in its source."""
     store.change_each(
         "create_sequences",
-        [{**vars(held), "source": held.sources[0], "place": place} for held, place, _ in sequences],
+        [{**vars(held), "source": held.source, "place": place} for held, place, _ in sequences],
     )
     steps = (
         {"sequence": held.id, "id": step_id(held.id, slot), "slot": slot, "text": text}
@@ -51,7 +57,7 @@ def create(store: Store, sequences: list[tuple[Held, int, Sequence]]) -> None:
 
 
 def update_sources(store: Store, sequences: list[Held]) -> None:
-    rows = [{"id": s.id, "source": s.sources[0], "sources": s.sources} for s in sequences]
+    rows = [{"id": s.id, "source": s.source, "sources": s.sources} for s in sequences]
     store.change_each("update_sources", rows)
 
 

@@ -66,6 +66,11 @@ def arguments(wordings: list[str], verbs: frozenset[str]) -> list[list[str]]:
     return [list(dict.fromkeys(filter(None, phrases))) for phrases in found]
 
 
+def content_words(wording: str) -> set[str]:
+    chunks = _chunks(_TOKEN.findall(wording))
+    return {word.removesuffix("s") for _, words in chunks for word in words}
+
+
 def _chunks(tokens: list[str]) -> Iterator[Chunk]:
     lead, words = "", []
     for token in [*tokens, "."]:

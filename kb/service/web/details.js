@@ -94,7 +94,7 @@ async function edgeDetails(graph, pair) {
 function witnesses({ sequences_for, sequences_against }) {
   const witness = (told) => {
     const steps = [[told.first_slot, told.first_text], [told.second_slot, told.second_text]].sort((a, b) => a[0] - b[0]);
-    const origin = [told.sequence, `steps ${steps[0][0]} and ${steps[1][0]}`, told.source.split("/").at(-1)];
+    const origin = [told.sequence, `steps ${steps[0][0]} and ${steps[1][0]}`, told.source];
     return ["li", { class: "witness" }, `${steps[0][1]} → ${steps[1][1]}`, ["small", {}, origin.filter(Boolean).join(" · ")]];
   };
   return [
