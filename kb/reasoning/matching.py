@@ -10,6 +10,7 @@ from kb.arrays import Floats, softmax
 from kb.induction.corpus import UNASSIGNED
 from kb.limits import MAX_STEP_CHARACTERS
 from kb.model import Model
+from kb.reasoning.classifier import event_kernel, fit_classifier, uses_by_event
 from kb.results.events import Event, Match, ScoredEvent
 from kb.text.contrast import Polarity
 from kb.text.encoder import load_encoder
@@ -19,6 +20,7 @@ from kb.text.spelling import Speller
 from kb.text.wording import WORD, check_text, wording
 
 _SHARPNESS = 20
+_VOTE_WEIGHT = 5
 _CERTAIN_SHARE = 0.6
 _CERTAIN_SIMILARITY = 0.5
 _CERTAIN_HEAD = 0.72
@@ -120,9 +122,11 @@ class Matcher:
     def _by_meaning(self, phrase: Phrases) -> Reading:
         size, rows, events = len(self._events), self._used_rows, self._used_events
         opposed = self._polarity.contrasts(Polarity.of(phrase))[rows, 0]
-        similarity = np.where(opposed, -1, self._model.space.similarity(phrase)[0, rows])
-        weights = softmax(_SHARPNESS * similarity + np.log(self._uses))
-        spread = np.bincount(events, weights, size).astype(float)
+        to_exemplars = self._model.space.similarity(phrase)[0]
+        similarity = np.where(opposed, -1, to_exemplars[rows].astype(float))
+        nearness = np.bincount(events, self._uses * np.exp(_SHARPNESS * similarity), size)
+        votes = event_kernel(to_exemplars) @ self._classifier
+        spread = softmax(np.log(nearness + 1e-30) / 2 + _VOTE_WEIGHT * votes)
         scores = np.zeros(size)
         cosines = (self._polarity.vectors @ phrase.vectors[0])[rows]
         np.maximum.at(scores, events, np.where(opposed, 0, np.minimum(cosines, 1)))
@@ -149,6 +153,12 @@ class Matcher:
     @cached_property
     def _polarity(self) -> Polarity:
         return Polarity.of(self._model.space.exemplars)
+
+    @cached_property
+    def _classifier(self) -> Floats:
+        """Nearness finds like wordings. This knows which differences set events apart."""
+        features = self._model.space.exemplar_features
+        return fit_classifier(features @ features.T, uses_by_event(self._model))
 
     @cached_property
     def _heads(self) -> Floats:
