@@ -2,7 +2,6 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Iterator
 
 import numpy as np
 
@@ -22,15 +21,21 @@ def match_probabilities(
     """
     # Padding indexes the last row or column, whose weight of zero matches nothing.
     weights = np.pad(np.exp((similarity.astype(np.float64) - _BREAK_EVEN) / _TEMPERATURE), (0, 1))
-    shape = sum(map(len, sequences)) + 1, sum(map(len, references)) + 1
-    probabilities = np.zeros(shape, np.float32)
-    reference_groups = list(_padded_groups(references))
-    for rows, steps in _padded_groups(sequences):
-        for columns, reference_steps in reference_groups:
+    groups, row_of_step = _padded_groups(sequences)
+    reference_groups, column_of_step = _padded_groups(references)
+    # Aligning a corpus to itself, the lower blocks mirror the upper ones.
+    mirrored = len(sequences) == len(references) and np.array_equal(similarity, similarity.T)
+    mirrored = mirrored and all(map(np.array_equal, sequences, references))
+    blocks: list[list[Floats]] = []
+    for number, rows in enumerate(groups):
+        blocks.append([above[number].T for above in blocks] if mirrored else [])
+        own = weights[rows.ravel()]
+        for columns in reference_groups[len(blocks[-1]) :]:
             # Axes: slot, reference slot, sequence, reference.
-            block = _posteriors(weights[rows[:, None, :, None], columns[None, :, None, :]])
-            probabilities[steps[:, None, :, None], reference_steps[None, :, None, :]] = block
-    return probabilities[:-1, :-1]
+            pairs = own.take(columns.ravel(), axis=1).reshape(*rows.shape, *columns.shape)
+            found = _posteriors(np.ascontiguousarray(pairs.swapaxes(1, 2))).swapaxes(1, 2)
+            blocks[-1].append(found.astype(np.float32, order="C").reshape(rows.size, columns.size))
+    return np.block(blocks)[row_of_step].take(column_of_step, axis=1)
 
 
 def _posteriors(weights: Floats) -> Floats:
@@ -62,16 +67,18 @@ def _forward(weights: Floats) -> tuple[Floats, Floats]:
     return table, log_scale
 
 
-def _padded_groups(sequences: list[Ints]) -> Iterator[tuple[Ints, Ints]]:
-    """Sequences of like length as columns, padded with −1: their entries, their step numbers."""
-    starts = np.cumsum([0, *map(len, sequences)])
-    groups = defaultdict(list)
+def _padded_groups(sequences: list[Ints]) -> tuple[list[Ints], Ints]:
+    """Sequences of like length as columns padded with −1, and each step's place among them all."""
+    by_length = defaultdict(list)
     for number, sequence in enumerate(sequences):
-        groups[int(math.log(max(len(sequence), 4), 1.5))].append(number)
-    for members in groups.values():
-        entries, steps = np.full((2, max(len(sequences[m]) for m in members), len(members)), -1)
+        by_length[int(math.log(max(len(sequence), 4), 1.4))].append(number)
+    groups: list[Ints] = []
+    places: dict[int, Ints] = {}
+    for members in by_length.values():
+        start = sum(group.size for group in groups)
+        groups.append(np.full((max(len(sequences[m]) for m in members), len(members)), -1))
         for column, member in enumerate(members):
-            length = len(sequences[member])
-            entries[:length, column] = sequences[member]
-            steps[:length, column] = np.arange(starts[member], starts[member + 1])
-        yield entries, steps
+            slots = np.arange(len(sequences[member]))
+            groups[-1][slots, column] = sequences[member]
+            places[member] = start + slots * len(members) + column
+    return groups, np.concatenate([places[number] for number in range(len(sequences))])

@@ -69,7 +69,7 @@ class _Profiles:
     def pairwise(self, space: Space) -> Floats:
         are_exemplars = self.features is space.exemplar_features
         worded = self.to_exemplars if are_exemplars else self.features @ self.features.T
-        return _blend(self.aligned @ self.aligned.T, worded[self.rows][:, self.rows])
+        return _blend(self.aligned @ self.aligned.T, worded[self.rows].take(self.rows, axis=1))
 
     def to_centres(self, aligned: Floats, features: Floats) -> Floats:
         return _blend(aligned @ self.aligned.T, (features @ self.features.T)[:, self.rows])
@@ -130,7 +130,7 @@ def _opposition(corpus: Corpus, first: Ints, second: Ints) -> Floats:
     illegible = np.array([text in corpus.illegible for text in phrases.texts])
     penalties[illegible] = penalties[:, illegible] = _NEVER
     np.fill_diagonal(penalties, 0)
-    return penalties[rows[: len(first)]][:, rows[len(first) :]]
+    return penalties[rows[: len(first)]].take(rows[len(first) :], axis=1)
 
 
 def _stand_together(gists: Ints, owners: Ints) -> Array:
@@ -141,4 +141,4 @@ def _stand_together(gists: Ints, owners: Ints) -> Array:
     alone = together.diagonal()
     regular = (together >= 2) & (2 * together >= np.minimum.outer(alone, alone))
     np.fill_diagonal(regular, False)
-    return regular[texts][:, texts]
+    return regular[texts].take(texts, axis=1)

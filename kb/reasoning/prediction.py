@@ -103,29 +103,29 @@ Weights = dict[Callable[[Gap], Floats], float]
 
 # `python -m benchmarks.prediction_weights` fits these.
 NEXT_WEIGHTS: Weights = {
-    Gap.frequency: -0.36,
-    Gap.previous: 0.32,
+    Gap.frequency: -0.35,
+    Gap.previous: 0.34,
     Gap.second_previous: 0.18,
-    Gap.after_the_left: 0.52,
-    Gap.untold: 0.31,
-    Gap.company: 0.49,
-    Gap.skipped: -0.32,
-    Gap.coherence: 0.72,
-    Gap.like_places: 0.70,
-    Gap.end: 0.13,
+    Gap.after_the_left: 0.53,
+    Gap.untold: 0.34,
+    Gap.company: 0.63,
+    Gap.skipped: -0.33,
+    Gap.coherence: 0.64,
+    Gap.like_places: 0.68,
+    Gap.end: 0.14,
 }
 GAP_WEIGHTS: Weights = {
-    Gap.frequency: -0.41,
-    Gap.previous: 0.33,
+    Gap.frequency: -0.43,
+    Gap.previous: 0.35,
     Gap.second_previous: 0.17,
-    Gap.following: 0.31,
-    Gap.second_following: 0.13,
+    Gap.following: 0.33,
+    Gap.second_following: 0.14,
     Gap.after_the_left: 0.41,
     Gap.before_the_right: 0.63,
-    Gap.untold: 0.60,
-    Gap.company: 0.66,
-    Gap.coherence: 1.31,
-    Gap.like_places: 0.30,
+    Gap.untold: 0.64,
+    Gap.company: 0.77,
+    Gap.coherence: 1.24,
+    Gap.like_places: 0.27,
 }
 
 

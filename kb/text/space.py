@@ -27,11 +27,13 @@ class _View:
         centre = _CENTRING * vectors.sum(axis=0) / (len(vectors) + 3)
         if not whitening:
             return cls(centre, None)
+        from scipy.linalg import eigh  # unlike NumPy's, it stays in single precision
+
         # Each axis is scaled by (1 + variance / floor) ** −whitening. Only the axes that the rows
         # span are changed, and few rows give them sooner by their own Gram matrix.
         rows = unit(vectors - centre) / len(vectors) ** 0.5
         few = len(rows) < rows.shape[1]
-        variances, axes = np.linalg.eigh(rows @ rows.T if few else rows.T @ rows)
+        variances, axes = eigh(rows @ rows.T if few else rows.T @ rows, driver="evd")
         variances = np.maximum(variances, 1e-7)
         axes = rows.T @ axes / np.sqrt(variances) if few else axes
         shrinkage = 1 - (1 + variances / _VARIANCE_FLOOR) ** -whitening
