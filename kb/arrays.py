@@ -13,7 +13,7 @@ Ints = NDArray[np.integer[Any]]
 
 def unit(rows: Floats) -> Floats:
     """Scale each row to length one. A zero row stays zero."""
-    return rows / np.maximum(np.linalg.norm(rows, axis=-1, keepdims=True), 1e-9)
+    return rows / np.sqrt(np.vecdot(rows, rows) + 1e-18)[..., None]
 
 
 def sigmoid(log_odds: Floats | float) -> Floats:
