@@ -6,18 +6,21 @@ import lzma
 import shutil
 from hashlib import sha256
 
+import numpy as np
 import pytest
 
 from kb import InputError, KnowledgeBase, NoStoreError, StoreError
+from kb.ranking.general import GeneralRanker
 from kb.ranking.general_orders import PartialOrder
-from kb.store import general
+from kb.store import bulk, general
 from kb.store.schema import tables
 from kb.store.store import FORMAT
-from tests.helpers import BUS, ROOT, induced, labels, run_kb, run_on_neo4j
+from tests.helpers import BUS, EXAMPLES, ROOT, induced, labels, run_kb, run_on_neo4j
 
 FORMATS = ROOT / "tests" / "fixtures" / "formats"
 TEA = [["boil water", "pour water", "drink tea"], ["boil the water", "add a teabag", "drink tea"]]
 AWKWARD = ['"quoted", \\', "two\r\nlines\u2028", "\ufeffÉté 二", " [1, 2] ", "NULL", "\0"]
+RANKER = GeneralRanker("any", 1.0, *np.ones((4, 2)))
 SAMPLES = {"INT64": 7, "DOUBLE": 0.1, "BOOL": True, "STRING[]": ["a", ""], "BLOB": "AP8="}
 
 
@@ -56,6 +59,7 @@ def test_embedded_to_neo4j_and_back_gives_equal_graphs_and_answers(
         kb.relabel(BUS, "pay the fare", "pay up")
         kb.add("waiting", [AWKWARD[:-1]])
         kb._store.write(lambda: general.add_orders(kb._store, orders))
+        kb._store.write(lambda: general.save_ranker(kb._store, RANKER))
     dump, results = tmp_path / "dump.jsonl.gz", []
     for db in (tmp_path / "first.kb", neo4j_db, tmp_path / "back.kb"):
         with KnowledgeBase(db) as kb:
@@ -95,6 +99,18 @@ def test_many_rows_at_once_keep_their_text(embedded, tmp_path, last):
     assert contents(embedded, tmp_path) == records(tmp_path / "steps.jsonl")
 
 
+def test_bulk_loading_stores_what_parameters_do(tmp_path, monkeypatch):
+    results = []
+    for fewest_rows in (1, 10**9):
+        monkeypatch.setattr(bulk, "_FEWEST_ROWS", fewest_rows)
+        with KnowledgeBase(tmp_path / f"{fewest_rows}.kb") as kb:
+            kb.ingest(EXAMPLES / "making-tea.jsonl")
+            kb.induce()
+            induced(kb, TEA, "making tea")
+            results.append(contents(kb, tmp_path))
+    assert results[0] == results[1]
+
+
 def test_restore_overwrites_only_when_asked(kb, small_dump, tmp_path):
     induced(kb, TEA)
     before = contents(kb, tmp_path)
@@ -117,7 +133,8 @@ def test_a_users_own_neo4j_data_is_neither_dumped_nor_replaced(
             neo4j,
             "MATCH (e:Event {label: 'post the letter'}) "
             "CREATE (:Scenario {mine: 1, id: 'a'})-[:HAS_EVENT]->(m:Event {mine: 1, id: [1]}), "
-            "(m)-[:NEXT]->(e), (e)-[:NEXT]->(m), (:Model {mine: 1, id: 'b', data: 'c'})",
+            "(m)-[:NEXT]->(e), (e)-[:NEXT]->(m), (:Model {mine: 1, id: 'b', data: 'c'}), "
+            "(e)-[:INVOLVES]->(:Participant {mine: 1, id: 'd', label: 'me'})",
         )
         own = "MATCH (n {mine: 1}) OPTIONAL MATCH (n)-[r]-() RETURN elementId(n), elementId(r)"
         before = sorted(map(str, run_on_neo4j(neo4j, own)))

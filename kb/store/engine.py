@@ -37,15 +37,16 @@ class Engine:
         self._path, self._name = path, name
         self._is_disk_full = False
         try:
-            self._database = ladybug.Database(
-                path,
-                read_only=read_only,
-                buffer_pool_size=_READER_POOL_BYTES if read_only else 0,
-                auto_checkpoint=False,
-                # A log that ends in mid-record is a write that was killed before it committed.
-                throw_on_wal_replay_failure=False,
-            )
-            self._connection = ladybug.Connection(self._database)
+            with ctrl_c_deferred():
+                self._database = ladybug.Database(
+                    path,
+                    read_only=read_only,
+                    buffer_pool_size=_READER_POOL_BYTES if read_only else 0,
+                    auto_checkpoint=False,
+                    # A log that ends in mid-record is a write that was killed before it committed.
+                    throw_on_wal_replay_failure=False,
+                )
+                self._connection = ladybug.Connection(self._database)
         except RuntimeError as error:
             raise StoreError(f"{name} can't be opened as a store: {error}") from error
         if not read_only:

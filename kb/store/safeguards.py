@@ -10,7 +10,7 @@ from pathlib import Path
 
 @contextmanager
 def ctrl_c_deferred() -> Iterator[None]:
-    """The engine prints and then ignores a Ctrl-C that comes as a query starts or is freed."""
+    """The engine loses a Ctrl-C that comes as it loads, starts a query or frees a result."""
     is_main = threading.current_thread() is threading.main_thread()
     if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
         yield
