@@ -18,6 +18,7 @@ _ABOUT_THE_FOLDER = re.compile(
     r"|credits|citation|requirements|code.of.conduct)([-_.].*)?\.(md|markdown|te?xt)",
     re.IGNORECASE,
 )
+_ENDINGS = re.compile(r"(\.[^.\s]+)+$")
 _CHOOSE_FORMAT = f"Name it with --format: {', '.join(formats.FORMATS)}."
 
 
@@ -75,7 +76,7 @@ def _load_file(
 ) -> None:
     name = str(file or STDIN)
     origin = str(file.resolve()) if file else STDIN
-    default = file.name.partition(".")[0].replace("_", " ") if file else ""
+    default = _ENDINGS.sub("", file.name).replace("_", " ") if file else ""
     try:
         with opened(file, options) as source:
             sequences = loaded.extend(formats.read(format, source), origin, scenario, default)

@@ -24,9 +24,10 @@ _CASE = (
 )
 _SCENARIO = ("scenario scenarioname",)
 _SCENARIO_OF_ROW = (*_SCENARIO, "activity task topic")
+_ANY_NUMBER = "order seq sequence sequencenumber rank index number no nr"  # of steps, or of rows
 _NUMBER = (
     "slot position pos stepnumber stepno stepnr stepnum stepindex steporder step",
-    "order seq sequence sequencenumber rank index number no nr",
+    _ANY_NUMBER,
 )
 _DATE = ("date startdate eventdate",)
 _TIME = (
@@ -35,6 +36,7 @@ _TIME = (
 )
 _TRANSITION = ("lifecycletransition lifecycle",)
 _NUMBERED_STEP = re.compile(r"(.*(?:step|event|action|activity))(\d{1,4})(text)?")
+_REMARK = re.compile(r"(?<=\d)(?: ?[(:\[]|\. | [-\u2013] )")
 
 Row = tuple[int, list[str]]  # with its number in the file
 
@@ -61,14 +63,26 @@ class Layout:
         used = {*self.steps, self.case, self.scenario, *self.order, self.transition}
         return [at for at, header in enumerate(self.headers) if header and at not in used]
 
+    @property
+    def has_unsure_numbers(self) -> bool:
+        """Beside times, a column such as "No." or "order" may count something else."""
+        return len(self.order) > 1 and _plain(self.headers[self.order[0]]) in _words(_ANY_NUMBER)
+
+    def is_subheader(self, cells: list[str]) -> bool:
+        """Survey tools such as Qualtrics put the questions and their ids below the header."""
+        if not self.wide or cells[self.steps[0]].startswith('{"ImportId":'):
+            return self.wide
+        return self.case is not None and _plain(cells[self.case]) == _plain(self.headers[self.case])
+
     def listing(self) -> str:
         return _listing(self.headers)
 
 
 def header_score(cells: list[str], options: ReadOptions) -> int:
     """How many cells are known headers. None counts without a column of steps."""
-    names = [_plain(cell) for cell in cells]
     chosen = _plain(options.get("step_column") or "")
+    # Unasked, "Step 1: wait" is more likely a step than a header.
+    names = _names(cells, chosen) if chosen else [_plain(cell) for cell in cells]
     steps = len(_numbered(names, chosen)) or sum(
         name in ([chosen] if chosen else _words(*_STEP)) for name in set(names)
     )
@@ -96,7 +110,7 @@ class _Columns:
 
     def __init__(self, headers: list[str], sample: list[list[str]], options: ReadOptions) -> None:
         self.headers, self.options = headers, options
-        self.names = [_plain(header) for header in headers]
+        self.names = _names(headers, _plain(options.get("step_column") or ""))
         self.free = set(range(len(headers)))
         self.sample = [cells for cells in sample if cells != headers]
 
@@ -179,6 +193,19 @@ class _Columns:
             raise InputError(f"the columns {rivals} could serve alike. Choose with {option}.")
         self.free -= set(found)
         return found
+
+
+def _names(headers: list[str], chosen: str) -> list[str]:
+    """Plain headers. "Step 3 (optional)" is step 3, unless another column is just that."""
+    names = [_plain(header) for header in headers]
+    if chosen and chosen in names:
+        return names
+    heads = [_plain(_REMARK.split(header, maxsplit=1)[0]) for header in headers]
+    taken = set(names)
+    for _, _, at in _numbered(heads, chosen):
+        if heads[at] not in taken:
+            names[at] = heads[at]
+    return names
 
 
 def _numbered(names: list[str], chosen: str) -> list[tuple[str, int, int]]:

@@ -13,13 +13,15 @@ from kb.loaders.record import Record
 from kb.loaders.source import Source
 
 _NAMES_NO_SCENARIO = re.compile(
-    r"(steps|instructions|directions|method|procedure|preparation"
+    r"\W*(steps|instructions|directions|method|procedure|preparation"
     r"|(sequence|version|variant|person|writer|worker|participant|example|list) #?(\d+|[a-z])|\d*)",
     re.IGNORECASE,
 )
+_INGREDIENTS = re.compile(r"\W*ingredients( for .*| ?\(.*\))?\W*", re.IGNORECASE)
 _HOLDS_NO_STEPS = re.compile(
-    r"ingredients|tools|materials|supplies|equipment|(what )?you('ll| will)? need|notes|tips"
-    r"|references|sources|see also|(table of )?contents",
+    rf"{_INGREDIENTS.pattern}|\W*(tools|materials|supplies|equipment|(what )?you('ll| will)? need"
+    r"|prerequisites|nutrition( facts)?|notes|tips|references|sources|see also"
+    r"|(table of )?contents)( ?\(.*\))?\W*",
     re.IGNORECASE,
 )
 _STEP_HEADING = re.compile(r"step \d+\b[\s.:)–—-]*", re.IGNORECASE)
@@ -39,14 +41,26 @@ def records(source: Source, markup: bool) -> Iterator[Record]:
     if any(isinstance(block, Item) and block.nested for block in found):
         source.warnings.append("nested items were taken for steps of the list around them.")
     left_out: list[int] = []
-    for section in _sections(_with_steps_for_headings(found, left_out)):
-        if any(map(_HOLDS_NO_STEPS.fullmatch, section.titles[-1:])):
+    sections = _sections(_with_steps_for_headings(found, left_out))
+    for section, following in pairwise([*sections, _Section([])]):
+        if _holds_no_steps(section, following):
             left_out += [block.line for block in section.blocks[:1]]
             continue
         names = [title for title in section.titles if not _NAMES_NO_SCENARIO.fullmatch(title)]
         for line, steps in _sequences(section.blocks, left_out):
             yield Record(f"line {line}", steps, names[-1] if names else None)
     source.left_out("text that is no list of steps", [f"line {n}" for n in sorted(left_out)])
+
+
+def _holds_no_steps(section: _Section, following: _Section) -> bool:
+    """Ingredients may have parts, and a recipe's lines above them say what it serves or takes."""
+    *outer, title = section.titles or [""]
+    if _HOLDS_NO_STEPS.fullmatch(title):
+        return True
+    if any(map(_INGREDIENTS.fullmatch, outer)):
+        return not any(map(_NAMES_NO_SCENARIO.fullmatch, section.titles[1:]))
+    *above, below = following.titles or [""]
+    return above == section.titles and bool(_INGREDIENTS.fullmatch(below))
 
 
 def _with_steps_for_headings(found: list[Block], left_out: list[int]) -> Iterator[Block]:
@@ -95,7 +109,9 @@ def _is_title(paragraph: Paragraph, following: Block | None, above: list[Heading
     if len(paragraph.lines) > 1 or following is None:
         return False
     text = paragraph.lines[0]
-    before_list = isinstance(following, Item) and is_label(f"{text}:") and text[-1:] not in ".!?"
+    before_part = isinstance(following, Paragraph) and _INGREDIENTS.fullmatch(following.lines[0])
+    opens = isinstance(following, Item) or bool(before_part)
+    before_list = opens and is_label(f"{text}:") and text[-1:] not in ".!?"
     unnamed = all(heading.level >= _LABEL_LEVEL for heading in above)
     return (is_label(text) or before_list) and (unnamed or _is_part(text))
 

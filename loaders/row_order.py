@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable
 from heapq import merge
+from itertools import pairwise
 from typing import Any
 
 from kb.errors import InputError
@@ -10,6 +11,8 @@ from kb.loaders.readings import Reading, fits, readings
 
 Mark = tuple[int, str]  # a row's number, and its cell
 Column = tuple[str, Iterable[list[Mark]]]  # the header, and the marks of each case
+_CLOCK = "times of day"
+_MOST_IDLE_HOURS = 16
 
 
 def sorted_places(
@@ -56,6 +59,8 @@ def _ranks(
             f"{row_word} {row}: {problem if cell else f'{header!r} is empty'}. Correct it, or "
             "use --date-format (as in '%d.%m.%Y %H:%M'), --order-column or --file-order."
         )
+    if _CLOCK in found:
+        _check_midnight(header, cases, candidates[_CLOCK], row_word)
     (name, ranks), *others = found.items()
     for other, other_ranks in others:
         for case, ours, theirs in zip(cases, ranks, other_ranks, strict=True):
@@ -67,6 +72,18 @@ def _ranks(
                     "or '%m/%d/%Y %H:%M'. Otherwise renumber, or add --file-order."
                 )
     return name if name.startswith("ISO") else " or ".join(found), ranks
+
+
+def _check_midnight(header: str, cases: list[list[Mark]], clock: Reading, row_word: str) -> None:
+    """With no date, 00:20 below 23:50 is as likely the next day as the same one."""
+    for case in cases:
+        hours = [clock(cell).hour for _, cell in case]
+        gaps = (later - earlier for earlier, later in pairwise(sorted(hours)))
+        if hours != sorted(hours) and max(gaps) > _MOST_IDLE_HOURS:
+            raise InputError(
+                f"{row_word} {case[0][0]}: this case's times in {header!r} may run past midnight. "
+                "Add their dates, --file-order, or for one day --date-format, as in '%H:%M'."
+            )
 
 
 def _first_misfit(reading: Reading, cases: list[list[Mark]]) -> Mark:

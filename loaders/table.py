@@ -81,6 +81,8 @@ def _body(rows: Iterable[Row], layout: Layout, row_word: str) -> Iterator[Row]:
                 "Put quotes around a text that holds the separator."
             )
         cells += [""] * (width - len(cells))
+        if layout.is_subheader(cells):
+            continue
         for column in layout.steps:
             if _FORMULA_ERROR.fullmatch(cells[column]):
                 raise InputError(f"{row_word} {at}: a step is the error {cells[column]}.")
@@ -128,6 +130,8 @@ def _long(
     ]
     if layout.order:
         order = sorted_places(marks, row_word, source.options.get("date_format"), source.understood)
+        if layout.has_unsure_numbers:
+            _check_times_agree(list(cases.values()), layout, order)
     else:
         order = [list(range(len(events))) for events in cases.values()]
         _check_file_order(marks, order)
@@ -173,6 +177,23 @@ def _check_file_order(columns: list[Column], order: list[list[int]]) -> None:
         raise InputError(
             f"{header!r} may give another order than the rows have. "
             f"Add --order-column {header!r} to use it, or --file-order."
+        )
+
+
+def _check_times_agree(cases: list[list[_Event]], layout: Layout, order: list[list[int]]) -> None:
+    numbers, *times = [
+        (layout.headers[column], list(_marks(cases, place)))
+        for place, column in enumerate(layout.order)
+    ]
+    if not all(map(_may_order, times[0][1])):
+        return
+    try:
+        by_time = sorted_places([*times, numbers], "row", None)
+    except InputError:
+        return  # unreadable or ambiguous, so the numbers decide
+    if by_time != order:
+        raise InputError(
+            f"{numbers[0]!r} and {times[0][0]!r} give different orders. Choose with --order-column."
         )
 
 

@@ -185,3 +185,31 @@ def test_several_sheets_name_their_scenarios(tmp_path):
 def test_a_workbook_that_cannot_be_used_says_why(tmp_path):
     assert "not a readable xlsx" in refusal(tmp_path, "t.xlsx", "case,event")
     assert "'Was'" in refusal(tmp_path, "t.xlsx", workbook(Log=[["Reise", "Was"]]))
+
+
+def test_a_step_header_may_end_in_a_remark(tmp_path):
+    form = "Step 1,Step 1 (minutes),Step 2,Step 3 (optional)\nboil,5,pour,drink\n"
+    assert steps(tmp_path, "t.csv", form) == [["boil", "pour", "drink"]]
+    asked = "Step 1: what first?,Step 2: and then?\nboil,pour\n"
+    assert steps(tmp_path, "t.csv", asked, step_column="Step") == [["boil", "pour"]]
+
+
+def test_a_survey_tools_extra_header_rows_are_no_sequences(tmp_path):
+    ids = ",".join(['"{""ImportId"":""QID1""}"'] * 3)
+    survey = f"ResponseId,Q1,Q2\nResponse ID,What first?,And then?\n{ids}\nR_1,boil,pour\n"
+    assert by_key(tmp_path, "t.csv", survey, step_column="Q") == {"R_1": ["boil", "pour"]}
+
+
+@pytest.mark.parametrize("header", ["No.", "index", "order"])
+def test_row_numbers_do_not_overrule_times_in_silence(tmp_path, header):
+    log = f"{header},case,activity,time\n1,a,pay,2024-01-02\n2,a,board,2024-01-01\n"
+    assert "different orders" in refusal(tmp_path, "t.csv", log)
+    assert steps(tmp_path, "t.csv", log, order_column="time") == [["board", "pay"]]
+    assert steps(tmp_path, "t.csv", log.replace("01-02", "01-01")) == [["pay", "board"]]
+
+
+def test_times_that_may_run_past_midnight_are_asked_about(tmp_path):
+    night = timed("23:50", "23:55", "00:20")
+    assert "midnight" in refusal(tmp_path, "t.csv", night)
+    assert steps(tmp_path, "t.csv", night, file_order=True) == [["s0", "s1", "s2"]]
+    assert steps(tmp_path, "t.csv", night, date_format="%H:%M") == [["s2", "s0", "s1"]]

@@ -85,3 +85,20 @@ def test_running_prose_is_refused(tmp_path, content):
 def test_steps_written_as_sentences_are_not_prose(tmp_path):
     lines = ["Walk to the nearest bus stop.", "Wait. Be patient.", "Pay the driver."]
     assert steps(tmp_path, "t.txt", "\n".join(lines)) == [lines]
+
+
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        "# Pancakes\nServes 4\nTakes 10 min\n## Ingredients\n### Batter\n- eggs\n- flour\n"
+        "## Instructions\n1. mix\n2. fry\n## Nutrition\n- 200 kcal\n- 3 g fat",
+        "# Pancakes\n## 🥚 Ingredients\n- eggs\n- flour\n## 🍳 Method\n1. mix\n2. fry",
+        "Pancakes\n\nIngredients (serves 4):\n- eggs\n- flour\n\nMethod:\n1. mix\n2. fry",
+    ],
+)
+def test_only_a_recipes_method_is_a_sequence(tmp_path, recipe):
+    assert named(tmp_path, "t.md", recipe) == [("Pancakes", "mix", "fry")]
+
+
+def test_a_dot_within_a_files_name_stays_in_its_scenario(tmp_path):
+    assert named(tmp_path, "1. making tea.txt", "boil\npour") == [("1. making tea", "boil", "pour")]
