@@ -9,8 +9,8 @@ from kb.errors import KBError
 
 # In the order of the help. Importing one adds its commands.
 _COMMAND_MODULES = (
-    "ingest contents corrections training order_questions step_questions text_questions "
-    "participants service export backup evaluation"
+    "ingest contents corrections training order_questions participants step_questions "
+    "text_questions service export backup evaluation"
 ).split()
 
 

@@ -28,10 +28,10 @@ def participants(
     """
     with knowledge_base(db) as kb:
         answer = kb.participants(event, scenario, context)
-    emit(answer, as_json, lambda found: _participants(found, event))
+    emit(answer, as_json, lambda found: view(found, event))
 
 
-def _participants(answer: Participants, phrase: str | None) -> None:
+def view(answer: Participants, phrase: str | None) -> None:
     if answer.answered:
         of = f" of {quoted(answer.match.label)}" if answer.match else ""
         show(heading(f"Participants{of}", answer), "\n")

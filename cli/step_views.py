@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
-from kb.cli import order_views
+from kb.cli import order_views, participants
 from kb.cli.order_views import heading, match_notes, origin_notes, pair_notes, quoted
 from kb.cli.output import bar, count, note, show, table, text
 
@@ -126,7 +126,9 @@ def asked(answer: results.Asked) -> None:
     if answer.reply:
         show(text(f"{answer.reply[0].upper()}{answer.reply[1:].rstrip('.')}.", "bold green"), "\n")
     given = answer.arguments
-    if "event" in given:
+    if answer.op == "participants":
+        participants.view(answer.answer, given.get("event"))
+    elif "event" in given:
         order_views.neighbours(answer.answer, answer.op, given["event"])
     elif "first" in given:
         VIEWS[answer.op](answer.answer, given["first"], given["second"])

@@ -24,6 +24,10 @@ PAY_SIT = {"first": "pay the fare", "second": "sit down"}
         ("I have boiled the water. Now what?", "next", {"steps": ["boil the water"]}, TEA),
         ("Could you tell me how to make tea, please?", "typical", {}, TEA),
         ("What usually happens at a restaurant?", "typical", {}, DINING),
+        ("Who is involved in paying the fare?", "participants", {"event": "pay the fare"}, BUS),
+        ("Who takes part in getting on the bus?", "participants", {"event": "get on the bus"}, BUS),
+        ("Who is involved in riding a bus?", "participants", {}, BUS),
+        ("What things are involved in making tea?", "participants", {}, TEA),
         ("Put in order: get off, get on", "sort", {"steps": ["get off", "get on"]}, BUS),
         ("Is this right: get on, get off?", "check", {"steps": ["get on", "get off"]}, BUS),
         (
@@ -49,6 +53,9 @@ def test_a_question_gets_the_answer_of_the_one_it_was_taken_for(
         ("Do I sit down before paying?", "no"),
         ("Do I sit down after paying?", "yes"),
         ("Before sitting down, do I have to pay?", "yes"),
+        ("Do I get off right after paying?", "no"),
+        ("Do I pay right after getting on?", "yes"),
+        ("Do I pay just before getting on?", "no"),
         ("Do I juggle before paying?", "unknown"),
         ("Do I pay before or after getting on?", "after"),
         ("Is boarding the same as getting on?", "yes"),
@@ -79,6 +86,13 @@ def test_an_unknown_form_gets_no_guess(examples, question):
 def test_a_like_sounding_scenario_is_not_taken(examples, start):
     with pytest.raises(NotFoundError, match="making coffee"):
         examples.ask(f"{start} when making coffee?")
+
+
+def test_the_command_lists_participants(examples_file):
+    answered = run_kb("ask", "Who is involved in paying the fare?", "--db", examples_file)
+    assert answered.returncode == 0
+    assert "driver" in answered.stdout.splitlines()[0]
+    assert "Participants of" in answered.stdout
 
 
 def test_the_command_says_no_or_lists_its_forms(examples_file):

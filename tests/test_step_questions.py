@@ -141,6 +141,34 @@ def test_check_blames_the_one_step_out_of_place(examples):
     assert (problem.support, problem.against) == (evidence.support, evidence.against)
 
 
+def test_check_reports_a_swap_of_labels_that_all_writers_order(examples):
+    swapped = [RIDE[0], RIDE[2], RIDE[1], *RIDE[3:]]
+    (problem,) = examples.check(swapped, BUS).problems
+    assert (problem.kind, {problem.at, problem.other_at}) == ("misordered", {1, 2})
+
+
+def test_check_expects_what_the_branch_taken_always_has(embedded):
+    embedded.add("claims", [APPROVED] * 20 + [[*REJECTED[:3], REJECTED[4]]] * 12)
+    embedded.induce()
+    (problem,) = embedded.check([*APPROVED[:3], APPROVED[4]], "claims").problems
+    assert (problem.kind, problem.event.label) == ("missing", APPROVED[3])
+
+
+def test_sort_puts_a_single_step_inside_its_loop(embedded):
+    once = ["Submit", "Review", "Revise", "Review", "Publish"]
+    embedded.add("editing", [once] * 10 + [once[:3] + once[1:3] + once[3:]] * 10)
+    embedded.induce()
+    assert embedded.sort(sorted(once), "editing").steps == once
+
+
+def test_typical_of_few_sequences_never_both_does_and_does_not(embedded):
+    choices = ["pay the fare", "pay fare", "do not pay the fare", "don't pay"]
+    embedded.add("train", [["board the train", choice, "sit down"] for choice in choices])
+    embedded.induce()
+    assert len(embedded.show("train").events) == 4
+    assert len(embedded.typical("train").events) == 3
+
+
 def test_check_finds_a_gap_and_an_intruder(examples):
     answer = examples.check([*RIDE[:2], *RIDE[3:5], FOREIGN, *RIDE[5:]], BUS)
     assert kinds(answer) == [("missing", 2), ("unexpected", 4)]

@@ -9,7 +9,7 @@ from kb.errors import NotFoundError
 from kb.reasoning.habits import habits_of
 from kb.reasoning.knowledge import Knowledge
 from kb.reasoning.plain_questions import FORMS, Parse, Reply, base_form, parses
-from kb.results.steps import Asked
+from kb.results.steps import Asked, Between
 from kb.store import scenarios
 from kb.text.memory import recent_embeddings
 from kb.text.wording import WORD, check_text, wording
@@ -17,7 +17,10 @@ from kb.text.wording import WORD, check_text, wording
 _MOST_CHARACTERS = 500
 _SAME_NAME = 0.8
 _SAME_NAME_WITH_ITS_NOUN = 0.55
+_NAME_WINS_TIES = 0.01
 _MOST_NAMESAKES = 20
+_MOST_NAMES = 5
+_USUAL_FREQUENCY = 0.5
 
 
 class Asking(Locating):
@@ -48,17 +51,21 @@ class Asking(Locating):
         """The first whose topic names a scenario, or else the one that sets no words aside."""
         whole = None if readings[-1].topic else readings[-1]
         for parse in readings:
-            if parse.topic and (named := self._scenario_called(parse.topic, scenario)):
+            if parse.topic and (called := self._scenario_called(parse.topic, scenario)):
+                named, cosine = called
+                if parse.sets_scene or not whole:
+                    return parse, named
                 knowledge = self._knowledge(scenarios.named(self._store, named))
-                is_aside = parse.sets_scene or not whole or not parse.phrases
-                if is_aside or (whole and _fit(parse, knowledge) > _fit(whole, knowledge)):
+                # "In getting on the bus" is nearer to an event than to the scenario's name.
+                fit = _fit(parse, knowledge) if parse.phrases else cosine + _NAME_WINS_TIES
+                if fit > _fit(whole, knowledge):
                     return parse, named
         if whole and not any(parse.names_activity for parse in readings):
             return whole, scenario
         wanted = f"{scenario!r} is not about" if scenario else "No scenario is about"
         raise NotFoundError(f"{wanted} {readings[0].topic!r}. See `kb scenarios`.")
 
-    def _scenario_called(self, topic: str, only: str | None) -> str | None:
+    def _scenario_called(self, topic: str, only: str | None) -> tuple[str, float] | None:
         """A shared verb is not enough: "making tea" is not "making coffee"."""
         noun = _stems(topic)[-1:]
         if only is not None:
@@ -74,7 +81,7 @@ class Asking(Locating):
         for cosine, name in sorted(zip(vectors[1:] @ vectors[0], names, strict=True), reverse=True):
             has_noun = set(noun) & set(_stems(name))
             if cosine >= (_SAME_NAME_WITH_ITS_NOUN if has_noun else _SAME_NAME):
-                return name
+                return name, float(cosine)
         return None
 
 
@@ -103,6 +110,8 @@ def _reply(wanted: Reply, answer: Any) -> str | None:
         return str(answer.events[0 if wanted == "first" else -1].label) if answer.events else None
     if wanted == "best":
         return str(answer.options[0].text)
+    if wanted == "names":
+        return ", ".join(found.label for found in answer.participants[:_MOST_NAMES]) or None
     if wanted == "is same":
         return "yes" if answer.same else "no"
     if answer.relation not in ("before", "after"):
@@ -111,5 +120,7 @@ def _reply(wanted: Reply, answer: Any) -> str | None:
         return str(answer.relation)
     is_before = answer.relation == "before"
     if wanted in ("is before", "is after"):
-        return "yes" if is_before == (wanted == "is before") else "no"
+        between = answer.events if isinstance(answer, Between) else []
+        is_apart = any(event.frequency >= _USUAL_FREQUENCY for event in between)
+        return "yes" if is_before == (wanted == "is before") and not is_apart else "no"
     return str((answer.first if is_before == (wanted == "earlier") else answer.second).label)

@@ -4,10 +4,12 @@ from random import Random
 
 from kb.api.base import question
 from kb.api.locating import Locating
-from kb.api.order_questions import LEAST_FREQUENCY, pair_fields
 from kb.errors import InputError
 from kb.reasoning import courses
 from kb.reasoning.habits import habits_of
+from kb.reasoning.pairs import pair_fields
+from kb.reasoning.surroundings import events_between
+from kb.results.events import Event
 from kb.results.order import Relation
 from kb.results.steps import Between, Sample, SampledSequence, Typical
 
@@ -31,21 +33,13 @@ class CourseQuestions(Locating):
         knowledge, origin = self._locate(scenario, context, [first, second])
         a, b = knowledge.matcher.read(first), knowledge.matcher.read(second)
         relation: Relation = "unknown"
-        inside = []
+        events: list[Event] = []
+        hidden = 0
         if a.event is not None and b.event is not None:
             relation, _ = knowledge.relation(a.event, b.event)
-            start, end = sorted((a.event, b.event))
-            earlier = knowledge.graph.neighbours("before", end)
-            later = knowledge.graph.neighbours("after", start)
-            inside = [knowledge.events[event] for event in later if event in earlier]
-        events = [event for event in inside if event.frequency >= LEAST_FREQUENCY]
-        return Between(
-            **origin,
-            **pair_fields(knowledge, a, b),
-            relation=relation,
-            events=events,
-            hidden=len(inside) - len(events),
-        )
+            events, hidden = events_between(knowledge, a.event, b.event)
+        fields = pair_fields(knowledge, a, b)
+        return Between(**origin, **fields, relation=relation, events=events, hidden=hidden)
 
     @question
     def sample(

@@ -21,6 +21,7 @@ _FOREIGN_COSINE = (0.65, 0.35)
 _MISSING_SHARE = 0.93
 _DOUBT_OF_LOOSE_MATCHES = 4
 _RARELY_AGAIN = 0.05
+_UNANIMOUS = 15
 
 
 def problems(habits: Habits, telling: Telling) -> list[Problem]:
@@ -63,6 +64,10 @@ def _clashes(habits: Habits, telling: Telling, parts: Ints) -> Floats:
     doubt = -_DOUBT_OF_LOOSE_MATCHES * np.log(telling.scores[parts])
     is_clear = logit(belief) - np.add.outer(doubt, doubt) >= _bar(habits, _MISORDERED_LOG_ODDS)
     is_clear |= np.outer(sure, sure) & (habits.asserted[pairs] | habits.knowledge.is_tiny)
+    # A label or id can't be misread, so it is enough that many writers agree.
+    named = np.array([all(r.phrase is None for r in telling.readings[s]) for s in steps], bool)
+    counts = habits.knowledge.model.counts[pairs]
+    is_clear |= np.outer(named & sure, named & sure) & (counts >= _UNANIMOUS) & (counts.T == 0)
     return belief * (habits.before[pairs] & is_clear & (steps[:, None] > steps))
 
 

@@ -4,6 +4,7 @@ from random import Random
 
 import numpy as np
 
+from kb.arrays import Array
 from kb.reasoning.habits import Habits, obeying
 from kb.reasoning.omissions import expected_share
 
@@ -26,7 +27,7 @@ def typical_course(habits: Habits) -> list[int]:
     goes_with_choice = (share >= _EXPECTED_SHARE) & (share > frequency + 0.1)
     usual = ~optional & (share >= _LEAST_SHARE) | goes_with_choice
     kept = chosen | usual & ~exclusive.any(axis=1)
-    return np.flatnonzero(kept if kept.any() else frequency >= frequency.max() / 2).tolist()
+    return _of_one_course(habits, kept if kept.any() else frequency >= frequency.max() / 2)
 
 
 def random_course(habits: Habits, random: Random) -> list[int]:
@@ -53,6 +54,20 @@ def random_wording(habits: Habits, event: int, random: Random) -> str:
     if len(wordings) == 1:
         return habits.knowledge.events[event].label
     return random.choices(wordings, range(len(wordings), 0, -1))[0]
+
+
+def _of_one_course(habits: Habits, wanted: Array) -> list[int]:
+    """Of events that never meet and have no order, the commoner.
+
+    A few sequences are too few to prove that they are alternatives.
+    """
+    linked = habits.before | (habits.knowledge.model.counts > 0)
+    linked = linked | linked.T
+    kept: list[int] = []
+    for event in np.argsort(-habits.frequency, kind="stable").tolist():
+        if wanted[event] and linked[event, kept].all():
+            kept.append(event)
+    return sorted(kept)
 
 
 def _consistent(habits: Habits, events: list[int]) -> list[int]:

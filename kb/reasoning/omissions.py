@@ -8,6 +8,8 @@ from kb.arrays import Floats, Ints
 from kb.reasoning.habits import Habits
 from kb.reasoning.telling import Telling
 
+_COST_OF_OTHER_BRANCH = 4
+
 
 @dataclass(frozen=True)
 class Omissions:
@@ -25,8 +27,12 @@ def omissions(habits: Habits, telling: Telling) -> Omissions:
 
 
 def expected_share(habits: Habits, told: Floats) -> Floats:
-    """How many sequences have each event, of those that have much of what was told."""
-    lacking = (1 - habits.has) @ told
+    """How many sequences have each event, of those that have much of what was told.
+
+    A sequence that takes an alternative of a told event hardly counts.
+    """
+    rivals = np.minimum(told @ habits.exclusive, 1) * (told < 0.5)
+    lacking = (1 - habits.has) @ told + _COST_OF_OTHER_BRANCH * (habits.has @ rivals)
     weights = np.exp(lacking.min() - lacking)
     return (weights @ habits.has + habits.frequency / 2) / (weights.sum() + 0.5)
 

@@ -15,6 +15,7 @@ FORMS = [
     "Is boarding the same as getting on?",
     "What comes first when riding a bus? What comes last?",
     "How do I ride a bus?",
+    "Who is involved in paying the fare?",
     "I got on and paid. What comes next?",
     "After I pay, do I sit down or get off?",
     "What is missing: get on, sit down, get off?",
@@ -23,14 +24,15 @@ FORMS = [
 ]
 
 Reply = Literal[
-    "is before", "is after", "which side", "earlier", "later", "is same", "first", "last", "best"
-]
+    "is before", "is after", "which side", "earlier", "later", "is same", "first", "last", "best",
+    "names",
+]  # fmt: skip
 
 _PIECES = {
     "AUX": r"(?:do|does|did|should|shall|must|can|could|will|would|may|is|are|am|was|has|have)",
     "WHO": r"(?:i|you|we|one|they|he|she|people|someone|a person)",
     "USUALLY": r"(?:(?:usually|normally|typically|generally|always|often|really|first) )?",
-    "RIGHT": r"(?P<direct>(?:right|just|directly|immediately|straight) )?",
+    "JUST": r"(?:right|just|directly|immediately|straight) ",
     "BEFORE": r"(?:before|prior to|ahead of|earlier than|precedes?|leads? up to)",
     "AFTER": r"(?:after|once|following|later than|follows?)",
     "FIRST": r"(?:first|earlier|sooner)",
@@ -44,6 +46,7 @@ _PIECES["WHAT"] = (
     r"steps?|things?|events?|actions?|happens?|happened|comes?|came|goes|occurs?|takes? place|"
     r"needs?|supposed|expect|to|be|been|done|doing|usually|normally|typically|generally|always))*"
 ).format(**_PIECES)
+_PIECES["RIGHT"] = r"(?P<direct>{JUST})?".format(**_PIECES)
 _PIECES["ASKS"] = r"(?:is it true that|{AUX}(?: {WHO})?) {USUALLY}".format(**_PIECES)
 _PIECES["COMES"] = r"(?: {USUALLY}(?:comes?|happens?|occurs?|go|done|take place))?".format(
     **_PIECES
@@ -75,8 +78,10 @@ _GRAMMAR: list[tuple[str, Reply | None, str]] = [
     ("order", "earlier", r"{ASKS}(?P<first>.+?)(?: first)?,? or (?P<second>.+?){COMES} {FIRST}"),
     ("order", "earlier", r"{ASKS}(?P<first>.+?){COMES} first,? or (?P<second>.+)"),
     ("order", "which side", r"{ASKS}(?P<first>.+?){COMES} before or after (?P<second>.+)"),
-    ("order", "is before", r"{ASKS}(?P<first>.+?){COMES} {RIGHT}{BEFORE} (?P<second>.+)"),
-    ("order", "is after", r"{ASKS}(?P<first>.+?){COMES} {RIGHT}{AFTER} (?P<second>.+)"),
+    ("between", "is before", r"{ASKS}(?P<first>.+?){COMES} {JUST}{BEFORE} (?P<second>.+)"),
+    ("between", "is after", r"{ASKS}(?P<first>.+?){COMES} {JUST}{AFTER} (?P<second>.+)"),
+    ("order", "is before", r"{ASKS}(?P<first>.+?){COMES} {BEFORE} (?P<second>.+)"),
+    ("order", "is after", r"{ASKS}(?P<first>.+?){COMES} {AFTER} (?P<second>.+)"),
     ("order", "is before", r"{BEFORE} (?P<second>.+), {ASKS}(?P<first>.+)"),
     ("order", "is after", r"{AFTER} (?P<second>.+), {ASKS}(?P<first>.+)"),
     ("next", None, r"{NEXT},? (?:{AFTER}|when|if) (?P<steps>.+)"),
@@ -87,6 +92,11 @@ _GRAMMAR: list[tuple[str, Reply | None, str]] = [
     ("after", None, r"{RIGHT}{AFTER} (?P<event>.+?),? {WHAT}"),
     ("before", None, r"{WHAT} (?:prerequisites|preconditions) (?:of|for|to) (?P<event>.+)"),
     ("before", None, r"(?P<direct>when) {ASKS}(?P<event>.+?){COMES}"),
+    ("participants", "names", r"(?:who(?:'s| or what| and what)?|wh(?:at|ich) (?:people|things|"
+     r"objects))(?: is| are)? {USUALLY}(?:involved|takes? part|participates?)"
+     r"(?: in (?P<event>.+))?"),
+    ("participants", "names", r"(?:who are|{WHAT})(?: the)? participants"
+     r"(?: (?:in|of) (?P<event>.+))?"),
     ("next", "first", r"{WHAT} (?:very )?first(?: (?:steps?|thing|{WHO}|{AUX}|to|that|happens))*"
      r"(?: (?:in|of|for|to) (?P<topic>.+))?"),
     ("next", "first", r"(?:how|where) {ASKS}(?:start|begin)(?: (?:with |to )?(?P<topic>.+))?"),
@@ -199,7 +209,7 @@ def _arguments(op: str, groups: dict[str, str | None]) -> dict[str, Any]:
             arguments[name] = [_without_subject(step) for step in listed if step.strip()]
         elif name != "direct":
             arguments[name] = _without_subject(text)
-        elif op in ("before", "after"):
+        else:
             arguments[name] = True
     return arguments
 

@@ -39,7 +39,7 @@ def sort_steps(habits: Habits, telling: Telling, general: Addition) -> list[str]
 
     def loops(step: tuple[str, int]) -> bool:
         event = firsts[step[0]].event
-        return event is not None and bool(habits.repeats[event]) and copies[step[0]] > 1
+        return event is not None and bool(habits.repeats[event])
 
     # "lather, lather, rinse, rinse" are two rounds.
     runs = (sorted(run, key=lambda s: s[1] * looped) for looped, run in groupby(ordered, loops))
