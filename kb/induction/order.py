@@ -1,11 +1,13 @@
 """The evidence for each order of two events, and the confidence that it gives."""
 
-from collections import Counter
+from collections.abc import Iterator
 
 import numpy as np
 
-from kb.arrays import Floats, Ints, sigmoid
+from kb.arrays import Floats, Ints, rows_by, sigmoid
 from kb.induction.corpus import UNASSIGNED
+
+_MOST_PAIRS = 1 << 20
 
 
 def first_occurrences(events: Ints) -> Ints:
@@ -19,12 +21,23 @@ def order_counts(sequences: list[Ints]) -> Ints:
 
     The diagonal counts the sequences that have the event at all.
     """
-    size = 1 + max(int(sequence.max(initial=UNASSIGNED)) for sequence in sequences)
+    size = 1 + int(np.concatenate(sequences).max(initial=UNASSIGNED))
     counts = np.zeros((size, size), np.int32)
-    paths = Counter(tuple(first_occurrences(sequence).tolist()) for sequence in sequences)
-    for path, times in paths.items():
-        counts[np.ix_(path, path)] += times * np.tri(len(path), dtype=np.int32).T
+    for _, paths in paths_by_length(sequences):
+        earlier, later = np.triu_indices(paths.shape[1])
+        cells = (paths[:, earlier] * size + paths[:, later]).ravel()
+        counts += np.bincount(cells, minlength=counts.size).reshape(counts.shape)
     return counts
+
+
+def paths_by_length(sequences: list[Ints]) -> Iterator[tuple[Ints, Ints]]:
+    """Sequences' numbers and their events by first occurrence, in rectangles of bounded size."""
+    paths = [first_occurrences(sequence) for sequence in sequences]
+    for length, numbers in enumerate(rows_by(np.array([len(path) for path in paths]))):
+        most = max(1, _MOST_PAIRS // max(1, length**2))
+        for start in range(0, len(numbers) if length else 0, most):
+            some = numbers[start : start + most]
+            yield some, np.array([paths[number] for number in some])
 
 
 def confidence(counts: Ints, ranker_log_odds: Floats) -> Floats:

@@ -1,12 +1,12 @@
 """Sequences that should carry no weight, as the 2010 paper's authors found by hand."""
 
-from collections import Counter
+from collections import defaultdict
 
 import numpy as np
 
 from kb.arrays import Ints, unit
 from kb.induction.corpus import Corpus
-from kb.induction.order import first_occurrences, order_counts
+from kb.induction.order import order_counts, paths_by_length
 
 _LEAST_SEQUENCES = 8
 
@@ -41,18 +41,14 @@ def scrambled(events: list[Ints]) -> list[int]:
     """
     if len(events) < _LEAST_SEQUENCES:
         return []
-    paths = [tuple(first_occurrences(sequence).tolist()) for sequence in events]
-    copies = Counter(paths)
     counts = order_counts(events)
-    found = set()
-    for path, times in copies.items():
-        if times < 3 and len(path) > 3:
-            block = counts[np.ix_(path, path)]
-            own = ~np.tri(len(path), dtype=bool)
-            along, against = block[own] - times, block.T[own]
-            settled = (np.maximum(along, against) >= 4) & (
-                np.maximum(along, against) >= 5 * np.minimum(along, against)
-            )
-            if settled.sum() >= 6 and np.mean(against[settled] > along[settled]) >= 1 / 3:
-                found.add(path)
-    return [number for number, path in enumerate(paths) if path in found]
+    suspects = defaultdict(list)
+    for numbers, paths in paths_by_length(events):
+        first, second = (paths[:, slots] for slots in np.triu_indices(paths.shape[1], 1))
+        along, against = counts[first, second] - 1, counts[second, first]  # without its own vote
+        more, fewer = np.maximum(along, against), np.minimum(along, against)
+        settled = (more >= 4) & (more >= 5 * fewer)
+        judged, reversed_ = settled.sum(axis=1), (settled & (against > along)).sum(axis=1)
+        for row in np.flatnonzero((judged >= 6) & (3 * reversed_ >= judged)):
+            suspects[paths[row].tobytes()].append(int(numbers[row]))
+    return sorted(number for copies in suspects.values() if len(copies) < 3 for number in copies)

@@ -35,6 +35,8 @@ def first_rounds(sequence: Sequence[Hashable]) -> list[int]:
     [0, 1, 2, 3]
     """
     slots = list(range(len(sequence)))
+    if len(set(sequence)) == len(sequence):
+        return slots
     first_seen: dict[tuple[Hashable, Hashable], int] = {}
     for slot in range(1, len(sequence)):
         pair = sequence[slot - 1], sequence[slot]

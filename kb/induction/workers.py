@@ -50,7 +50,7 @@ def _cluster(address: str) -> Iterator[Workers]:
     except ImportError as error:
         raise SetupError('A cluster needs the extra: pip install ".[cluster]"') from error
     try:
-        client: Any = Client(address, timeout=5, set_as_default=False)
+        client = Client(address, timeout=5, set_as_default=False)
     except (OSError, ValueError) as error:
         raise SetupError(f"No Dask scheduler answers at {address}: {error}") from error
 
