@@ -36,6 +36,7 @@ _TIME = (
 )
 _TRANSITION = ("lifecycletransition lifecycle",)
 _NUMBERED_STEP = re.compile(r"(.*(?:step|event|action|activity))(\d{1,4})(text)?")
+_OUTLINE_NUMBER = re.compile(r"[\d.]+[a-zA-Z]?[.)]?")
 _REMARK = re.compile(r"(?<=\d)(?: ?[(:\[]|\. | [-\u2013] )")
 
 Row = tuple[int, list[str]]  # with its number in the file
@@ -143,8 +144,16 @@ class _Columns:
                     votes[at] += 1 if fits(number, cell) else -1
         return {at for at, vote in votes.items() if vote > 0}
 
+    def _is_outline(self, column: int) -> bool:
+        """Whether it numbers the steps as 1a, 1b, 2.1."""
+        cells = [row[column] for row in self.sample if row[column:] and row[column]]
+        return bool(cells) and all(map(_OUTLINE_NUMBER.fullmatch, cells))
+
     def _steps(self) -> list[int]:
-        found = self._usual(_STEP, "--step-column", self.free - self._numeric())
+        outline = {
+            at for at, name in enumerate(self.names) if name == "step" and self._is_outline(at)
+        }
+        found = self._usual(_STEP, "--step-column", self.free - self._numeric() - outline)
         found = found or self._usual(("conceptname activity",), "--step-column")  # coded
         if not found:
             raise InputError(

@@ -56,7 +56,8 @@ def record(value: Any, place: str, scenario: str | None = None) -> Record:
     for slot, step in enumerate(steps, 1):
         if type(step) is not str:
             raise InputError(f"{place}: step {slot} is not a text.")
-    name, key = named.get("scenario", scenario), named.get("key", named.get("id"))
+    name = named.get("scenario", scenario or named.get("title"))
+    key = named.get("key", named.get("id"))
     if not isinstance(name, str | None) or not isinstance(key, str | None):
         raise InputError(f'{place}: "scenario" must be a text, and "id" a text or a number.')
     return Record(place, steps, name and str(name), key and str(key))

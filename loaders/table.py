@@ -17,6 +17,7 @@ from kb.loaders.source import Source
 
 SAMPLE_ROWS = 2 * MAX_ROWS_ABOVE_HEADER
 _FORMULA_ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
+_TOTAL = re.compile(r"(?:grand )?totals?:?|count:?", re.IGNORECASE)  # a spreadsheet's last row
 _UNANSWERED = "{}"  # Mechanical Turk's empty field
 _MOST_ROWS_OF_CASE = 10 * MAX_STEPS_IN_SEQUENCE  # an activity may have several transitions
 
@@ -113,7 +114,8 @@ def _long(
     cases: dict[tuple[str, str], list[_Event]] = {}
     stepless = []
     for at, cells in body:
-        if not (step := cells[layout.steps[0]]):
+        step = cells[layout.steps[0]]
+        if not step or (step.isdecimal() and _TOTAL.fullmatch(_cell(cells, layout.case))):
             stepless.append(f"{row_word} {at}")
             continue
         events = cases.setdefault((_cell(cells, layout.scenario), _cell(cells, layout.case)), [])

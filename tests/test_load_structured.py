@@ -166,3 +166,8 @@ def test_xes_gives_each_activity_once_in_order_of_time(tmp_path):
     assert result.empty == 1
     assert steps(tmp_path, "t.xes", content, file_order=True) == [["sit", "board", "pay"]]
     assert "trace '01', event 1" in refusal(tmp_path, "t.xes", content, step_column="Activity")
+
+
+def test_a_title_names_the_scenario_when_nothing_else_does(tmp_path):
+    lines = '{"title": "tea", "steps": ["a"]}\n{"title": "x", "scenario": "bus", "steps": ["b"]}'
+    assert [s.scenario for s in loaded(tmp_path, "t.jsonl", lines).sequences] == ["tea", "bus"]

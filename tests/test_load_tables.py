@@ -111,6 +111,8 @@ def test_other_spellings_of_order(tmp_path, later, earlier):
         ("case,event,price\n1,a,30\n1,b,5", "ab"),
         ("case,event,lifecycle\n1,b,start\n1,a,start\n1,b,COMPLETE", "ab"),
         ("step\na\nb", "ab"),
+        ("case,step,description\n1,1a,a\n1,1b,b", "ab"),
+        ("case,event\n1,a\n1,b\nTotal,2", "ab"),
     ],
 )
 def test_the_columns_that_give_the_order(tmp_path, content, right):
