@@ -22,8 +22,8 @@ class StoreError(KBError):
 
 
 class NoStoreError(StoreError):
-    def __init__(self, name: str) -> None:
-        super().__init__(f"There is no store at {name}. Create one with `kb ingest`, or set --db.")
+    def __str__(self) -> str:
+        return f"There is no store at {self.args[0]}. Create one with `kb ingest`, or set --db."
 
 
 class TransientStoreError(StoreError):

@@ -97,7 +97,7 @@ class ServerDriver:
                 if transaction.run(f"EXPLAIN {query}", parameters).consume().query_type != "r":
                     raise QueryError("This query would change the store. Only reading is allowed.")
                 records = islice(transaction.run(query, parameters), limit)
-                return [{key: _plain(value) for key, value in row.items()} for row in records]
+                return [_plain(dict(row)) for row in records]
             except exceptions.Neo4jError as error:
                 if time.monotonic() - started >= timeout:
                     raise TimeoutError from error
