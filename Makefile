@@ -42,5 +42,16 @@ lint: .venv/.dev
 neo4j: install
 	$(BIN)/python -m tests.neo4j_server
 
+# These two rewrite their sections of docs/figures.md. They need the corpora in KB_DATA.
 quality: .venv/.dev
-	$(BIN)/python -m benchmarks.quality
+	for name in quality systems checking stories prose general; do \
+		$(BIN)/python -m benchmarks.$$name || exit; done
+
+bench: .venv/.dev .venv-peers/.installed
+	for name in speed interfaces scale load crashes; do \
+		$(BIN)/python -m benchmarks.$$name || exit; done
+
+.venv-peers/.installed: benchmarks/peers/requirements.txt
+	$(PYTHON) -m venv .venv-peers
+	.venv-peers/bin/python -m pip install --quiet --requirement $<
+	@touch $@

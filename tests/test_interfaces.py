@@ -35,6 +35,14 @@ def request(op):
     return ASKED.get(op, {}) | {"scenario": BUS}
 
 
+def command_words(op):
+    words = []
+    for name, value in ASKED.get(op, {}).items():
+        for text in value if isinstance(value, list) else [value]:
+            words += ["--option", text] if name == "options" else [text]
+    return words
+
+
 def expected(knowledge_base):
     return {op: to_json(getattr(knowledge_base, op)(**request(op))) for op in QUESTIONS}
 
@@ -75,10 +83,7 @@ def test_commands(examples_db, either_examples):
         import_module(f"kb.cli.{module}")
     answers = expected(either_examples)
     for op, answer in answers.items():
-        words = []
-        for name, value in ASKED.get(op, {}).items():
-            for text in value if isinstance(value, list) else [value]:
-                words += ["--option", text] if name == "options" else [text]
+        words = command_words(op)
         done = CliRunner().invoke(app, [op, *words, "-s", BUS, "--json", "--db", examples_db])
         assert done.stdout_bytes == answer + b"\n", op
     lines = "".join(json.dumps({"op": op, **request(op)}) + "\n" for op in answers)
