@@ -43,6 +43,13 @@ def test_later_steps_in_the_same_words_follow_a_split(embedded):
     assert [s.text for s in event_of(embedded, "board the bus").steps] == ["board the bus"] * 2
 
 
+def test_a_step_that_one_writer_of_many_used_can_be_split_off(embedded):
+    induced(embedded, [COMMUTES[0]] * 6 + [COMMUTES[1]] + [COMMUTES[2]] * 6)
+    assert event_of(embedded, "board the bus") == event_of(embedded, "get on the bus")
+    embedded.split("test", ["board the bus"])
+    assert event_of(embedded, "board the bus").support == 1
+
+
 def test_one_step_moves_by_its_id(embedded):
     induced(embedded, COMMUTES)
     step = next(s for s in event_of(embedded, "sit down").steps if s.text == "sit down")

@@ -33,6 +33,12 @@ def test_direct_gives_the_neighbours_in_the_graph(kb):
     assert {event.id for event in answer.events} == sources != set()
 
 
+def test_direct_reaches_past_neighbours_that_are_all_hidden(kb):
+    answer = kb.before("find a seat", BUS, direct=True, min_frequency=0.5)
+    assert [event.label for event in answer.events] == ["pay the fare"]
+    assert answer.hidden > 0
+
+
 def test_hidden_counts_what_the_thresholds_leave_out(kb):
     everything = kb.before("get off the bus", BUS, min_confidence=0, min_frequency=0)
     common = kb.before("get off the bus", BUS, min_frequency=0.5)

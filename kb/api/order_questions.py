@@ -7,7 +7,7 @@ from kb.errors import InputError
 from kb.reasoning.knowledge import Knowledge
 from kb.reasoning.matching import Reading
 from kb.reasoning.pairs import judge_order, judge_same, witnesses
-from kb.reasoning.surroundings import neighbours
+from kb.reasoning.surroundings import Side, neighbours
 from kb.results.order import Explanation, FoundEvent, Matches, Neighbours, Order, Same
 from kb.text.wording import wording
 
@@ -51,9 +51,8 @@ class OrderQuestions(Inferring):
         min_frequency: float | None = None,
     ) -> Neighbours:
         """List what happens before an event, in timeline order."""
-        query = "directly_before" if direct else "before"
         located = self._locate(scenario, context, [event])
-        return _neighbours(*located, query, event, min_confidence, min_frequency)
+        return _neighbours(*located, event, "before", direct, min_confidence, min_frequency)
 
     @question
     def after(
@@ -66,9 +65,8 @@ class OrderQuestions(Inferring):
         min_frequency: float | None = None,
     ) -> Neighbours:
         """List what happens after an event, in timeline order."""
-        query = "directly_after" if direct else "after"
         located = self._locate(scenario, context, [event])
-        return _neighbours(*located, query, event, min_confidence, min_frequency)
+        return _neighbours(*located, event, "after", direct, min_confidence, min_frequency)
 
     @question
     def order(
@@ -124,8 +122,9 @@ def _found(knowledge: Knowledge, reading: Reading, event: int) -> FoundEvent:
 def _neighbours(
     knowledge: Knowledge,
     origin: Origin,
-    query: str,
     event: str,
+    side: Side,
+    direct: bool,
     min_confidence: float | None,
     min_frequency: float | None,
 ) -> Neighbours:
@@ -135,5 +134,7 @@ def _neighbours(
     match, nearest = knowledge.matcher.match(reading), knowledge.matcher.nearest(reading)
     if reading.event is None:
         return Neighbours(**origin, match=None, events=[], hidden=0, nearest=nearest)
-    events, hidden = neighbours(knowledge, query, reading.event, min_confidence, min_frequency)
+    events, hidden = neighbours(
+        knowledge, reading.event, side, direct, min_confidence, min_frequency
+    )
     return Neighbours(**origin, match=match, events=events, hidden=hidden, nearest=nearest)

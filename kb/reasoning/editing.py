@@ -32,7 +32,10 @@ class Editor:
 
     def split(self, steps: list[str]) -> Correction:
         names, wordings, listed = self._steps(steps)
-        return Correction("split", f"split off {listed}", names, wordings=wordings)
+        # Induction keeps an event of a single sequence only if a correction names its steps.
+        said = sorted({name for name, text in self._counted_wordings if text in wordings})
+        anchors = names + said[:_MOST_ANCHORS]
+        return Correction("split", f"split off {listed}", anchors, wordings=wordings)
 
     def relabel(self, event: str, label: str) -> Correction:
         check_text(label, "The label", MAX_NAME_CHARACTERS)
@@ -87,21 +90,14 @@ class Editor:
         """The steps' names, the wordings among what was given, and all of it for people."""
         if not given or isinstance(given, str):
             raise InputError("Give a list of one or more steps.")
-        flagged = {row["id"] for row in self._knowledge.graph.rows("sequences") if row["flag"]}
-        texts = {
-            step_id(sequence, slot): wording(text)
-            for sequence, steps in self._sequences.items()
-            if sequence not in flagged
-            for slot, text in enumerate(steps, 1)
-        }
-        parts = {part_name(row["step"], row["part"]): row["wording"] for row in self._memberships}
-        known = parts | texts
+        known = dict(self._counted_wordings)
+        written = {text for _, text in self._counted_wordings}
         names, wordings = [], []
         for step in given:
             check_text(step, "The step", MAX_STEP_CHARACTERS)
             if step in known:
                 names.append(step)
-            elif (plain := wording(step)) in texts.values() or plain in parts.values():
+            elif (plain := wording(step)) in written:
                 wordings.append(plain)
             else:
                 nearest = get_close_matches(plain, set(known.values()))
@@ -120,6 +116,18 @@ class Editor:
             (graph.number[r["source"]], graph.number[r["target"]]) for r in graph.rows("edges")
         ]
         return networkx.shortest_path(networkx.DiGraph(edges), source, target)
+
+    @cached_property
+    def _counted_wordings(self) -> list[tuple[str, str]]:
+        """Each part's name and wording, and then each whole step's."""
+        flagged = {row["id"] for row in self._knowledge.graph.rows("sequences") if row["flag"]}
+        parts = [(part_name(r["step"], r["part"]), r["wording"]) for r in self._memberships]
+        return parts + [
+            (step_id(sequence, slot), wording(text))
+            for sequence, steps in self._sequences.items()
+            if sequence not in flagged
+            for slot, text in enumerate(steps, 1)
+        ]
 
     @cached_property
     def _memberships(self) -> list[Row]:

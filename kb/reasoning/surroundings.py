@@ -1,5 +1,7 @@
 """The events on one side of an event, or between two. Each list comes with how many it hides."""
 
+from typing import Literal
+
 from kb.induction.graph import LEAST_CONFIDENCE
 from kb.reasoning.knowledge import Knowledge
 from kb.results.events import Event
@@ -7,11 +9,14 @@ from kb.results.order import Neighbour
 
 _LEAST_FREQUENCY = 0.1
 
+Side = Literal["before", "after"]
+
 
 def neighbours(
     knowledge: Knowledge,
-    query: str,
     event: int,
+    side: Side,
+    direct: bool,
     min_confidence: float | None,
     min_frequency: float | None,
 ) -> tuple[list[Neighbour], int]:
@@ -19,13 +24,31 @@ def neighbours(
         min_confidence = 0.5 if knowledge.is_tiny else LEAST_CONFIDENCE
     if min_frequency is None:
         min_frequency = _LEAST_FREQUENCY
-    edges, support = knowledge.graph.neighbours(query, event), knowledge.events[event].support
-    events = [
-        Neighbour(**vars(knowledge.events[e]) | edge, share=round(edge["support"] / support, 4))
-        for e, edge in edges.items()
-        if edge["confidence"] >= min_confidence and knowledge.events[e].frequency >= min_frequency
+    graph, support = knowledge.graph, knowledge.events[event].support
+    edges = graph.neighbours(side, event)
+    shown = [
+        other
+        for other, edge in edges.items()
+        if edge["confidence"] >= min_confidence
+        and knowledge.events[other].frequency >= min_frequency
     ]
-    return events, len(edges) - len(events)
+    hidden = len(edges) - len(shown)
+    if direct:
+        adjacent = graph.neighbours(f"directly_{side}", event)
+        hidden = len(adjacent.keys() - shown)
+        shown = [other for other in shown if other in adjacent] or _nearest(knowledge, shown, side)
+    return [
+        Neighbour(
+            **vars(knowledge.events[e]) | edges[e], share=round(edges[e]["support"] / support, 4)
+        )
+        for e in shown
+    ], hidden
+
+
+def _nearest(knowledge: Knowledge, events: list[int], side: Side) -> list[int]:
+    """Those that lie beyond none of the others: what is next when rare neighbours are hidden."""
+    beyond = {far for near in events for far in knowledge.graph.neighbours(side, near)}
+    return [event for event in events if event not in beyond]
 
 
 def events_between(knowledge: Knowledge, first: int, second: int) -> tuple[list[Event], int]:
