@@ -51,6 +51,11 @@ def test_next_gives_probabilities_best_first(either_examples):
     assert 0.9 < sum(chances) + answer.end_probability <= 1.001
 
 
+def test_next_after_one_late_step_does_not_start_over(examples):
+    assert labels(examples.next(["press the stop button"], BUS))[0] == "get off the bus"
+    assert examples.next(["get off the bus"], BUS).end_probability > 0.5
+
+
 def test_next_knows_the_start_and_the_end(logs):
     assert labels(logs.next([], "claims"))[0] == "Receive claim"
     assert logs.next(APPROVED, "claims").end_probability > 0.9

@@ -10,6 +10,7 @@ from kb.reasoning.stream import REACH
 from kb.reasoning.telling import Telling, told
 
 _TEMPER = 0.75  # readings are surer of themselves than they should be
+_SELDOM_REVERSED = 0.1
 
 
 class Gap:
@@ -79,12 +80,16 @@ class Gap:
         return np.log(np.bincount(stream.around[0], softmax(-distance)) + 0.05 * stream.prior)
 
     def ruled_out(self) -> Array:
-        """By an alternative that was told, or by an order that the owner asserted."""
+        """By an alternative that was told, an asserted order, or being over by the last step."""
         habits, events, sure = self._habits, self._telling.events, self._telling.sure
         left, right = (events[s][sure[s]] for s in (slice(self._at), slice(self._at, None)))
         binding = habits.asserted & ~habits.looping
         out = binding[:, left].any(axis=1) | binding[right].any(axis=0)
         out |= habits.exclusive[events[sure]].any(axis=0)
+        if self._open_ended and self._at and sure[-1]:
+            counts, last = habits.knowledge.model.counts, events[-1]
+            one_way = counts[last] <= _SELDOM_REVERSED * counts[:, last]
+            out |= habits.before[:, last] & one_way & ~habits.repeats
         return np.append(out, not self._open_ended)
 
     def _neighbour(self, offset: int) -> Floats:
