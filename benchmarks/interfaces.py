@@ -8,6 +8,7 @@ import os
 import random
 import time
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -46,10 +47,10 @@ def requests(op: str, scenario: str) -> Iterator[dict[str, Any]]:
 
 
 def milliseconds(ask: Callable[[str, dict[str, Any]], object], scenario: str) -> Timings:
-    return {
-        op: f"{1000 * median(call(lambda r=r, op=op: ask(op, r)).seconds for r in requests(op, scenario)):.1f}"
-        for op in QUESTIONS
-    }
+    def timed(op: str) -> float:
+        return median(call(partial(ask, op, request)).seconds for request in requests(op, scenario))
+
+    return {op: f"{1000 * timed(op):.1f}" for op in QUESTIONS}
 
 
 def through_mcp(db: object, scenario: str) -> Timings:

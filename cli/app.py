@@ -61,8 +61,12 @@ def common(
     log.setLevel(logging.INFO)
 
 
-def knowledge_base(db: str | None) -> "KnowledgeBase":
+def address(db: str | None) -> str | None:
     """--db may stand before the command's name or after it."""
+    return db or _given_first.get("db")
+
+
+def knowledge_base(db: str | None) -> "KnowledgeBase":
     from kb.knowledge_base import KnowledgeBase
 
-    return KnowledgeBase(db or _given_first.get("db"))
+    return KnowledgeBase(address(db))

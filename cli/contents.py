@@ -8,8 +8,9 @@ from typing import Annotated, Any
 import typer
 
 from kb.cli import contents_views as views
-from kb.cli.app import BROWSE, BUILD, Db, Json, ScenarioName, app, knowledge_base
+from kb.cli.app import BROWSE, BUILD, Db, Json, ScenarioName, address, app, knowledge_base
 from kb.cli.output import emit, note, progress
+from kb.errors import QueryError
 from kb.settings import METHODS, RANKERS
 
 
@@ -148,11 +149,22 @@ def cypher(
 
     Example: kb cypher "MATCH (e:Event) RETURN e.label ORDER BY e.support DESC LIMIT 5"
     """
-    with knowledge_base(db) as kb:
-        result = kb.cypher(query, dict(map(_parameter, param or [])), timeout, limit)
+    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+    arguments = query, dict(map(_parameter, param or [])), timeout, limit
+    try:
+        with ProcessPoolExecutor(1) as child:  # some queries crash the embedded engine
+            result = child.submit(_rows, address(db), *arguments).result()
+    except BrokenProcessPool as error:
+        raise QueryError("The query crashed the engine. The store is unchanged.") from error
     if result.truncated:
         note(f"There are more than {limit:,} rows. Raise --limit to get them.")
     emit(result, as_json, views.rows)
+
+
+def _rows(db: str | None, *arguments: Any) -> Any:
+    with knowledge_base(db) as kb:
+        return kb.cypher(*arguments)
 
 
 def _parameter(given: str) -> tuple[str, Any]:

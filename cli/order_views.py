@@ -105,6 +105,8 @@ def unseen_notes(answer: Answer, inferred: bool) -> None:
     lack = f"There is no scenario {answer.scenario!r}" if answer.scenario else "No scenario fits"
     if inferred:
         note(f"{lack}, so the general ranker inferred this.")
+    elif answer.rival_scenarios:
+        note(f"{lack}.")
     else:
         note(f"{lack}. To infer an order all the same, run kb train.")
     if answer.rival_scenarios:

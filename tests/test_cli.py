@@ -28,6 +28,7 @@ def test_the_main_job(db):
         (["before", "feed the giraffe", "-s", BUS], 1, "Nearest"),
         (["show", "riding bus"], 1, f"Did you mean '{BUS}'"),
         (["cypher", "MATCH (n) DELETE n"], 1, "refused"),
+        (["cypher", "RETURN date('99999-01-01')"], 1, "Error"),
         (["cypher", "RETURN 1", "--param", "x"], 2, "name=value"),
         (["induce", "--method", "magic"], 2, "consensus"),
         (["before"], 2, "Missing argument"),

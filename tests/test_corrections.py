@@ -89,3 +89,21 @@ def test_a_refused_correction_changes_nothing(kb):
     with pytest.raises(NotFoundError, match="no correction 7"):
         kb.undo("test", 7)
     assert everything(kb) == before
+
+
+def test_new_wordings_go_with_the_side_of_a_split_that_they_are_nearer_to(embedded):
+    def visit(paying):
+        return ["order a coffee", paying, "drink the coffee"]
+
+    induced(embedded, [visit(text) for text in ("pay cash", "pay with cash", "pay by card")])
+    embedded.split("test", ["pay by card"])
+    induced(embedded, [visit("pay by credit card"), visit("pay in coins")])
+    assert event_of(embedded, "pay by credit card") == event_of(embedded, "pay by card")
+    assert event_of(embedded, "pay cash") != event_of(embedded, "pay by card")
+
+
+def test_an_order_is_asserted_once(embedded):
+    induced(embedded, COMMUTES)
+    embedded.assert_order("test", "greet the driver", "pay the fare")
+    with pytest.raises(InputError, match="already"):
+        embedded.assert_order("test", "greet the driver", "pay the fare")

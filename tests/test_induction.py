@@ -216,3 +216,16 @@ def test_any_method_goes_with_any_ranker(kb, method, ranker):
     assert graph.precedes
     assert all(position[edge.source] < position[edge.target] for edge in graph.precedes)
     assert kb.order("wait for the bus", "exit the bus").ranker_score > 0.5
+
+
+def test_alternatives_stay_apart_in_a_tiny_scenario(embedded):
+    ways = ["pay with cash", "pay cash", "pay by card", "pay with a card"]
+    graph = induced(embedded, [["order a coffee", way, "drink it"] for way in ways])
+    assert set(ways[:2]) in groups(graph)
+    assert set(ways[2:]) in groups(graph)
+
+
+def test_a_number_that_tells_events_apart_must_match(embedded):
+    induced(embedded, [[f"go to floor {number}" for number in (1, 2, 3)]])
+    assert embedded.before("go to floor 4").match is None
+    assert embedded.before("walk to floor 3").match.label == "go to floor 3"

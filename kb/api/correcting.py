@@ -69,7 +69,10 @@ class Correcting(Base):
         def work() -> Corrected:
             found = scenarios.named(store, scenario)
             correction = make(Editor(self._knowledge(found), steps_by_sequence(store, found.id)))
-            number = max(corrections.by_number(store, found.id), default=0) + 1
+            stored = corrections.by_number(store, found.id)
+            if correction.kind in ("assert", "forbid") and correction in stored.values():
+                raise InputError(f"There is already a correction that {correction.description}.")
+            number = max(stored, default=0) + 1
             corrections.create(store, found.id, number, correction)
             return self._induce_corrected(found, _listed(number, correction), correction)
 

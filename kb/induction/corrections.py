@@ -11,6 +11,7 @@ import numpy as np
 
 from kb.arrays import Ints
 from kb.induction.corpus import UNASSIGNED
+from kb.text.phrases import Phrases
 
 Kind = Literal["merge", "move", "split", "relabel", "assert", "forbid"]
 
@@ -29,6 +30,7 @@ class Correction:
     second: list[str] = field(default_factory=list)
     wordings: list[str] = field(default_factory=list)
     label: str = ""
+    stayed: list[str] = field(default_factory=list)  # the wordings that were left behind
 
 
 def part_name(step_id: str, part: int) -> str:
@@ -39,10 +41,13 @@ def part_name(step_id: str, part: int) -> str:
 class Regrouping:
     """Each entry's event, as corrections change it."""
 
-    def __init__(self, events: Ints, names: list[str], wordings: list[set[str]]) -> None:
+    def __init__(
+        self, events: Ints, names: list[str], wordings: list[set[str]], phrases: Phrases
+    ) -> None:
         self.events = events.copy()
         self._entry_of = {name: entry for entry, name in enumerate(names)}
         self._wordings = wordings
+        self._phrases = phrases
 
     def apply(self, correction: Correction) -> None:
         first, second = self._entries(correction.first), self._entries(correction.second)
@@ -52,7 +57,8 @@ class Regrouping:
             moved = [*np.flatnonzero(np.isin(self.events, both)), *first, *second]
             self.events[moved] = self._new_event()
         elif correction.kind in ("move", "split"):
-            said = [e for e, own in enumerate(self._wordings) if own & set(correction.wordings)]
+            said = self._saying(correction.wordings)
+            said += self._followers(said, self._saying(correction.stayed))
             target = self.event_of(correction.second)
             if target is None:
                 target = self.events[second] = self._new_event()
@@ -69,6 +75,24 @@ class Regrouping:
         votes = Counter(self.events[self._entries(names)].tolist())
         votes.pop(UNASSIGNED, None)
         return max(votes, key=votes.__getitem__, default=None)
+
+    def _saying(self, wordings: list[str]) -> list[int]:
+        wanted = set(wordings)
+        return [entry for entry, own in enumerate(self._wordings) if own & wanted]
+
+    def _followers(self, moved: list[int], stayed: list[int]) -> list[int]:
+        """Of the wordings that have joined since, those nearer to what moved than to what stayed."""
+        joined = np.isin(self.events, self.events[moved]) & (self.events != UNASSIGNED)
+        joined[moved + stayed] = False
+        if not (stayed and joined.any()):
+            return []
+        new = np.flatnonzero(joined)
+        vectors = self._phrases.take(new).vectors
+        to_moved, to_stayed = (
+            (vectors @ self._phrases.take(side[:1000]).vectors.T).max(axis=1)
+            for side in (moved, stayed)
+        )
+        return new[to_moved > to_stayed].tolist()
 
     def _entries(self, names: list[str]) -> list[int]:
         return [self._entry_of[name] for name in names if name in self._entry_of]

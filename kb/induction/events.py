@@ -133,7 +133,7 @@ def _correct(
     said = [
         {wording(text), parts[row]} for text, row in zip(entries.texts, entries.rows, strict=True)
     ]
-    regrouping = Regrouping(labels, names, said)
+    regrouping = Regrouping(labels, names, said, entries.corpus.wordings.take(entries.rows))
     for correction in task.corrections:
         regrouping.apply(correction)
     meant = [

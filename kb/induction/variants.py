@@ -7,6 +7,7 @@ import numpy as np
 
 from kb.arrays import Ints, rows_by, split_like, unit
 from kb.induction.corpus import Corpus
+from kb.induction.graph import TINY_SCENARIO
 from kb.text.phrases import Phrases
 from kb.text.wording import WORD, gist
 
@@ -15,25 +16,25 @@ _LINKING_WORDS = frozenset(
     "using through back over".split()
 )
 _LEAST_SHARE = 0.25
-_LEAST_STEPS = 3
 _PARAPHRASE_COSINE = 0.8
 
 
 def split_variants(corpus: Corpus, events: list[Ints]) -> list[Ints]:
     """Split each event whose writers often do the same to two different things, never both."""
     steps, labels = np.concatenate(corpus.sequences), np.concatenate(events)
+    least_steps = 2 if len(events) < TINY_SCENARIO else 3
     for members in rows_by(labels):
-        if len(members) >= 2 * _LEAST_STEPS:
-            variant = _variants(corpus.wordings.take(steps[members]))
+        if len(members) >= 2 * least_steps:
+            variant = _variants(corpus.wordings.take(steps[members]), least_steps)
             labels[members[variant > 0]] = labels.max() + variant[variant > 0]
     return split_like(events, labels)
 
 
-def _variants(steps: Phrases) -> Ints:
+def _variants(steps: Phrases, least_steps: int) -> Ints:
     """For each step the number of its variant, from 1, or 0 if it names none."""
     words = [WORD.findall(gist(text)) or [text] for text in steps.texts]
     uses = Counter((verb, word) for verb, *rest in words for word in set(rest) - _LINKING_WORDS)
-    least = max(_LEAST_STEPS, _LEAST_SHARE * len(steps))
+    least = max(least_steps, _LEAST_SHARE * len(steps))
     frequent = sorted((key for key in uses if uses[key] >= least), key=lambda k: (-uses[k], k))
     for (verb, one), (other_verb, other) in combinations(frequent, 2):
         has_one, has_other = (np.array([word in step for step in words]) for word in (one, other))

@@ -28,14 +28,27 @@ class Editor:
         target = self._event(to)
         names, wordings, listed = self._steps(steps)
         description = f"move {listed} to {self._name(target)}"
-        return Correction("move", description, names, self._anchors(target), wordings)
+        return Correction(
+            "move",
+            description,
+            names,
+            self._anchors(target),
+            wordings,
+            stayed=self._stayed(wordings),
+        )
 
     def split(self, steps: list[str]) -> Correction:
         names, wordings, listed = self._steps(steps)
         # Induction keeps an event of a single sequence only if a correction names its steps.
         said = sorted({name for name, text in self._counted_wordings if text in wordings})
         anchors = names + said[:_MOST_ANCHORS]
-        return Correction("split", f"split off {listed}", anchors, wordings=wordings)
+        return Correction(
+            "split",
+            f"split off {listed}",
+            anchors,
+            wordings=wordings,
+            stayed=self._stayed(wordings),
+        )
 
     def relabel(self, event: str, label: str) -> Correction:
         check_text(label, "The label", MAX_NAME_CHARACTERS)
@@ -85,6 +98,12 @@ class Editor:
         id = self._knowledge.events[event].id
         rows = [row for row in self._memberships if row["event"] == id][:_MOST_ANCHORS]
         return [part_name(row["step"], row["part"]) for row in rows]
+
+    def _stayed(self, moved: list[str]) -> list[str]:
+        """The other wordings of the events that these leave."""
+        left = {row["event"] for row in self._memberships if row["wording"] in moved}
+        others = {row["wording"] for row in self._memberships if row["event"] in left}
+        return sorted(others.difference(moved))
 
     def _steps(self, given: list[str]) -> tuple[list[str], list[str], str]:
         """The steps' names, the wordings among what was given, and all of it for people."""

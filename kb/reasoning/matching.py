@@ -1,5 +1,6 @@
 """Which event a phrase means."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
@@ -19,6 +20,7 @@ from kb.text.phrases import Phrases
 from kb.text.spelling import Speller
 from kb.text.wording import WORD, check_text, wording
 
+_NUMBER = re.compile(r"\d+")
 _SHARPNESS = 20
 _VOTE_WEIGHT = 5
 _CERTAIN_SHARE = 0.6
@@ -143,6 +145,10 @@ class Matcher:
         odd_verb = (self._heads @ phrase.heads[0])[rows].max() < _CERTAIN_HEAD
         uncertain = spread[best] < _CERTAIN_SHARE or closest < _CERTAIN_SIMILARITY or odd_verb
         accepted = scores[best] >= self.least_score
+        if numbers := _NUMBER.findall(phrase.texts[0]):
+            # Where all writers give one number ("floor 3"), another number is another event.
+            given = {tuple(_NUMBER.findall(text)) for text in self.wordings(best)}
+            accepted &= len(given) > 1 or given <= {(), tuple(numbers)} or not self._numbers_matter
         return Reading(spread, scores, best if accepted else None, bool(uncertain), phrase)
 
     def _embed(self, text: str) -> Phrases:
@@ -159,6 +165,12 @@ class Matcher:
         """Nearness finds like wordings. This knows which differences set events apart."""
         features = self._model.space.exemplar_features
         return fit_classifier(features @ features.T, uses_by_event(self._model))
+
+    @cached_property
+    def _numbers_matter(self) -> bool:
+        """Whether some events are told apart by a number alone."""
+        labels = set(self._by_label)
+        return len({_NUMBER.sub("0", label) for label in labels}) < len(labels)
 
     @cached_property
     def _heads(self) -> Floats:
