@@ -37,7 +37,7 @@ class LabelledSentence:
 
 
 def label_key(label: str) -> str:
-    """The two corpora's labels agree up to case and punctuation."""
+    """Without case and punctuation. Labels that the corpora word differently stay different."""
     return re.sub("[^a-z]", "", label.lower())
 
 

@@ -13,8 +13,11 @@ from benchmarks import stories as benchmark
 from benchmarks.corpora import descript_gold
 from benchmarks.story_corpora import inscript
 from kb import InputError, NotFoundError
+from kb.reasoning.detection import Subject
 from kb.reasoning.reading import forward_backward
+from kb.settings import DEFAULT_ENCODER
 from kb.store import topics
+from kb.text.memory import recent_embeddings
 from kb.text.story import MAX_TEXT_CHARACTERS
 from tests.helpers import BUS, EXAMPLES, induced, labels, run_kb
 
@@ -69,6 +72,30 @@ def test_the_name_is_evidence(embedded):
         induced(embedded, [["mix flour and water", "knead the dough", "put it in the oven"]], name)
     assert embedded.detect("I made pizza. I kneaded the dough.").scenario == "making pizza"
     assert embedded.detect("I baked bread. I kneaded the dough.").scenario == "baking bread"
+
+
+def test_the_words_of_a_name_count_in_any_form():
+    clauses = recent_embeddings(DEFAULT_ENCODER).embed(["iron the shirt"])
+    [topic] = clauses.vectors
+
+    def score(text, name):
+        return Subject([text], clauses).aboutness(name, topic, topic, clauses.vectors)
+
+    whole, part, none = (score(t, "ironing shirts") for t in ["Ironed a shirt", "A shirt", "Hi"])
+    assert whole > part > none
+    assert score("Hi", "?") == none
+
+
+def test_a_score_does_not_depend_on_the_other_scenarios(embedded):
+    induced(embedded, [LETTER], "sending a letter")
+    [alone] = embedded.detect(LETTER_STORY).candidates
+    induced(embedded, [LETTER], "posting a letter")
+    assert alone in embedded.detect(LETTER_STORY).candidates
+    assert len(embedded.read(LETTER_STORY).rival_scenarios) == 1
+
+
+def test_a_text_that_repeats_itself_is_still_detected(examples):
+    assert examples.detect("I got on the bus. I got off the bus. " * 50).scenario == BUS
 
 
 def test_detection_looks_at_few_of_many_scenarios(embedded, tmp_path, monkeypatch):

@@ -10,7 +10,7 @@ from kb.api.base import Base
 from kb.arrays import Floats
 from kb.errors import InputError, NotFoundError
 from kb.limits import MAX_STEP_CHARACTERS
-from kb.reasoning.detection import aboutness, least_aboutness
+from kb.reasoning.detection import Subject, least_aboutness
 from kb.reasoning.knowledge import Knowledge
 from kb.results.text import Detection, ScenarioCandidate
 from kb.store import scenarios, topics
@@ -98,20 +98,21 @@ class Locating(Base):
     def _detect(self, story: Story, only: Scenario | None = None) -> Detection:
         known, scores = scenarios.by_id(self._store), {}
         for encoder, (ids, vectors) in self._topics().items() if story.clauses else ():
-            clauses = story.embedded(encoder).vectors
+            subject = Subject(story.sentences, story.embedded(encoder))
             if only is None:
-                near = [known[ids[row]] for row in _nearest(vectors @ clauses.mean(axis=0))]
+                near = [known[ids[row]] for row in _nearest(vectors @ subject.direction)]
             elif not (near := [only] * (only.id in ids)):
                 continue
             names = recent_embeddings(encoder).embed([wording(found.name) for found in near])
             for found, name in zip(near, names.vectors, strict=True):
                 summary = topics.centroids(self._store, found.id, vectors.shape[1])
-                scores[found] = aboutness(clauses, name, summary[0], summary[1:])
+                scores[found] = subject.aboutness(found.name, name, summary[0], summary[1:])
         candidates, accepted = [], []
+        length = len({clause.text for clause in story.clauses})
         for found in _best(scores):
             sequences = topics.sequence_count(self._store, found.id)
             score = round(scores[found], 4)
-            needed = round(least_aboutness(len(story.clauses), sequences), 4)
+            needed = round(least_aboutness(length, sequences), 4)
             candidates.append(ScenarioCandidate(scenario=found.name, score=score, needed=needed))
             if score >= needed:
                 accepted.append(found)

@@ -13,19 +13,32 @@ from kb.text.phrases import Phrases
 from kb.text.story import Story
 from kb.text.wording import WORD
 
-_NEIGHBOUR_SHARPNESS = 15
+_NEIGHBOUR_SHARPNESS = 10
 _NEIGHBOUR_WEIGHT = 5.6
 _CLASSIFIER_WEIGHT = 8.4
-_LEMMA_SHARE = 0.3
-_SENTENCE_WEIGHT = 0.3
+_LEMMA_SHARE = 0.4
 _RIDGE = 0.5
-_TELLING_SHARPNESS = 10
+
+# Which event a clause tells.
+_CLAUSE_WEIGHT = 0.6
+_SENTENCE_WEIGHT = 1.2
+_STORY_WEIGHT = 1.6
+_STORY_PRIOR = 10  # in clauses
+_COHESION_WEIGHT = 5
+_COHESION_PRIOR = 30  # in sequences
+
+# Whether it tells any.
+_LEAD_BONUS = 0.38
+_DISTANCE_PENALTY = 12
+_OPENING_PENALTY = 2.0
+_CLOSING_PENALTY = 1.3
 _STATE_PENALTY = 1.5
 _UNREAL_PENALTY = 1.0
-_LENGTH_BONUS = 1.1
+_LENGTH_BONUS = 1.4
 _USUAL_WORDS = 5
+_FEWEST_WORDS = 3
 _NAMING_COSINE = 0.5
-_NAMING_PENALTY = 10
+_NAMING_PENALTY = 6
 _DENYING_SIMILARITY = 0.55
 
 
@@ -35,7 +48,7 @@ class ClauseEvidence:
     def __init__(self, model: Model, name: Floats) -> None:
         """`name` is the embedding of the scenario's name."""
         self._name = name
-        self._even_similarity = _even_similarity(model.sequences)
+        self._near_enough = _near_enough(model.sequences)
         self._lemmas = _Lemmas(model.space.exemplars.texts)
         self._space = model.space
         self._polarity = Polarity.of(model.space.exemplars)
@@ -46,7 +59,9 @@ class ClauseEvidence:
         self._wordings = uses / np.maximum(uses.sum(axis=0), 1)
         self._prior = uses.sum(axis=0) / uses.sum()
         features, weights = model.space.exemplar_features, np.maximum(uses.sum(axis=1), 1)
-        gram = _kernel(features @ features.T, self._lemmas.cosines(model.space.exemplars.texts))
+        similarity = features @ features.T
+        self._cohesion = _cohesion(uses, similarity) / (1 + _COHESION_PRIOR / model.sequences)
+        gram = _kernel(similarity, self._lemmas.cosines(model.space.exemplars.texts))
         gram += np.diag(_RIDGE / weights)
         self._classifier = np.linalg.solve(gram, uses / weights[:, None])
 
@@ -55,9 +70,13 @@ class ClauseEvidence:
         scores, nearest = self._compare(phrases, np.array([c.negated for c in story.clauses]))
         _, sentence, sizes = np.unique(story.owners, return_inverse=True, return_counts=True)
         around = sum_by(sentence, scores) / sizes[:, None]
-        which = softmax(scores + _SENTENCE_WEIGHT * around[sentence])
-        telling = _TELLING_SHARPNESS * (nearest - self._even_similarity)
-        telling += np.array([_form(clause) for clause in story.clauses])
+        # An event that every clause resembles only shares the story's nouns.
+        throughout = scores.sum(axis=0) / (len(scores) + _STORY_PRIOR)
+        wording = _CLAUSE_WEIGHT * scores + _SENTENCE_WEIGHT * around[sentence]
+        which = softmax(wording - _STORY_WEIGHT * throughout + _COHESION_WEIGHT * self._cohesion)
+        telling = _LEAD_BONUS * (scores.max(axis=1) - scores.mean(axis=1))
+        telling -= _DISTANCE_PENALTY * np.maximum(self._near_enough - nearest, 0)
+        telling += np.array([_form(clause) for clause in story.clauses]) - _framing(len(scores))
         # "I took a bath" names the whole scenario, not one of its events.
         telling -= _NAMING_PENALTY * np.maximum(phrases.vectors @ self._name - _NAMING_COSINE, 0)
         return which * (np.exp(telling) / (which @ self._prior))[:, None]
@@ -104,8 +123,22 @@ class _Lemmas:
         return held
 
 
-def _even_similarity(sequences: int) -> float:
-    """How near the nearest step is when the wording says nothing. More steps bring it nearer."""
+def _cohesion(uses: Floats, similarity: Floats) -> Floats:
+    """How alike each event's steps are. A loose event is near much that it does not mean."""
+    steps = uses.sum(axis=0)
+    to_others = (uses * (similarity @ uses)).sum(axis=0) - similarity.diagonal() @ uses
+    return to_others / np.maximum(steps * (steps - 1), 1)
+
+
+def _framing(clauses: int) -> Floats:
+    """A longer story opens with its setting and closes with a comment."""
+    at = np.arange(clauses)
+    penalty = _OPENING_PENALTY * np.exp(-at / 4) + _CLOSING_PENALTY * np.exp(-at[::-1] / 2)
+    return penalty * np.interp(clauses, [4, 20], [0, 1])
+
+
+def _near_enough(sequences: int) -> float:
+    """A clause whose nearest step is less similar is in doubt. More steps bring it nearer."""
     return float(np.interp(np.log(sequences), np.log([1, 3, 10, 100]), [0.21, 0.28, 0.33, 0.42]))
 
 
@@ -115,5 +148,5 @@ def _kernel(similarity: Floats, shared_lemmas: Floats) -> Floats:
 
 def _form(clause: Clause) -> float:
     """Log-odds from the grammar. Extra words dilute a clause's similarity, so length gives back."""
-    length = _LENGTH_BONUS * np.log(len(clause.text.split()) / _USUAL_WORDS)
+    length = _LENGTH_BONUS * np.log(max(len(clause.text.split()), _FEWEST_WORDS) / _USUAL_WORDS)
     return float(length - _STATE_PENALTY * clause.is_state - _UNREAL_PENALTY * clause.unreal)
