@@ -6,13 +6,12 @@ import lzma
 import shutil
 from hashlib import sha256
 
-import numpy as np
 import pytest
 
 from kb import InputError, KnowledgeBase, NoStoreError, StoreError
-from kb.ranking.general import GeneralRanker
 from kb.ranking.general_orders import PartialOrder
 from kb.store import bulk, general
+from kb.store.contents import GENERAL_RANKER
 from kb.store.schema import tables
 from kb.store.store import FORMAT
 from tests.helpers import BUS, EXAMPLES, ROOT, induced, labels, run_kb, run_on_neo4j
@@ -20,7 +19,6 @@ from tests.helpers import BUS, EXAMPLES, ROOT, induced, labels, run_kb, run_on_n
 FORMATS = ROOT / "tests" / "fixtures" / "formats"
 TEA = [["boil water", "pour water", "drink tea"], ["boil the water", "add a teabag", "drink tea"]]
 AWKWARD = ['"quoted", \\', "two\r\nlines\u2028", "\ufeffÉté 二", " [1, 2] ", "NULL", "\0"]
-RANKER = GeneralRanker("any", 1.0, *np.ones((4, 2)))
 SAMPLES = {"INT64": 7, "DOUBLE": 0.1, "BOOL": True, "STRING[]": ["a", ""], "BLOB": "AP8="}
 
 
@@ -59,7 +57,6 @@ def test_embedded_to_neo4j_and_back_gives_equal_graphs_and_answers(
         kb.relabel(BUS, "pay the fare", "pay up")
         kb.add("waiting", [AWKWARD[:-1]])
         kb._store.write(lambda: general.add_orders(kb._store, orders))
-        kb._store.write(lambda: general.save_ranker(kb._store, RANKER))
     dump, results = tmp_path / "dump.jsonl.gz", []
     for db in (tmp_path / "first.kb", neo4j_db, tmp_path / "back.kb"):
         with KnowledgeBase(db) as kb:
@@ -70,6 +67,7 @@ def test_embedded_to_neo4j_and_back_gives_equal_graphs_and_answers(
             answers = kb.before("hand over the fare"), kb.explain("sit", "pay", scenario=BUS)
             results.append((records(dump), answers, kb.show(BUS), kb.scenarios()))
     assert results[0] == results[1] == results[2]
+    assert general._RANKER == GENERAL_RANKER  # or a dump from Neo4j would lack it
 
 
 def test_every_table_and_property_that_the_engine_knows_is_carried(kb, embedded, tmp_path):
