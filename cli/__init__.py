@@ -20,13 +20,12 @@ def main() -> None:
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # for terminals that lack some character
-    for module in _COMMAND_MODULES:
-        import_module(f"kb.cli.{module}")
-    from kb.cli.app import app
-    from kb.cli.output import print_error
-
     try:
-        app(prog_name="kb")
+        for module in _COMMAND_MODULES:
+            import_module(f"kb.cli.{module}")
+        import_module("kb.cli.app").app(prog_name="kb")
+    except KeyboardInterrupt:
+        sys.exit(130)
     except KBError as error:
-        print_error(error, as_json="--json" in sys.argv)
+        import_module("kb.cli.output").print_error(error, as_json="--json" in sys.argv)
         sys.exit(1)

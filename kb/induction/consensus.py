@@ -61,7 +61,9 @@ class _Profiles:
         used, rows = np.unique(np.concatenate(sequences), return_inverse=True)
         features = space.features(corpus.wordings.take(used))
         similarity = features @ space.exemplar_features.T
-        aligned = match_probabilities(similarity, split_like(sequences, rows), references)
+        # A handful of wordings can't be centred well, so all of them seem somewhat alike.
+        excess = 1.2 * max(0, 1 / (len(space.exemplars) + 3) - 0.01)
+        aligned = match_probabilities(similarity - excess, split_like(sequences, rows), references)
         # A reference step matches itself. Others get that weight too, or noise would be blown up.
         aligned /= np.maximum(np.linalg.norm(aligned, axis=1, keepdims=True), 1)
         return cls(aligned, features, rows, similarity)

@@ -81,7 +81,7 @@ class Regrouping:
         return [entry for entry, own in enumerate(self._wordings) if own & wanted]
 
     def _followers(self, moved: list[int], stayed: list[int]) -> list[int]:
-        """Of the wordings that have joined since, those nearer to what moved than to what stayed."""
+        """Of the wordings that joined since, those nearer to what moved than to what stayed."""
         joined = np.isin(self.events, self.events[moved]) & (self.events != UNASSIGNED)
         joined[moved + stayed] = False
         if not (stayed and joined.any()):

@@ -9,43 +9,41 @@ from collections.abc import Iterable
 
 from kb.ranking.general import GeneralRanker
 from kb.ranking.general_orders import PartialOrder
+from kb.store.contents import GENERAL_RANKER, GIVEN_ORDERS
 from kb.store.store import Store
-
-_RANKER = "general-ranker"
-_ORDERS = "given-orders"
 
 
 def ranker(store: Store) -> GeneralRanker | None:
     def load() -> GeneralRanker | None:
-        rows = store.rows("model", scenario=_RANKER)
+        rows = store.rows("model", scenario=GENERAL_RANKER)
         return GeneralRanker.from_bytes(rows[0]["data"]) if rows else None
 
-    return store.remembered(_RANKER, load)
+    return store.remembered(GENERAL_RANKER, load)
 
 
 def given_orders(store: Store) -> set[PartialOrder]:
     return {
         PartialOrder(scenario, tuple(steps), tuple(map(tuple, edges)))
-        for row in store.rows("model", scenario=_ORDERS)
+        for row in store.rows("model", scenario=GIVEN_ORDERS)
         for scenario, steps, edges in json.loads(zlib.decompress(row["data"]))
     }
 
 
 def save_ranker(store: Store, trained: GeneralRanker) -> None:
-    _replace(store, _RANKER, trained.to_bytes())
+    _replace(store, GENERAL_RANKER, trained.to_bytes())
 
 
 def add_orders(store: Store, orders: Iterable[PartialOrder]) -> None:
     held = given_orders(store)
     if (merged := held.union(orders)) != held:
         rows = [(order.scenario, order.steps, order.edges) for order in sorted(merged)]
-        _replace(store, _ORDERS, zlib.compress(json.dumps(rows).encode()))
+        _replace(store, GIVEN_ORDERS, zlib.compress(json.dumps(rows).encode()))
 
 
 def delete(store: Store) -> bool:
     """Remove the ranker and the given orders. Says whether there was a ranker."""
-    had_ranker = bool(store.rows("model_summary", scenario=_RANKER))
-    store.change_each("delete_models", [_RANKER, _ORDERS])
+    had_ranker = bool(store.rows("model_summary", scenario=GENERAL_RANKER))
+    store.change_each("delete_models", [GENERAL_RANKER, GIVEN_ORDERS])
     return had_ranker
 
 
