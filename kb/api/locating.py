@@ -157,6 +157,7 @@ def _candidate(knowledge: Knowledge, phrases: list[str]) -> Candidate:
     for reading in map(knowledge.matcher.read, phrases):
         fit += reading.scores.max(initial=0)
         if reading.event is not None:
-            fit += 0.2 * knowledge.events[reading.event].frequency
+            event = knowledge.events[reading.event]
+            fit += 0.2 * event.support / (knowledge.model.sequences + 3)  # a few prove little
             matched += 1
     return Candidate(knowledge, fit / len(phrases), matched)

@@ -62,7 +62,7 @@ class _Profiles:
         features = space.features(corpus.wordings.take(used))
         similarity = features @ space.exemplar_features.T
         # A handful of wordings can't be centred well, so all of them seem somewhat alike.
-        excess = 1.2 * max(0, 1 / (len(space.exemplars) + 3) - 0.01)
+        excess = min(0.14, max(0, 1.2 / (len(space.exemplars) + 3) - 0.012))
         aligned = match_probabilities(similarity - excess, split_like(sequences, rows), references)
         # A reference step matches itself. Others get that weight too, or noise would be blown up.
         aligned /= np.maximum(np.linalg.norm(aligned, axis=1, keepdims=True), 1)
