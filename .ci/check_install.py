@@ -21,4 +21,5 @@ for module in pkgutil.walk_packages(kb.__path__, "kb."):
     try:
         import_module(module.name)
     except ImportError as error:
-        assert error.name in EXTRAS, f"{module.name}: {error}"
+        if error.name not in EXTRAS:
+            raise
