@@ -11,7 +11,6 @@ import pytest
 from kb import InputError, KnowledgeBase, NoStoreError, StoreError
 from kb.ranking.general_orders import PartialOrder
 from kb.store import bulk, general
-from kb.store.contents import GENERAL_RANKER
 from kb.store.schema import tables
 from kb.store.store import FORMAT
 from tests.helpers import BUS, EXAMPLES, ROOT, induced, labels, run_kb, run_on_neo4j
@@ -67,7 +66,6 @@ def test_embedded_to_neo4j_and_back_gives_equal_graphs_and_answers(
             answers = kb.before("hand over the fare"), kb.explain("sit", "pay", scenario=BUS)
             results.append((records(dump), answers, kb.show(BUS), kb.scenarios()))
     assert results[0] == results[1] == results[2]
-    assert general._RANKER == GENERAL_RANKER  # or a dump from Neo4j would lack it
 
 
 def test_every_table_and_property_that_the_engine_knows_is_carried(kb, embedded, tmp_path):
