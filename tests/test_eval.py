@@ -90,7 +90,8 @@ def test_gold_that_agrees_with_the_graph(embedded, tmp_path):
     scores = values(embedded.evaluate(gold=[gold, graph], labelled_only=True))
     for figure in "b_cubed", "paraphrase_f", "happens_before_f", "edge_f1", "precedes_f1":
         assert scores[figure] == 1
-    assert scores["missing_top1"] > 0.7
+    # A gap beside a step that was left out has two right answers, and one counts: 20 of 48.
+    assert 28 / 48 <= scores["missing_top1"] < 1
     # No step can be foreseen where the one before it was left out: 9 of 48.
     assert scores["next_top1"] == pytest.approx(39 / 48, abs=0.05)
     assert not (tmp_path / "embedded.kb").exists()
