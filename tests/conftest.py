@@ -1,6 +1,7 @@
 """Real stores and the real encoder. A test that takes `db` or `kb` runs on both stores."""
 
 import os
+import signal
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -9,6 +10,9 @@ import pytest
 from kb import KnowledgeBase
 from tests.helpers import EXAMPLES, wipe
 from tests.neo4j_server import Unavailable, neo4j_server
+
+# A shell's background job ignores Ctrl-C, and so would every process that the tests start.
+signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 @pytest.hookimpl(wrapper=True)
