@@ -20,6 +20,8 @@ Progress = Callable[[int, int], None]
 Running = tuple[Scenario, Callable[[], Script]]
 # A transaction has a fixed cost, and holds up readers of an embedded store while it lasts.
 _SEQUENCES_PER_TRANSACTION = 600
+_MOST_SEQUENCES_PER_TRANSACTION = 6000
+_USUAL_TRANSACTIONS = 16
 _MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
@@ -77,9 +79,11 @@ class Inducing(Base):
             chosen = [s for s in scenarios.by_id(self._store).values() if all or s.stale]
         sizes = scenarios.totals(self._store, "count_sequences")
         groups: list[list[Scenario]] = []
-        size = _SEQUENCES_PER_TRANSACTION
+        # The embedded engine rewrites all models at each commit, so large jobs get larger groups.
+        share = sum(sizes.get(scenario.id, 0) for scenario in chosen) // _USUAL_TRANSACTIONS
+        size = most = min(max(_SEQUENCES_PER_TRANSACTION, share), _MOST_SEQUENCES_PER_TRANSACTION)
         for scenario in dict.fromkeys(chosen):
-            if size >= _SEQUENCES_PER_TRANSACTION:
+            if size >= most:
                 groups.append([])
                 size = 0
             groups[-1].append(scenario)

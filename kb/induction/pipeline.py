@@ -61,6 +61,7 @@ def induce_script(task: Task) -> Script:
         ranker_log_odds=relations.ranker_log_odds,
         paths=paths[: sample_size(sequences, MOST_PATH_STEPS)],
     )
+    corpus.space.release()  # many scripts wait in memory for their transaction
     embed, width = load_encoder(task.settings.encoder).embed, corpus.wordings.packed.shape[-1]
     return Script(
         events=induced,

@@ -62,6 +62,10 @@ class Space:
         """A cluster's worker sends back the exemplars, not the far larger features."""
         return type(self), (self.exemplars, self._whitening)
 
+    def release(self) -> None:
+        """Free the features. They are computed again if they are needed."""
+        self._fit = None
+
     def features(self, phrases: Phrases) -> Floats:
         if phrases.texts == self.exemplars.texts:
             return self.exemplar_features
