@@ -9,6 +9,7 @@ import random
 import time
 from collections.abc import Callable, Iterator
 from functools import partial
+from itertools import count
 from pathlib import Path
 from statistics import median
 from typing import Any
@@ -26,12 +27,13 @@ from tests.serving import serving
 from tests.test_interfaces import ASKED, command_words
 
 _ROUNDS = 9
+_seeds = count()
 Timings = dict[str, str]  # by question
 
 
 def requests(op: str, scenario: str) -> Iterator[dict[str, Any]]:
-    """Each in new words, so that no cache answers it."""
-    chance = random.Random(op)
+    """Each reworded at random, so that few are answered from a cache."""
+    chance = random.Random(next(_seeds))
 
     def fresh(name: str, value: Any) -> Any:
         if name == "question":
@@ -98,6 +100,6 @@ if __name__ == "__main__":
         tables.append(table(f"{name}, embedded", files, SCRATCH / f"{name}.kb", scenario))
         with empty_neo4j() as address:
             tables.append(table(f"{name}, Neo4j", files, address, scenario))
-    method = f"Medians of {_ROUNDS} questions in new words; one run of each process. {machine()}."
+    method = f"Medians of {_ROUNDS} questions reworded at random; one run of each process, not reworded. {machine()}."
     folded = "<details><summary>Every question through every interface</summary>"
     write_section("interfaces", "\n\n".join([folded, method, *tables, "</details>"]))

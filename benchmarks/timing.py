@@ -39,10 +39,16 @@ def process(*command: object, stdin: str = "") -> Run:
         code = subprocess.run(launcher, stdin=given, stdout=out, stderr=errors).returncode
         out.seek(0), errors.seek(0)
         *said, measured = errors.read().splitlines()
-        if code:
+        printed = out.read()
+        if code and not _is_answer(printed):
             raise SystemExit(f"{command} failed:\n" + "\n".join(said[-20:]))
         seconds, kilobytes = map(float, measured.split())
-        return Run(seconds, kilobytes / 1024, out.read())
+        return Run(seconds, kilobytes / 1024, printed)
+
+
+def _is_answer(printed: str) -> bool:
+    """`kb` exits with 1 when nothing matches, and that is timed like any answer."""
+    return printed.startswith("{") and not printed.startswith('{"error"')
 
 
 _LAUNCHER = """
