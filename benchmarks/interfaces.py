@@ -100,6 +100,9 @@ if __name__ == "__main__":
         tables.append(table(f"{name}, embedded", files, SCRATCH / f"{name}.kb", scenario))
         with empty_neo4j() as address:
             tables.append(table(f"{name}, Neo4j", files, address, scenario))
-    method = f"Medians of {_ROUNDS} questions reworded at random; one run of each process, not reworded. {machine()}."
+    method = (
+        f"Medians of {_ROUNDS} questions reworded at random; one run of each process, not "
+        f"reworded. Measured on {machine()}."
+    )
     folded = "<details><summary>Every question through every interface</summary>"
     write_section("interfaces", "\n\n".join([folded, method, *tables, "</details>"]))
