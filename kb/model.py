@@ -3,6 +3,7 @@
 import json
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields
+from functools import cached_property
 from io import BytesIO
 from typing import Any, Self
 
@@ -10,6 +11,8 @@ import numpy as np
 
 from kb.arrays import Array, Floats, Ints
 from kb.errors import StoreError
+from kb.induction.corpus import UNASSIGNED
+from kb.induction.order import confidence
 from kb.ranking.ranker import Ranker
 from kb.settings import Settings
 from kb.text.phrases import Phrases
@@ -32,6 +35,16 @@ class Model:
     ranker: Ranker
     ranker_log_odds: Floats  # between events
     paths: list[Ints]  # a sample of the sequences as events, without unassigned steps
+
+    @cached_property
+    def confidence(self) -> Floats:
+        """That the row's event comes before the column's, by ranker and counts."""
+        return confidence(self.counts, self.ranker_log_odds)
+
+    @property
+    def assigned_usage(self) -> Ints:
+        """The three columns of `usage`, without the unassigned steps."""
+        return self.usage[self.usage[:, 1] != UNASSIGNED].T
 
     def to_bytes(self) -> bytes:
         """A NumPy archive of plain arrays. Equal models give equal bytes."""

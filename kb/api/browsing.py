@@ -8,7 +8,6 @@ import numpy as np
 
 from kb.api.base import Base, reads
 from kb.errors import InputError
-from kb.induction.order import confidence
 from kb.reasoning.knowledge import Knowledge
 from kb.results.contents import (
     Edge,
@@ -103,7 +102,7 @@ class Browsing(Base):
 
 def _in_either_order(knowledge: Knowledge) -> list[Link]:
     ids, model = knowledge.model.event_ids, knowledge.model
-    sure = confidence(model.counts, model.ranker_log_odds).round(4)
+    sure = model.confidence.round(4)
     return [
         Link(source=ids[first], target=ids[second], confidence=float(sure[first, second]))
         for first, second in np.argwhere(np.triu(knowledge.either_order)).tolist()

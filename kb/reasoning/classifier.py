@@ -3,7 +3,6 @@
 import numpy as np
 
 from kb.arrays import Floats
-from kb.induction.corpus import UNASSIGNED
 from kb.model import Model
 
 _RIDGE = 0.5
@@ -11,7 +10,7 @@ _RIDGE = 0.5
 
 def uses_by_event(model: Model) -> Floats:
     """How many steps of each event have each exemplar's wording."""
-    rows, events, times = model.usage[model.usage[:, 1] != UNASSIGNED].T
+    rows, events, times = model.assigned_usage
     uses = np.zeros((len(model.space.exemplars), len(model.event_ids)), np.float32)
     uses[rows, events] = times
     return uses

@@ -5,8 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from kb.arrays import Array, Floats, softmax, sum_by, unit
-from kb.induction.corpus import UNASSIGNED
 from kb.model import Model
+from kb.reasoning.classifier import event_kernel, fit_classifier, uses_by_event
 from kb.text.clauses import Clause, lemma
 from kb.text.contrast import Polarity
 from kb.text.phrases import Phrases
@@ -17,7 +17,6 @@ _NEIGHBOUR_SHARPNESS = 10
 _NEIGHBOUR_WEIGHT = 5.6
 _CLASSIFIER_WEIGHT = 8.4
 _LEMMA_SHARE = 0.4
-_RIDGE = 0.5
 
 # Which event a clause tells.
 _CLAUSE_WEIGHT = 0.6
@@ -52,18 +51,15 @@ class ClauseEvidence:
         self._lemmas = _Lemmas(model.space.exemplars.texts)
         self._space = model.space
         self._polarity = Polarity.of(model.space.exemplars)
-        rows, events, times = model.usage[model.usage[:, 1] != UNASSIGNED].T
-        uses = np.zeros((len(model.space.exemplars), len(model.event_ids)))
-        uses[rows, events] = times
+        uses = uses_by_event(model).astype(float)
         self._assigned = uses.any(axis=1)
         self._wordings = uses / np.maximum(uses.sum(axis=0), 1)
         self._prior = uses.sum(axis=0) / uses.sum()
-        features, weights = model.space.exemplar_features, np.maximum(uses.sum(axis=1), 1)
+        features = model.space.exemplar_features
         similarity = features @ features.T
         self._cohesion = _cohesion(uses, similarity) / (1 + _COHESION_PRIOR / model.sequences)
-        gram = _kernel(similarity, self._lemmas.cosines(model.space.exemplars.texts))
-        gram += np.diag(_RIDGE / weights)
-        self._classifier = np.linalg.solve(gram, uses / weights[:, None])
+        lemma_cosines = self._lemmas.cosines(model.space.exemplars.texts)
+        self._classifier = fit_classifier(_blend(similarity, lemma_cosines), uses)
 
     def odds(self, story: Story, phrases: Phrases) -> Floats:
         """For each clause and event, how much likelier the wording is than if it told none."""
@@ -97,7 +93,8 @@ class ClauseEvidence:
         agreeing = np.where(opposed, -1, similarity)
         density = np.exp(_NEIGHBOUR_SHARPNESS * agreeing) @ self._wordings
         neighbours = np.log(density + 1e-12) / _NEIGHBOUR_SHARPNESS
-        votes = _kernel(similarity, self._lemmas.cosines(phrases.texts)) @ self._classifier
+        blended = _blend(similarity, self._lemmas.cosines(phrases.texts))
+        votes = event_kernel(blended) @ self._classifier
         scores = _NEIGHBOUR_WEIGHT * neighbours + _CLASSIFIER_WEIGHT * votes
         return scores, agreeing[:, self._assigned].max(axis=1)
 
@@ -142,8 +139,8 @@ def _near_enough(sequences: int) -> float:
     return float(np.interp(np.log(sequences), np.log([1, 3, 10, 100]), [0.21, 0.28, 0.33, 0.42]))
 
 
-def _kernel(similarity: Floats, shared_lemmas: Floats) -> Floats:
-    return np.exp(1.5 * ((1 - _LEMMA_SHARE) * similarity + _LEMMA_SHARE * shared_lemmas - 1))
+def _blend(similarity: Floats, shared_lemmas: Floats) -> Floats:
+    return (1 - _LEMMA_SHARE) * similarity + _LEMMA_SHARE * shared_lemmas
 
 
 def _form(clause: Clause) -> float:

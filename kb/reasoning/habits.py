@@ -6,9 +6,7 @@ from weakref import WeakKeyDictionary, proxy
 import numpy as np
 
 from kb.arrays import Array, Floats, Ints
-from kb.induction.corpus import UNASSIGNED
 from kb.induction.graph import closure
-from kb.induction.order import confidence
 from kb.reasoning.knowledge import Knowledge
 from kb.reasoning.stream import Stream
 from kb.text.parts import leading_verbs
@@ -47,7 +45,7 @@ class Habits:
     def confidence(self) -> Floats:
         """That the row's event comes before the column's."""
         model = self.knowledge.model
-        learnt = confidence(model.counts, model.ranker_log_odds)
+        learnt = model.confidence
         return np.where(self.asserted, 1, np.where(self.asserted.T, 0, learnt))
 
     @cached_property
@@ -92,7 +90,7 @@ class Habits:
     def coherence(self) -> Floats:
         """How alike each event's wordings are, up to 1."""
         model = self.knowledge.model
-        rows, events, times = model.usage[model.usage[:, 1] != UNASSIGNED].T
+        rows, events, times = model.assigned_usage
         uses = np.zeros((self.size, len(model.space.exemplars)), np.float32)
         uses[events, rows] = times
         lengths = np.linalg.norm(uses @ model.space.exemplar_features, axis=1)

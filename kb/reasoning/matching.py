@@ -8,7 +8,6 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from kb.arrays import Floats, softmax
-from kb.induction.corpus import UNASSIGNED
 from kb.limits import MAX_STEP_CHARACTERS
 from kb.model import Model
 from kb.reasoning.classifier import event_kernel, fit_classifier, uses_by_event
@@ -49,8 +48,7 @@ class Matcher:
         self._by_label: dict[str, list[int]] = {}
         for number, event in enumerate(events):
             self._by_label.setdefault(wording(event.label), []).append(number)
-        usage = model.usage[model.usage[:, 1] != UNASSIGNED]
-        self._used_rows, self._used_events, self._uses = usage.T
+        self._used_rows, self._used_events, self._uses = model.assigned_usage
         self.read: Callable[[str], Reading] = lru_cache(4096)(self._read)
 
     def match(self, reading: Reading, event: int | None = None) -> Match | None:

@@ -3,7 +3,6 @@
 import numpy as np
 
 from kb.arrays import Array, Floats, Ints, logit, sigmoid
-from kb.induction.order import confidence
 from kb.model import Model
 from kb.reasoning.matching import Matcher, Reading
 
@@ -17,7 +16,6 @@ class Ordering:
     def __init__(self, model: Model, matcher: Matcher) -> None:
         self._model = model
         self._matcher = matcher
-        self._confidence = confidence(model.counts, model.ranker_log_odds)
 
     def ranker_log_odds(self, first: Reading, second: Reading) -> float:
         if first.phrase is None and second.phrase is None:
@@ -27,7 +25,7 @@ class Ordering:
 
     def probability(self, first: Reading, second: Reading, ranker_log_odds: float) -> float:
         """The confidence of the edges between the events that the phrases may mean."""
-        by_events = np.clip(first.spread @ self._confidence @ second.spread, 1e-6, 1 - 1e-6)
+        by_events = np.clip(first.spread @ self._model.confidence @ second.spread, 1e-6, 1 - 1e-6)
         expected = first.spread @ self._model.ranker_log_odds @ second.spread
         return float(sigmoid(logit(by_events) + _WORDING_WEIGHT * (ranker_log_odds - expected)))
 

@@ -3,7 +3,6 @@
 import numpy as np
 
 from kb.arrays import Array, Floats, logit, sigmoid
-from kb.induction.order import confidence
 from kb.model import Model
 
 _SKIP = 0.6  # how much less likely an event is told next for each step that lies between
@@ -24,7 +23,7 @@ def story_transitions(model: Model) -> Floats:
         for gap in range(1, min(len(walk), 16)):
             np.add.at(follows, (walk[:-gap], walk[gap:]), _SKIP ** (gap - 1))
     anywhere = _shares(model.counts.diagonal() + 1e-3)
-    later = np.vstack([confidence(model.counts, model.ranker_log_odds), np.ones(size)])
+    later = np.vstack([model.confidence, np.ones(size)])
     onward = _shares(follows + _ORDER_PRIOR * _shares(later * anywhere))
     dwell = np.eye(size + 1, size)
     return _shares((1 - _JUMP - _DWELL) * onward + _JUMP * anywhere + _DWELL * dwell)
@@ -68,7 +67,7 @@ def implied_probabilities(model: Model, told: Array) -> Floats:
     goes_with = sigmoid(np.average(logit(given_each), axis=1, weights=support[told] + 1))
     # One told event that people never list with it, such as a rewording, speaks against it.
     goes_with = np.minimum(goes_with, 2 * given_each.min(axis=1))
-    return goes_with * confidence(counts, model.ranker_log_odds)[:, told].max(axis=1)
+    return goes_with * model.confidence[:, told].max(axis=1)
 
 
 def _shares(weights: Floats) -> Floats:
