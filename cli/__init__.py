@@ -1,5 +1,6 @@
 """The `kb` command. Each subcommand parses, calls one library method, and prints."""
 
+import gc
 import io
 import os
 import sys
@@ -18,6 +19,7 @@ def main() -> None:
     # Induction runs a thread to a core, and a question's products are too small to share out.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # rows and modules come in bulk, and hold few cycles
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # for terminals that lack some character
     try:
@@ -29,3 +31,5 @@ def main() -> None:
     except KBError as error:
         import_module("kb.cli.output").print_error(error, as_json="--json" in sys.argv)
         sys.exit(1)
+    finally:
+        gc.freeze()  # or Python searches every module for cycles on its way out

@@ -1,18 +1,36 @@
 """The command group, and the options that commands share."""
 
 import logging
-from typing import TYPE_CHECKING, Annotated
+from collections import defaultdict
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 if TYPE_CHECKING:
     from kb.knowledge_base import KnowledgeBase
 
+
+class Sections(TyperGroup):
+    """Plain help, with the commands under headings. Rich's takes twice as long to appear."""
+
+    def format_commands(self, ctx: Any, formatter: Any) -> None:
+        sections = defaultdict(list)
+        for name, command in self.commands.items():
+            summary = (command.help or "").partition("\n")[0]
+            sections[getattr(command, "rich_help_panel", "")].append((name, summary))
+        for heading, rows in sections.items():
+            with formatter.section(heading):
+                formatter.write_dl(rows)
+
+
 app = typer.Typer(
+    cls=Sections,
+    rich_markup_mode=None,
     no_args_is_help=True,
     add_completion=False,
     pretty_exceptions_enable=False,
-    context_settings={"help_option_names": ["-h", "--help"]},
+    context_settings={"help_option_names": ["-h", "--help"], "max_content_width": 100},
 )
 
 BUILD, BROWSE, ASK, SHARE = "Build", "Browse", "Ask", "Serve, export and measure"

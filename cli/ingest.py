@@ -14,13 +14,12 @@ if TYPE_CHECKING:
     from kb.loaders import ReadOptions
     from kb.results.ingestion import Ingested, IngestPreview
 
-_TABLES = "Tables and event logs"
 _MOST_NOTES = 40
 _MOST_SHOWN = 8  # scenarios of a file, and steps of a sequence
 
 
 def _for_tables(help: str, metavar: str = "HEADER") -> Any:
-    return typer.Option(help=help, metavar=metavar, rich_help_panel=_TABLES)
+    return typer.Option(help=f"In a table: {help}", metavar=metavar)
 
 
 @app.command(rich_help_panel=BUILD)
@@ -41,16 +40,15 @@ def ingest(
     encoding: Annotated[
         str | None, typer.Option(help="Such as windows-1252. Default: UTF-8.")
     ] = None,
-    case_column: Annotated[str | None, _for_tables("Says which sequence a row is in.")] = None,
+    case_column: Annotated[str | None, _for_tables("says which sequence a row is in.")] = None,
     step_column: Annotated[
-        str | None, _for_tables("Holds the step. Or what numbered step columns start with.")
+        str | None, _for_tables("holds the step. Or what numbered step columns start with.")
     ] = None,
-    order_column: Annotated[str | None, _for_tables("Holds step numbers or times.")] = None,
-    scenario_column: Annotated[str | None, _for_tables("Holds the scenario's name.")] = None,
-    date_format: Annotated[str | None, _for_tables("Such as '%d/%m/%Y %H:%M'.", "FORMAT")] = None,
+    order_column: Annotated[str | None, _for_tables("holds step numbers or times.")] = None,
+    scenario_column: Annotated[str | None, _for_tables("holds the scenario's name.")] = None,
+    date_format: Annotated[str | None, _for_tables("such as '%d/%m/%Y %H:%M'.", "FORMAT")] = None,
     file_order: Annotated[
-        bool,
-        typer.Option("--file-order", help="Don't sort rows.", rich_help_panel=_TABLES),
+        bool, typer.Option("--file-order", help="In a table: don't sort the rows.")
     ] = False,
     db: Db = None,
     as_json: Json = False,
