@@ -1,5 +1,6 @@
 """Array types and the few operations that every numeric module needs."""
 
+from collections.abc import Iterable
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -11,9 +12,20 @@ Floats = NDArray[np.floating[Any]]
 Ints = NDArray[np.integer[Any]]
 
 
-def unit(rows: Floats) -> Floats:
-    """Scale each row to length one. A zero row stays zero."""
-    return rows / np.sqrt(np.vecdot(rows, rows) + 1e-18)[..., None]
+def unit(rows: Floats, length: float = 1) -> Floats:
+    """Scale each row to one length. A zero row stays zero."""
+    return rows * (length / np.sqrt(np.vecdot(rows, rows) + 1e-18))[..., None]
+
+
+def rounded(rows: Floats) -> Floats:
+    """Rows of length up to one, in multiples of 1/2048.
+
+    Their dot products are exact in single precision, so they don't vary with the rows beside them.
+    """
+    shift = np.float32(1.5 * 2**12)  # where single precision has steps of that size
+    shifted = rows + shift
+    shifted -= shift
+    return shifted
 
 
 def sigmoid(log_odds: Floats | float) -> Floats:
@@ -34,6 +46,12 @@ def rows_by(labels: Ints) -> list[Ints]:
     order = np.argsort(labels, kind="stable")
     starts = np.searchsorted(labels[order], np.arange(labels.max(initial=-1) + 1))
     return [*np.split(order, starts)[1:]]
+
+
+def owners_of(lengths: Iterable[int]) -> Ints:
+    """For runs of these lengths laid end to end, the run that each place belongs to."""
+    sizes = np.fromiter(lengths, int)
+    return np.repeat(np.arange(len(sizes)), sizes)
 
 
 def split_like(pieces: list[Ints], values: Array) -> list[Array]:

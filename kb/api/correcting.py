@@ -11,6 +11,7 @@ from kb.reasoning.editing import Editor
 from kb.results.corrections import Corrected, Corrections, StoredCorrection
 from kb.store import corrections, scenarios, scripts
 from kb.store.scenarios import Scenario
+from kb.store.script_rows import ScriptRows
 from kb.store.sequences import steps_by_sequence
 
 
@@ -93,7 +94,7 @@ class Correcting(Base):
                     raise _conflict(added, broken, task.corrections)
         revised = scenario.revised(changed.number, changed.description)
         scenarios.update(store, [revised])
-        scripts.save(store, [(revised, script)])
+        scripts.save(store, [ScriptRows.of(revised, script)])
         edges = int(script.precedes.sum())
         return Corrected(
             scenario=scenario.name, correction=changed, events=len(script.events), edges=edges

@@ -14,14 +14,14 @@ from kb.induction.workers import Workers, workers
 from kb.results.contents import Induced, InducedScenario
 from kb.settings import DEFAULT_ENCODER, Settings
 from kb.store import scenarios, scripts
+from kb.store.pacing import PacedWriter
 from kb.store.scenarios import Scenario
+from kb.store.script_rows import ScriptRows
 
 Progress = Callable[[int, int], None]
 Running = tuple[Scenario, Callable[[], Script]]
-# A transaction has a fixed cost, and holds up readers of an embedded store while it lasts.
-_SEQUENCES_PER_TRANSACTION = 600
-_MOST_SEQUENCES_PER_TRANSACTION = 6000
-_USUAL_TRANSACTIONS = 16
+_SEQUENCES_PER_READ = 500
+_GROUPS_AHEAD = 6
 _MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
@@ -62,28 +62,32 @@ class Inducing(Base):
         total, done = sum(map(len, groups)), list[InducedScenario]()
         if not groups:
             return Induced(scenarios=done)
+        writer = PacedWriter(self._store)
         with workers(scheduler) as pool:
-            for group in self._started(groups, settings_for, pool):
-                finished = []
-                for scenario, wait in group:
-                    if progress is not None:
-                        progress(len(done), total)
-                    finished.append((scenario, _result(scenario, wait)))
-                    done.append(summary(*finished[-1]))
-                self._store.write(partial(scripts.save, self._store, finished))
+            for scenario, wait in self._started(groups, settings_for, pool):
+                if progress is not None:
+                    progress(len(done), total)
+                try:
+                    script = wait()
+                except KBError as error:
+                    writer.flush()
+                    error.args = (f"{scenario.name}: {error}",)
+                    raise
+                writer.add(ScriptRows.of(scenario, script))
+                done.append(_summary(scenario, script))
+        writer.flush()
         return Induced(scenarios=done)
 
     def _groups(self, names: tuple[str, ...], all: bool) -> list[list[Scenario]]:
+        """The scenarios to induce, in groups to be read at once."""
         chosen = [scenarios.named(self._store, name) for name in names]
         if all or not names:
             chosen = [s for s in scenarios.by_id(self._store).values() if all or s.stale]
         sizes = scenarios.totals(self._store, "count_sequences")
         groups: list[list[Scenario]] = []
-        # The embedded engine rewrites all models at each commit, so large jobs get larger groups.
-        share = sum(sizes.get(scenario.id, 0) for scenario in chosen) // _USUAL_TRANSACTIONS
-        size = most = min(max(_SEQUENCES_PER_TRANSACTION, share), _MOST_SEQUENCES_PER_TRANSACTION)
+        size = _SEQUENCES_PER_READ
         for scenario in dict.fromkeys(chosen):
-            if size >= most:
+            if size >= _SEQUENCES_PER_READ:
                 groups.append([])
                 size = 0
             groups[-1].append(scenario)
@@ -95,8 +99,8 @@ class Inducing(Base):
         groups: list[list[Scenario]],
         settings_for: Callable[[Scenario], Settings],
         pool: Workers,
-    ) -> Iterator[list[Running]]:
-        """Each group in turn, with enough of the next ones started to keep the workers busy."""
+    ) -> Iterator[Running]:
+        """Each scenario in turn, with enough of the next ones started to outlast a write."""
         store = self._store
 
         def tasks_of(group: list[Scenario]) -> list[tuple[Scenario, Task]]:
@@ -108,21 +112,13 @@ class Inducing(Base):
         for group in groups:
             tasks = store.read(partial(tasks_of, group))
             running.append([(scenario, pool.start(task)) for scenario, task in tasks])
-            while sum(map(len, running)) - len(running[0]) >= pool.count:
-                yield running.popleft()
+            if len(running) > _GROUPS_AHEAD + pool.count:
+                yield from running.popleft()
         while running:
-            yield running.popleft()
+            yield from running.popleft()
 
 
-def _result(scenario: Scenario, wait: Callable[[], Script]) -> Script:
-    try:
-        return wait()
-    except KBError as error:
-        error.args = (f"{scenario.name}: {error}",)
-        raise
-
-
-def summary(scenario: Scenario, script: Script) -> InducedScenario:
+def _summary(scenario: Scenario, script: Script) -> InducedScenario:
     warnings = [f"The correction {c.description!r} can't hold any more." for c in script.overruled]
     if script.illegible:
         is_default = script.model.settings.encoder == DEFAULT_ENCODER

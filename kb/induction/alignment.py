@@ -9,6 +9,8 @@ from kb.arrays import Floats, Ints
 
 _BREAK_EVEN = 0.12
 _TEMPERATURE = 0.05
+_SHORT = 40
+_ROWS_BETWEEN_SCALING = 8
 
 
 def match_probabilities(
@@ -20,7 +22,7 @@ def match_probabilities(
     product of W = exp((similarity − 0.12) / 0.05) over the pairs that it matches.
     """
     # Padding indexes the last row or column, whose weight of zero matches nothing.
-    weights = np.pad(np.exp((similarity.astype(np.float64) - _BREAK_EVEN) / _TEMPERATURE), (0, 1))
+    weights = np.pad(np.exp((similarity - _BREAK_EVEN) / _TEMPERATURE), (0, 1))
     groups, row_of_step = _padded_groups(sequences)
     reference_groups, column_of_step = _padded_groups(references)
     # Aligning a corpus to itself, the lower blocks mirror the upper ones.
@@ -33,7 +35,7 @@ def match_probabilities(
         for columns in reference_groups[len(blocks[-1]) :]:
             # Axes: slot, reference slot, sequence, reference.
             pairs = own.take(columns.ravel(), axis=1).reshape(*rows.shape, *columns.shape)
-            found = _posteriors(np.ascontiguousarray(pairs.swapaxes(1, 2))).swapaxes(1, 2)
+            found = _posteriors(pairs.swapaxes(1, 2).astype(np.float64, order="C")).swapaxes(1, 2)
             blocks[-1].append(found.astype(np.float32, order="C").reshape(rows.size, columns.size))
     return np.block(blocks)[row_of_step].take(column_of_step, axis=1)
 
@@ -42,7 +44,7 @@ def _posteriors(weights: Floats) -> Floats:
     """P(i, j) = F[i−1, j−1] · W[i, j] · B[i+1, j+1] / F[n, m]."""
     ahead, ahead_scale = _forward(weights)
     behind, behind_scale = _forward(weights[::-1, ::-1])
-    scale = ahead_scale[:-1] + behind_scale[-2::-1] - ahead_scale[-1]
+    scale = ahead_scale[:-1] + behind_scale[-2::-1] - ahead_scale[-1] - np.log(ahead[-1, -1])
     posteriors = ahead[:-1, :-1] * weights
     posteriors *= behind[-2::-1, -2::-1]
     posteriors *= np.exp(np.minimum(scale, 650))[:, None]
@@ -52,18 +54,26 @@ def _posteriors(weights: Floats) -> Floats:
 def _forward(weights: Floats) -> tuple[Floats, Floats]:
     """F[i, j] = F[i−1, j] + Σ over k ≤ j of F[i−1, k−1] · W[i, k].
 
-    Each row is divided by its largest entry, the last, whose logarithm is returned beside it.
+    Every few rows, one is divided by its largest entry, the last. The logarithm of all that a row
+    has been divided by is returned beside it.
     """
     slots, reference_slots, *pairs = weights.shape
     table = np.ones((slots + 1, reference_slots + 1, *pairs))
     log_scale = np.zeros((slots + 1, *pairs))
+    running_sum = np.tri(reference_slots + 1, reference_slots, -1)
     for i in range(slots):
-        row = table[i + 1]
-        row[0] = 0
-        np.cumsum(table[i, :-1] * weights[i], axis=0, out=row[1:])
+        row, matched = table[i + 1], table[i, :-1] * weights[i]
+        if reference_slots <= _SHORT:  # a third of the time of cumsum, but quadratic
+            np.matmul(
+                running_sum, matched.reshape(reference_slots, -1), out=row.reshape(len(row), -1)
+            )
+        else:
+            row[0] = 0
+            np.cumsum(matched, axis=0, out=row[1:])
         row += table[i]
-        log_scale[i + 1] = log_scale[i] + np.log(row[-1])
-        row *= 1 / row[-1]
+        if i % _ROWS_BETWEEN_SCALING == _ROWS_BETWEEN_SCALING - 1:
+            log_scale[i + 1 :] += np.log(row[-1])
+            row /= row[-1]
     return table, log_scale
 
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kb.arrays import Array, Ints, split_like
+from kb.arrays import Array, Ints, owners_of, split_like
 from kb.induction.consensus import consensus
 from kb.induction.corpus import UNASSIGNED, Corpus, Grouping
 from kb.induction.corrections import Regrouping, part_name
@@ -36,8 +36,7 @@ class Entries:
 
     @cached_property
     def owners(self) -> Ints:
-        lengths = [len(sequence) for sequence in self.corpus.sequences]
-        return np.repeat(np.arange(len(lengths)), lengths)
+        return owners_of(map(len, self.corpus.sequences))
 
     def by_sequence(self, values: Array) -> list[Array]:
         return split_like(self.corpus.sequences, values)

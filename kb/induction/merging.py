@@ -19,32 +19,31 @@ def average_linkage(similarity: Floats, cut: float) -> Ints:
     return fcluster(linkage(distances, "average"), 1 - cut, "distance") - 1
 
 
-def absorb_fragments(clusters: Ints, fit: Floats, sequences: int) -> Ints:
-    """A rare cluster that nearly made it into a common one is an odd wording of that event.
-
-    `fit` is the similarity of two steps, as a multiple of the cut.
-    """
+def absorb_fragments(clusters: Ints, similarity: Floats, cut: float, sequences: int) -> Ints:
+    """A rare cluster that nearly made it into a common one is an odd wording of that event."""
     sizes = np.bincount(clusters)
     common = sizes >= max(10, sequences / 10)
-    between = _totals(clusters, fit) / np.outer(sizes, sizes)
+    between = _totals(clusters, similarity) / cut / np.outer(sizes, sizes)
     between[:, ~common] = -1
     joins = ~common & (between.max(axis=1) > FRAGMENT_FIT)
     targets = np.where(joins, between.argmax(axis=1), np.arange(len(sizes)))
     return np.unique(targets[clusters], return_inverse=True)[1]
 
 
-def merge_complements(clusters: Ints, fit: Floats, owners: Ints, vectors: Floats) -> Ints:
+def merge_complements(
+    clusters: Ints, similarity: Floats, cut: float, owners: Ints, vectors: Floats
+) -> Ints:
     """Join related clusters of which writers use one or the other more often than both.
 
-    The score is their fit less the logarithm of observed over expected co-occurrence. Writers
-    choose between alternatives too, so the wordings must also be alike.
+    The score is their similarity in cuts, less the logarithm of observed over expected
+    co-occurrence. Writers choose between alternatives too, so the wordings must also be alike.
     """
     holds = np.zeros((clusters.max() + 1, owners.max() + 1), np.float32)
     holds[clusters, owners] = 1
     large = np.flatnonzero(holds.sum(axis=1) >= _LEAST_SEQUENCES)
     if len(large) < 2:
         return clusters
-    totals = _totals(clusters, fit)[np.ix_(large, large)]
+    totals = _totals(clusters, similarity)[np.ix_(large, large)] / cut
     holds, sums = holds[large], sum_by(clusters, vectors)[large]
     sizes = np.bincount(clusters)[large]
     clusters = clusters.copy()
@@ -65,5 +64,5 @@ def merge_complements(clusters: Ints, fit: Floats, owners: Ints, vectors: Floats
         holds[kept], holds[gone] = np.maximum(holds[kept], holds[gone]), 0
 
 
-def _totals(clusters: Ints, fit: Floats) -> Floats:
-    return sum_by(clusters, sum_by(clusters, fit).T)
+def _totals(clusters: Ints, similarity: Floats) -> Floats:
+    return sum_by(clusters, sum_by(clusters, similarity).T)

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kb.arrays import Array, Floats, Ints
+from kb.arrays import Array, Floats, Ints, owners_of
 from kb.induction import graph, structure
 from kb.induction.corrections import Correction
 from kb.induction.events import Events
@@ -77,7 +77,7 @@ def _ranker_log_odds(events: Events, profiles: list[Profile]) -> Floats:
         return np.zeros((0, 0), np.float32)
     most = min(12, _MOST_REPRESENTATIVES // len(profiles))
     shares = [profile.uses[:most] / profile.uses[:most].sum() for profile in profiles]
-    owners = np.repeat(np.arange(len(shares)), [len(share) for share in shares])
+    owners = owners_of(map(len, shares))
     weights = (np.arange(len(shares))[:, None] == owners) * np.concatenate(shares)
     said = events.entries.corpus.wordings.take(np.concatenate([p.rows[:most] for p in profiles]))
     log_odds = weights @ events.ranker.log_odds(said, said) @ weights.T

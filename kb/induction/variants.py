@@ -32,7 +32,8 @@ def split_variants(corpus: Corpus, events: list[Ints]) -> list[Ints]:
 
 def _variants(steps: Phrases, least_steps: int) -> Ints:
     """For each step the number of its variant, from 1, or 0 if it names none."""
-    words = [WORD.findall(gist(text)) or [text] for text in steps.texts]
+    words_of = {text: WORD.findall(gist(text)) or [text] for text in set(steps.texts)}
+    words = [words_of[text] for text in steps.texts]
     uses = Counter((verb, word) for verb, *rest in words for word in set(rest) - _LINKING_WORDS)
     least = max(least_steps, _LEAST_SHARE * len(steps))
     frequent = sorted((key for key in uses if uses[key] >= least), key=lambda k: (-uses[k], k))

@@ -5,7 +5,7 @@ from typing import Self
 
 import numpy as np
 
-from kb.arrays import Floats, Ints, sigmoid
+from kb.arrays import Floats, Ints
 from kb.induction.corpus import Corpus, sample_size
 from kb.text.phrases import Phrases
 from kb.text.space import Space
@@ -32,21 +32,21 @@ class KernelRanker:
         similar = kernel(space.similarity(corpus.wordings.take(list(range(rows)))))
 
         # In the Cholesky basis the kernel's norm is plain L2, and L-BFGS needs few rounds.
-        root = cholesky(similar[:landmarks] + 1e-3 * np.eye(landmarks), lower=True)
-        beyond = solve_triangular(root, similar[landmarks:].T, lower=True).T
-        features = np.vstack([root, beyond]).astype(np.float32)
+        similar[np.diag_indices(landmarks)] += 1e-3
+        root = cholesky(similar[:landmarks], lower=True)
+        features = np.vstack([root, solve_triangular(root, similar[landmarks:].T, lower=True).T])
 
         def pairwise_logistic_loss(weights: Floats) -> tuple[float, Floats]:
             scores = features @ weights.astype(np.float32)
-            margins = (scores[later] - scores[earlier]).astype(np.float64)
-            pull = counts * sigmoid(-margins)
+            against = np.exp((scores[earlier] - scores[later]).clip(max=50))
+            pull = counts * against / (1 + against)
             slope = np.bincount(earlier, pull, rows) - np.bincount(later, pull, rows)
-            loss = counts @ np.logaddexp(0, -margins) + _L2_WEIGHT * weights @ weights / 2
+            loss = counts @ np.log1p(against) + _L2_WEIGHT * weights @ weights / 2
             return float(loss), slope.astype(np.float32) @ features + _L2_WEIGHT * weights
 
         start, options = np.zeros(landmarks), {"maxiter": 30}
         best = minimize(pairwise_logistic_loss, start, jac=True, method="L-BFGS-B", options=options)
-        return cls(space, solve_triangular(root.T, best.x))
+        return cls(space, solve_triangular(root.T, best.x.astype(np.float32)))
 
     def scores(self, phrases: Phrases) -> Floats:
         """Later events score higher."""
@@ -61,7 +61,7 @@ def kernel(similarity: Floats) -> Floats:
     return np.exp(2 * (similarity - 1))
 
 
-def _ordered_pairs(sequences: list[Ints]) -> tuple[Ints, Ints, Ints]:
+def _ordered_pairs(sequences: list[Ints]) -> tuple[Ints, Ints, Floats]:
     """Each pair of wordings that stands in some sequence, earlier first, and how often."""
     codes, total = [], 0
     for sequence in sequences:
@@ -71,4 +71,4 @@ def _ordered_pairs(sequences: list[Ints]) -> tuple[Ints, Ints, Ints]:
         if total > _MOST_PAIRS:
             break
     pairs, counts = np.unique(np.concatenate(codes), return_counts=True)
-    return pairs >> 32, pairs & 0xFFFFFFFF, counts
+    return pairs >> 32, pairs & 0xFFFFFFFF, counts.astype(np.float64)

@@ -55,8 +55,7 @@ class ClauseEvidence:
         self._assigned = uses.any(axis=1)
         self._wordings = uses / np.maximum(uses.sum(axis=0), 1)
         self._prior = uses.sum(axis=0) / uses.sum()
-        features = model.space.exemplar_features
-        similarity = features @ features.T
+        similarity = model.space.similarity(model.space.exemplars)
         self._cohesion = _cohesion(uses, similarity) / (1 + _COHESION_PRIOR / model.sequences)
         lemma_cosines = self._lemmas.cosines(model.space.exemplars.texts)
         self._classifier = fit_classifier(_blend(similarity, lemma_cosines), uses)

@@ -93,7 +93,7 @@ class Habits:
         rows, events, times = model.assigned_usage
         uses = np.zeros((self.size, len(model.space.exemplars)), np.float32)
         uses[events, rows] = times
-        lengths = np.linalg.norm(uses @ model.space.exemplar_features, axis=1)
+        lengths = np.linalg.norm(uses @ model.space.features(model.space.exemplars), axis=1)
         return np.where(uses.any(axis=1), lengths / np.maximum(uses.sum(axis=1), 1), 1)
 
     @cached_property

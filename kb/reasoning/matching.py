@@ -161,8 +161,8 @@ class Matcher:
     @cached_property
     def _classifier(self) -> Floats:
         """Nearness finds like wordings. This knows which differences set events apart."""
-        features = self._model.space.exemplar_features
-        return fit_classifier(features @ features.T, uses_by_event(self._model))
+        space = self._model.space
+        return fit_classifier(space.similarity(space.exemplars), uses_by_event(self._model))
 
     @cached_property
     def _numbers_matter(self) -> bool:

@@ -32,6 +32,10 @@ class Store:
         self._generation = ""  # changes with every write, by any process
         self._memory: OrderedDict[Hashable, Any] = OrderedDict()
 
+    @property
+    def is_embedded(self) -> bool:
+        return "://" not in self._address
+
     def read(self, work: Callable[[], Result]) -> Result:
         """Run `work` on one state of the store: before or after another's write, never a mix."""
         return self._transact("read", work)
@@ -98,7 +102,7 @@ class Store:
     @property
     def _driver(self) -> Driver:
         if self._connected is None:
-            if "://" in self._address:
+            if not self.is_embedded:
                 from kb.store.server import ServerDriver
 
                 self._connected = ServerDriver(self._address)

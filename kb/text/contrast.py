@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from kb.arrays import Array, Floats
+from kb.arrays import Array, Floats, rounded
 from kb.text.phrases import Phrases
 from kb.text.wording import WORD
 
@@ -87,10 +87,16 @@ class Polarity:
             for word in WORD.findall(text):
                 if pole := _POLE_OF.get(word):
                     poles[row, pole[0]] += pole[1]
-        return cls(phrases.vectors, np.sign(poles), np.array(list(map(is_negated, phrases.texts))))
+        return cls(
+            rounded(phrases.vectors), np.sign(poles), np.array(list(map(is_negated, phrases.texts)))
+        )
 
     def contrasts(self, other: "Polarity") -> Array:
         """For each pair, whether one says the opposite of the other."""
-        opposed = np.abs(self.poles) @ np.abs(other.poles).T > self.poles @ other.poles.T
-        opposed &= self.vectors @ other.vectors.T > _SAME_TOPIC
-        return opposed | (self.negated[:, None] != other.negated)
+        rows, columns = (np.flatnonzero(side.poles.any(axis=1)) for side in (self, other))
+        ours, theirs = self.poles[rows], other.poles[columns].T
+        opposed = self.negated[:, None] != other.negated
+        opposed[np.ix_(rows, columns)] |= (np.abs(ours) @ np.abs(theirs) > ours @ theirs) & (
+            self.vectors[rows] @ other.vectors[columns].T > _SAME_TOPIC
+        )
+        return opposed

@@ -7,6 +7,7 @@ from collections.abc import Iterable
 from kb.text.contrast import is_negated
 
 _JOINT = re.compile(r"( ?[,;.]? (?:and )?then,? | ?[,;.]? and | ?[,;.] )")
+_ANY_JOINT = re.compile(r"[,;.]|and |then")
 _MOST_PARTS = 6
 _NO_VERBS = frozenset(
     "a an the your my this that it if when once after before while as in on at to for with from "
@@ -26,6 +27,8 @@ def split_step(wording: str, verbs: frozenset[str]) -> list[str]:
     >>> split_step("add salt and pepper and stir well", frozenset({"add", "stir"}))
     ['add salt and pepper', 'stir well']
     """
+    if not _ANY_JOINT.search(wording):  # most steps, and far quicker to see
+        return [wording]
     first, *rest = _JOINT.split(wording)
     parts = [first]
     for joint, clause in zip(rest[::2], rest[1::2], strict=True):

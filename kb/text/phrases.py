@@ -30,7 +30,7 @@ class Phrases:
         return unpack(self.packed[:, 1])
 
     def take(self, rows: Ints | list[int]) -> "Phrases":
-        return Phrases([self.texts[row] for row in rows], self.packed[rows])
+        return Phrases([self.texts[row] for row in np.asarray(rows).tolist()], self.packed[rows])
 
 
 def pack(vectors: Floats) -> Array:

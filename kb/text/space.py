@@ -5,13 +5,15 @@ from typing import Self
 
 import numpy as np
 
-from kb.arrays import Floats, unit
+from kb.arrays import Floats, owners_of, rounded, unit
+from kb.lazy import lazy
 from kb.text.phrases import Phrases
 
-_WEIGHTS = 0.6, 0.2, 0.2  # whole, head, characters
+_WHOLE_WEIGHT, _HEAD_WEIGHT, _SPELLING_WEIGHT = 0.6, 0.2, 0.2
 # With none of the mean removed all steps about buses look alike; with all, tiny scenarios break.
 _CENTRING = 0.7
-_VARIANCE_FLOOR = 0.002
+_MOST_DAMPING = 0.32
+_HALF_DAMPED_VARIANCE = 0.01
 _BUCKET_BITS = 10
 
 
@@ -19,94 +21,119 @@ _BUCKET_BITS = 10
 class _View:
     """One kind of vector, centred on the scenario and perhaps partly whitened."""
 
+    weight: float
     centre: Floats
-    damped: Floats | None
+    damping: Floats | None
 
     @classmethod
-    def fit(cls, vectors: Floats, whitening: float) -> Self:
+    def fit(cls, weight: float, vectors: Floats, whiten: bool = False) -> Self:
         centre = _CENTRING * vectors.sum(axis=0) / (len(vectors) + 3)
-        if not whitening:
-            return cls(centre, None)
-        from scipy.linalg import eigh  # unlike NumPy's, it stays in single precision
-
-        # Each axis is scaled by (1 + variance / floor) ** −whitening. Only the axes that the rows
-        # span are changed, and few rows give them sooner by their own Gram matrix.
-        rows = unit(vectors - centre) / len(vectors) ** 0.5
-        few = len(rows) < rows.shape[1]
-        variances, axes = eigh(rows @ rows.T if few else rows.T @ rows, driver="evd")
-        variances = np.maximum(variances, 1e-7)
-        axes = rows.T @ axes / np.sqrt(variances) if few else axes
-        shrinkage = 1 - (1 + variances / _VARIANCE_FLOOR) ** -whitening
-        return cls(centre, axes * np.sqrt(shrinkage))
+        return cls(weight, centre, _damping(unit(vectors - centre)) if whiten else None)
 
     def of(self, vectors: Floats) -> Floats:
         centred = vectors - self.centre
-        if self.damped is not None:
-            centred -= centred @ self.damped @ self.damped.T
-        return unit(centred)
+        if self.damping is not None:
+            centred -= centred @ self.damping
+        return rounded(unit(centred, self.weight**0.5))
+
+
+def _damping(vectors: Floats) -> Floats:
+    """The matrix that takes 0.32 · v / (v + 0.01) of an axis with variance v."""
+    from scipy.linalg import inv  # unlike NumPy's, it stays in single precision
+
+    rows = vectors / (len(vectors) * _HALF_DAMPED_VARIANCE) ** 0.5
+    one = np.eye(min(rows.shape), dtype=rows.dtype)
+    if len(rows) < rows.shape[1]:  # the same, by Woodbury's identity
+        return _MOST_DAMPING * rows.T @ inv(one + rows @ rows.T) @ rows
+    return _MOST_DAMPING * (one - inv(one + rows.T @ rows))
+
+
+class _Meaning:
+    """The whole embedding and the head."""
+
+    def __init__(self, exemplars: Phrases, whiten: bool) -> None:
+        whole, heads = exemplars.vectors, exemplars.heads
+        self._whole = _View.fit(_WHOLE_WEIGHT, whole, whiten)
+        self._head = _View.fit(_HEAD_WEIGHT, heads, whiten)
+        self.exemplars = np.hstack([self._whole.of(whole), self._head.of(heads)])
+
+    def of(self, phrases: Phrases) -> Floats:
+        return np.hstack([self._whole.of(phrases.vectors), self._head.of(phrases.heads)])
+
+
+class _Spelling:
+    """TF-IDF of character 3- and 4-grams."""
+
+    def __init__(self, texts: list[str]) -> None:
+        grams = character_grams(texts)
+        self._idf = 1 + np.log((1 + len(grams)) / (1 + (grams > 0).sum(axis=0, dtype=np.float32)))
+        weighted = unit(grams * self._idf)
+        self._view = _View.fit(_SPELLING_WEIGHT, weighted)
+        self.exemplars = self._view.of(weighted)
+
+    def of(self, texts: list[str]) -> Floats:
+        return self._view.of(unit(character_grams(texts) * self._idf))
+
+    @lazy
+    def among_exemplars(self) -> Floats:
+        return self.exemplars @ self.exemplars.T
 
 
 class Space:
     """Features whose dot product is a weighted mean of three cosines.
 
-    They compare the whole embedding, the head, and character 3- and 4-gram TF-IDF. Everything
-    is derived from the exemplars, so they are all that a model has to store.
+    They compare the whole embedding, the head, and the spelling. Everything is derived from the
+    exemplars, so they are all that a model has to store.
     """
 
-    def __init__(self, exemplars: Phrases, whitening: float = 0.0) -> None:
+    def __init__(self, exemplars: Phrases, whiten: bool = False) -> None:
         self.exemplars = exemplars
-        self._whitening = whitening
-        self._fit: tuple[Floats, list[_View], Floats] | None = None
+        self.rows = {text: row for row, text in enumerate(exemplars.texts)}
+        self._whiten = whiten
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Phrases, float]]:
+    def __reduce__(self) -> tuple[type[Self], tuple[Phrases, bool]]:
         """A cluster's worker sends back the exemplars, not the far larger features."""
-        return type(self), (self.exemplars, self._whitening)
+        return type(self), (self.exemplars, self._whiten)
+
+    def whitened(self) -> "Space":
+        """With less weight on the directions in which the exemplars vary most."""
+        space = Space(self.exemplars, whiten=True)
+        space._spelling = self._spelling
+        return space
 
     def release(self) -> None:
         """Free the features. They are computed again if they are needed."""
-        self._fit = None
+        for name in "_meaning", "_spelling":
+            vars(self).pop(name, None)
 
     def features(self, phrases: Phrases) -> Floats:
-        if phrases.texts == self.exemplars.texts:
-            return self.exemplar_features
-        return self._features(phrases, character_grams(phrases.texts))
+        return np.hstack([self._meaning.of(phrases), self._spelling.of(phrases.texts)])
 
     def similarity(self, phrases: Phrases) -> Floats:
         """Of each phrase to each exemplar, up to 1."""
-        return self.features(phrases) @ self.exemplar_features.T
+        meaning, spelling = self._meaning, self._spelling
+        if phrases.texts == self.exemplars.texts:
+            return meaning.exemplars @ meaning.exemplars.T + spelling.among_exemplars
+        rows = [self.rows.get(text, -1) for text in phrases.texts]
+        if -1 in rows:
+            by_spelling = spelling.of(phrases.texts) @ spelling.exemplars.T
+            return meaning.of(phrases) @ meaning.exemplars.T + by_spelling
+        return meaning.exemplars[rows] @ meaning.exemplars.T + spelling.among_exemplars[rows]
 
-    @property
-    def exemplar_features(self) -> Floats:
-        return self._fitted[2]
+    @lazy
+    def _meaning(self) -> _Meaning:
+        return _Meaning(self.exemplars, self._whiten)
 
-    @property
-    def _fitted(self) -> tuple[Floats, list[_View], Floats]:
-        """The grams' IDF, the views and the exemplars' features. Many questions need none."""
-        # Not `cached_property`, whose lock in Python 3.11 all instances share.
-        if self._fit is None:
-            grams = character_grams(self.exemplars.texts)
-            holders = np.count_nonzero(grams, axis=0).astype(np.float32)
-            idf = 1 + np.log((1 + len(grams)) / (1 + holders))
-            kinds = self.exemplars.vectors, self.exemplars.heads, unit(grams * idf)
-            views = list(map(_View.fit, kinds, (self._whitening, self._whitening, 0)))
-            self._fit = idf, views, _joined(views, kinds)
-        return self._fit
-
-    def _features(self, phrases: Phrases, grams: Floats) -> Floats:
-        idf, views, _ = self._fitted
-        return _joined(views, (phrases.vectors, phrases.heads, unit(grams * idf)))
-
-
-def _joined(views: list[_View], kinds: tuple[Floats, ...]) -> Floats:
-    parts = zip(_WEIGHTS, views, kinds, strict=True)
-    return np.hstack([weight**0.5 * view.of(kind) for weight, view, kind in parts])
+    @lazy
+    def _spelling(self) -> _Spelling:
+        return _Spelling(self.exemplars.texts)
 
 
 def character_grams(texts: list[str]) -> Floats:
     """Counts of the 3- and 4-grams within each text's words, hashed into buckets."""
     joined = "".join(f" {text} " for text in texts) + "   "
     codes = np.frombuffer(joined.encode("utf-32-le"), np.uint32)
-    rows = np.repeat(np.arange(len(texts)), [len(text) + 2 for text in texts])
+    rows = owners_of([len(text) + 2 for text in texts])
     a, b, c, d = (codes[shift : shift + len(rows)] for shift in range(4))
     mixer = np.uint32(2654435761)  # Knuth's multiplicative hash
     three = ((a * mixer + b) * mixer + c) * mixer
@@ -115,5 +142,6 @@ def character_grams(texts: list[str]) -> Floats:
     has_four = has_three & (c != ord(" "))
     buckets = np.concatenate([three[has_three], four[has_four]]) >> (32 - _BUCKET_BITS)
     cells = (np.concatenate([rows[has_three], rows[has_four]]) << _BUCKET_BITS) + buckets
-    counts = np.bincount(cells, minlength=len(texts) << _BUCKET_BITS)
-    return counts.reshape(len(texts), -1).astype(np.float32)
+    counts = np.zeros((len(texts), 1 << _BUCKET_BITS), np.float32)
+    np.add.at(counts.ravel(), cells, np.float32(1))
+    return counts

@@ -15,7 +15,10 @@ class Speller:
     """Corrects a word only if the encoder doesn't know it and a likelier one is one slip away."""
 
     def __init__(self, wordings: Iterable[str], is_word: Callable[[str], bool]) -> None:
-        self._counts = Counter(word for text in wordings for word in _LONGER_WORD.findall(text))
+        self._counts = Counter[str]()
+        for text, times in Counter(wordings).items():
+            for word in _LONGER_WORD.findall(text):
+                self._counts[word] += times
         by_use = sorted(self._counts, key=lambda word: (-self._counts[word], word))
         self._candidates = by_use[:_MOST_CANDIDATES]
         self._is_word = is_word

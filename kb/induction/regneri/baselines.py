@@ -4,7 +4,7 @@ from itertools import combinations
 
 import numpy as np
 
-from kb.arrays import Floats, Ints
+from kb.arrays import Floats, Ints, owners_of, split_like
 from kb.induction.corpus import Corpus, Grouping
 from kb.induction.regneri.cut_clustering import cut_clustering
 from kb.induction.regneri.similarity import levenshtein_similarity, semantic_similarity
@@ -36,15 +36,14 @@ def clustering(corpus: Corpus, ranker: Ranker, granularity: float = 0.0) -> Grou
     weights = similarity_graph(corpus)
     alpha = max(ALPHAS, key=lambda a: density_and_distance(weights, cut_clustering(weights, a)))
     clusters = cut_clustering(weights, alpha * 4**granularity)
-    ends = np.cumsum([len(sequence) for sequence in corpus.sequences])
-    events = np.split(clusters, ends[:-1])
+    events = split_like(corpus.sequences, clusters)
     return Grouping(events, precedence_edges(events))
 
 
 def similarity_graph(corpus: Corpus) -> Floats:
     """Edge weights between all steps. Two steps of one sequence have no edge."""
     steps = np.concatenate(corpus.sequences)
-    owners = np.repeat(np.arange(len(corpus.sequences)), [len(s) for s in corpus.sequences])
+    owners = owners_of(map(len, corpus.sequences))
     weights = semantic_similarity(corpus.wordings.texts, load_wordnet())[np.ix_(steps, steps)]
     return np.where((owners[:, None] != owners) & (weights >= WEAKEST_EDGE), weights, 0)
 

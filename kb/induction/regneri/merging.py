@@ -8,7 +8,7 @@ from itertools import combinations
 import networkx as nx
 import numpy as np
 
-from kb.arrays import Floats, Ints
+from kb.arrays import Floats, Ints, split_like
 from kb.induction.corpus import UNASSIGNED, Grouping
 from kb.induction.regneri.cut_clustering import cut_clustering
 
@@ -53,8 +53,7 @@ def merge_nodes(
         kept, absorbed = pair
         _contract(graph, kept, absorbed)
         events[events == absorbed] = kept
-    ends = np.cumsum([len(path) for path in nodes])
-    return Grouping(np.split(events, ends[:-1]), set(graph.edges))
+    return Grouping(split_like(nodes, events), set(graph.edges))
 
 
 def structural_constraint(graph: nx.DiGraph, u: int, v: int) -> bool:
