@@ -14,8 +14,10 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
+from itertools import cycle
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from urllib.parse import urlencode
 
 from threadpoolctl import threadpool_limits
 
@@ -140,10 +142,10 @@ def http() -> Comparison:
         address = "127.0.0.1", client.base_url.port
         connections = [socket.create_connection(address).makefile("rwb") for _ in range(8)]
 
-        def requests(path: str) -> None:
+        def requests(paths: Iterator[str]) -> None:
             """On bare sockets, since a client library would cost more than the service."""
             for _ in range(125):
-                for connection in connections:
+                for connection, path in zip(connections, paths, strict=False):
                     connection.write(f"GET {path} HTTP/1.1\r\nHost: 127.0.0.1\r\n\r\n".encode())
                     connection.flush()
                 for connection in connections:
@@ -153,10 +155,14 @@ def http() -> Comparison:
                     )
                     connection.read(int(headers[b"content-length"]))
 
-        path = "/v1/before?event=bowl&scenario=going+bowling"
-        ours, theirs = (median(lambda p=p: call(lambda: requests(p))) for p in (path, "/health"))
+        steps = {step for steps in descript()[SCENARIO].sequences.values() for step in steps}
+        asked = [f"/v1/before?{urlencode({'event': s, 'scenario': SCENARIO})}" for s in steps]
+        ours, theirs = (
+            median(lambda paths=paths: call(lambda: requests(cycle(paths))), 9)
+            for paths in (asked, ["/health"])
+        )
     return Comparison(
-        "1,000 HTTP `before`, stored wording", ours, "an empty route", theirs, None, 3
+        "1,000 HTTP `before`, stored wordings", ours, "an empty route", theirs, None, 3
     )
 
 

@@ -1,5 +1,6 @@
 """Timing whole processes, with their peak memory."""
 
+import compileall
 import os
 import platform
 import subprocess
@@ -14,6 +15,10 @@ KB = str(Path(sys.executable).with_name("kb"))
 PEERS = Path(__file__).parent / "peers"
 # The peers have their own environment: their libraries need an older `tokenizers`.
 PEER_PYTHON = os.environ.get("KB_PEER_PYTHON", ".venv-peers/bin/python")
+
+# As pip does for an install, and did for the peers. A checkout may have no bytecode.
+for _package in "kb", "cli", "cypher", "loaders":
+    compileall.compile_dir(Path(__file__).parent.parent / _package, quiet=1)
 
 
 @dataclass(frozen=True)

@@ -105,7 +105,7 @@ def batch(db: Db = None, as_json: Json = False) -> None:
 def _waiting_lines() -> Iterator[list[bytes]]:
     """All the lines that have arrived, so that a caller may wait for each reply."""
     unfinished = bytearray()
-    while data := os.read(sys.stdin.fileno(), 1 << 16):
+    while data := os.read(sys.stdin.fileno(), 1 << 20):
         whole, newline, rest = data.rpartition(b"\n")
         if newline:
             yield bytes(unfinished + whole).split(b"\n")

@@ -11,7 +11,7 @@ from kb.store.scenarios import Scenario
 from kb.store.store import Store
 
 DEFAULT_STORE = "scripts.kb"
-_SCENARIOS_IN_MEMORY = 64
+SCENARIOS_IN_MEMORY = 64
 
 
 class Base:
@@ -32,7 +32,7 @@ class Base:
         store = self._store
 
         def loader() -> Callable[[Scenario], Knowledge]:
-            return lru_cache(_SCENARIOS_IN_MEMORY)(lambda s: Knowledge(StoredGraph(store, s)))
+            return lru_cache(SCENARIOS_IN_MEMORY)(lambda s: Knowledge(StoredGraph(store, s)))
 
         return store.remembered("knowledge", loader)(scenario)
 

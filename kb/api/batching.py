@@ -7,7 +7,7 @@ from functools import cache
 from itertools import islice
 from typing import TYPE_CHECKING, Any
 
-from kb.api.base import QUESTIONS, Base
+from kb.api.base import QUESTIONS, SCENARIOS_IN_MEMORY, Base
 from kb.errors import InputError, KBError, NotFoundError
 from kb.limits import MAX_STEP_CHARACTERS
 from kb.store import scenarios, topics
@@ -17,7 +17,7 @@ from kb.text.wording import check_text, wording
 if TYPE_CHECKING:
     from pydantic import BaseModel
 
-_REQUESTS_PER_READ = 512
+_REQUESTS_PER_READ = 1024
 _PHRASE_ARGUMENTS = ("event", "first", "second", "steps", "options")
 
 
@@ -37,7 +37,7 @@ class Batching(Base):
             yield from self._store.read(lambda: self._answer_all(chunk))
 
     def _answer_all(self, requests: list[object]) -> list[Any]:
-        self._embed_ahead([request for request in requests if isinstance(request, dict)])
+        self._read_ahead(requests)
         answers = []
         for request in requests:
             try:
@@ -46,27 +46,46 @@ class Batching(Base):
                 answers.append(error)
         return answers
 
-    def _embed_ahead(self, requests: list[dict[str, Any]]) -> None:
-        """The encoder is far quicker on many texts at once."""
-        wanted: dict[str, list[str]] = {}
+    def _read_ahead(self, requests: list[object]) -> None:
+        """Encoding and matching are far quicker on many phrases at once."""
+        by_scenario: dict[str | None, list[str]] = {}
         for request in requests:
-            values = [request.get(name) for name in _PHRASE_ARGUMENTS]
-            listed = [text for v in values for text in (v if isinstance(v, list) else [v])]
-            phrases = [text for text in listed[:100] if isinstance(text, str)]
+            if isinstance(request, dict) and isinstance(
+                name := request.get("scenario"), str | None
+            ):
+                by_scenario.setdefault(name, []).extend(_phrases(request))
+        to_embed: dict[str, list[str]] = {}
+        to_read = []
+        for name, phrases in by_scenario.items():
             with suppress(KBError):  # reported when the request is answered
-                for phrase in phrases:
-                    check_text(phrase, "", MAX_STEP_CHARACTERS)
-                if isinstance(name := request.get("scenario"), str):
-                    knowledge = self._knowledge(scenarios.named(self._store, name))
-                    phrases = [text for text in phrases if not knowledge.matcher.is_stored(text)]
-                    encoders = [knowledge.model.settings.encoder]
-                else:
+                if name is None:
                     encoders = list(topics.topics(self._store))
+                else:
+                    knowledge = self._knowledge(scenarios.named(self._store, name))
+                    matcher, encoders = knowledge.matcher, [knowledge.model.settings.encoder]
+                    if len(unread := matcher.unread(phrases)) > 1:
+                        to_read.append((knowledge.graph.scenario, unread))
+                    phrases = [text for text in unread if not matcher.is_stored(text)]
                 for encoder in encoders:
-                    wanted.setdefault(encoder, []).extend(map(wording, phrases))
-        for encoder, texts in wanted.items():
+                    to_embed.setdefault(encoder, []).extend(map(wording, phrases))
+        for encoder, texts in to_embed.items():
             if texts:
                 recent_embeddings(encoder).embed(texts)
+        for scenario, unread in to_read[-SCENARIOS_IN_MEMORY:]:
+            self._knowledge(scenario).matcher.read_ahead(unread)
+
+
+def _phrases(request: dict[str, Any]) -> list[str]:
+    """None if one is bad, which is reported when the request is answered."""
+    values = [request[name] for name in _PHRASE_ARGUMENTS if name in request]
+    listed = [text for v in values for text in (v[:100] if isinstance(v, list) else [v])]
+    phrases = [text for text in listed if isinstance(text, str)]
+    try:
+        for phrase in phrases:
+            check_text(phrase, "", MAX_STEP_CHARACTERS)
+    except InputError:
+        return []
+    return phrases
 
 
 @cache

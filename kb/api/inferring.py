@@ -7,8 +7,8 @@ from kb.api.locating import Locating, Origin
 from kb.arrays import Floats, logit, sigmoid
 from kb.errors import NotFoundError
 from kb.limits import MAX_NAME_CHARACTERS, MAX_STEP_CHARACTERS
+from kb.reasoning.interpreting import Reading
 from kb.reasoning.knowledge import Knowledge
-from kb.reasoning.matching import Reading
 from kb.results.events import ScoredEvent
 from kb.results.order import Order, Relation
 from kb.sequences import name_key

@@ -4,8 +4,8 @@ from kb.api.base import question
 from kb.api.inferring import Inferring, Unseen, inferred_order
 from kb.api.locating import Origin
 from kb.errors import InputError
+from kb.reasoning.interpreting import Reading
 from kb.reasoning.knowledge import Knowledge
-from kb.reasoning.matching import Reading
 from kb.reasoning.pairs import judge_order, judge_same, witnesses
 from kb.reasoning.surroundings import Side, neighbours
 from kb.results.order import Explanation, FoundEvent, Matches, Neighbours, Order, Same

@@ -4,7 +4,8 @@ import numpy as np
 
 from kb.arrays import Array, Floats, Ints, logit, sigmoid
 from kb.model import Model
-from kb.reasoning.matching import Matcher, Reading
+from kb.reasoning.interpreting import Reading
+from kb.reasoning.matching import Matcher
 
 # How much of what the ranker sees in the very words, beyond their events, is to be believed.
 _WORDING_WEIGHT = 0.5

@@ -4,8 +4,8 @@ from itertools import groupby
 from typing import TypedDict
 
 from kb.arrays import sigmoid
+from kb.reasoning.interpreting import Reading
 from kb.reasoning.knowledge import Knowledge
-from kb.reasoning.matching import Reading
 from kb.reasoning.ordering import RANKER_ALONE_WEIGHT
 from kb.results.events import Match, ScoredEvent
 from kb.results.order import Relation, Witness

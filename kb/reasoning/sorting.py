@@ -9,7 +9,7 @@ import numpy as np
 from kb.arrays import Floats, logit, sigmoid
 from kb.induction.graph import timeline
 from kb.reasoning.habits import Habits
-from kb.reasoning.matching import Reading
+from kb.reasoning.interpreting import Reading
 from kb.reasoning.telling import Telling
 from kb.text.phrases import Phrases
 

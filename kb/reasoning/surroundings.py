@@ -20,6 +20,19 @@ def neighbours(
     min_confidence: float | None,
     min_frequency: float | None,
 ) -> tuple[list[Neighbour], int]:
+    key = knowledge.events[event].id, side, direct, min_confidence, min_frequency
+    found, hidden = knowledge.graph.remembered(key, lambda: _neighbours(knowledge, event, *key[1:]))
+    return list(found), hidden  # a copy, which the caller may change
+
+
+def _neighbours(
+    knowledge: Knowledge,
+    event: int,
+    side: Side,
+    direct: bool,
+    min_confidence: float | None,
+    min_frequency: float | None,
+) -> tuple[list[Neighbour], int]:
     if min_confidence is None:
         min_confidence = 0.5 if knowledge.is_tiny else LEAST_CONFIDENCE
     if min_frequency is None:

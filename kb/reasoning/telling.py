@@ -7,7 +7,7 @@ import numpy as np
 
 from kb.arrays import Array, Floats, Ints
 from kb.reasoning.habits import Habits
-from kb.reasoning.matching import Reading
+from kb.reasoning.interpreting import Reading
 from kb.text.parts import split_step
 from kb.text.wording import wording
 
@@ -47,6 +47,7 @@ def told(spreads: Floats) -> Floats:
 
 
 def read_steps(habits: Habits, texts: list[str]) -> Telling:
+    habits.knowledge.matcher.read_ahead(texts)
     readings = [read_step(habits, text) for text in texts]
     parts = [
         (step, reading)

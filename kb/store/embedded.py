@@ -23,6 +23,7 @@ class EmbeddedDriver:
         self._lock = StoreLock(self._path)
         self._engine: Engine | None = None
         self._opened_at: object = None  # the state of the file that the open engine has seen
+        self._meta: Row | None = None
 
     @property
     def queries(self) -> Engine:
@@ -45,7 +46,9 @@ class EmbeddedDriver:
             raise StoreError(f"The store {self.name} can't be used: {error}") from error
 
     def meta(self) -> Row | None:
-        return next(iter(self.queries.run(query("meta"))), None)
+        if self._meta is None or self._opened_at is None:  # a reader's can't change while open
+            self._meta = next(iter(self.queries.run(query("meta"))), None)
+        return self._meta
 
     def commit(self) -> None:
         earlier_size, is_fresh = self._size(), isinstance(self._engine, Draft)
@@ -70,6 +73,7 @@ class EmbeddedDriver:
 
     def close(self) -> None:
         engine, self._engine, self._opened_at = self._engine, None, None
+        self._meta = None
         if engine is not None:
             engine.close()
 

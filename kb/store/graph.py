@@ -16,6 +16,7 @@ class StoredGraph:
     def __init__(self, store: Store, scenario: Scenario) -> None:
         self._store = store
         self.scenario = scenario
+        self.remembered = store.remembered
         rows = self.rows("model")
         if not rows:
             raise NotFoundError(
@@ -31,7 +32,7 @@ class StoredGraph:
     def neighbours(self, query: str, event: int) -> dict[int, Row]:
         """The edges that a query such as `before` finds, by the event at their other end."""
         id = self.events[event].id
-        return self._store.remembered(
+        return self.remembered(
             (query, id),
             lambda: {self.number[row.pop("id")]: row for row in self._store.rows(query, event=id)},
         )

@@ -1,0 +1,106 @@
+"""How well phrases fit each event, by their meaning. Many at once give what each would alone."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kb.arrays import Floats, Ints, rounded, softmax
+from kb.lazy import lazy
+from kb.model import Model
+from kb.reasoning.classifier import event_kernel, fit_classifier, uses_by_event
+from kb.text.contrast import Polarity
+from kb.text.phrases import Phrases
+
+_SHARPNESS = 20
+_VOTE_WEIGHT = 5
+_CERTAIN_SHARE = 0.6
+_CERTAIN_SIMILARITY = 0.5
+_CERTAIN_HEAD = 0.72
+
+
+@dataclass(frozen=True)
+class Reading:
+    """How a phrase was understood. Arrays run over the scenario's events."""
+
+    spread: Floats  # how likely each event is, given that one is meant
+    scores: Floats  # cosine to each event's nearest wording
+    event: int | None  # the match, if there is a good one
+    uncertain: bool
+    phrase: Phrases | None  # none for an event's id or label, which mean just that event
+
+
+class Interpreter:
+    def __init__(self, model: Model) -> None:
+        self._model = model
+        rows, events, uses = model.assigned_usage
+        by_event = np.argsort(events, kind="stable")
+        self._rows, self._events, self._uses = rows[by_event], events[by_event], uses[by_event]
+        self._worded, self._starts = np.unique(self._events, return_index=True)
+        # The more wordings are stored, the nearer the nearest must be.
+        size = np.log(max(model.sequences, 1))
+        self.least_score = float(np.interp(size, np.log([3, 80]), [0.5, 0.6]))
+
+    def read(self, phrases: Phrases) -> list[Reading]:
+        alone = [phrases.take([row]) for row in range(len(phrases))]
+        if not len(self._uses):
+            nothing = np.zeros(len(self._model.event_ids))
+            return [Reading(nothing, nothing, None, True, phrase) for phrase in alone]
+        polarity = Polarity.of(phrases)
+        opposed = polarity.contrasts(self._polarity)
+        to_exemplars = self._model.space.similarity(phrases).astype(float)
+        similarity = np.where(opposed, -1, to_exemplars).take(self._rows, axis=1)
+        nearness = self._by_event(np.add, self._uses * np.exp(_SHARPNESS * similarity))
+        votes = event_kernel(to_exemplars) @ self._classifier
+        spreads = softmax(np.log(nearness + 1e-30) / 2 + _VOTE_WEIGHT * votes)
+        cosines = np.where(opposed, 0, polarity.vectors @ self._polarity.vectors.T)
+        cosines[cosines > 0.999] = 1  # rounding leaves a vector's length a little off
+        scores = self._by_event(np.maximum, cosines.take(self._rows, axis=1)).clip(min=0)
+
+        best = np.arange(len(phrases)), spreads.argmax(axis=1)
+        uncertain = (spreads[best] < _CERTAIN_SHARE) | (scores[best] < self.least_score)
+        uncertain |= self._by_event(np.maximum, similarity)[best] < _CERTAIN_SIMILARITY
+        # Cosine only finds the topic. What gives "steal the bus" away is a verb that nobody used.
+        uncertain |= (rounded(phrases.heads) @ self._heads.T).max(axis=1) < _CERTAIN_HEAD
+        on_topic = scores[best] >= self.least_score
+        events = [
+            event if fits else None for event, fits in zip(best[1].tolist(), on_topic, strict=True)
+        ]
+        readings = map(Reading, spreads, scores, events, uncertain.tolist(), alone)
+        return list(map(self._as_induced, readings, phrases.texts))
+
+    def wordings(self, event: int) -> Ints:
+        """An event's exemplars, most used first."""
+        own = np.flatnonzero(self._events == event)
+        return self._rows[own[np.argsort(-self._uses[own], kind="stable")]]
+
+    def _as_induced(self, reading: Reading, text: str) -> Reading:
+        """Where writers used these very words, induction has already decided."""
+        if (row := self._model.space.rows.get(text)) is None or row not in self._rows:
+            return reading
+        own = self._rows == row
+        uses = np.bincount(self._events[own], self._uses[own], len(reading.spread))
+        best = int(np.argmax(uses + reading.spread / 2))
+        is_shared = bool(uses[best] < _CERTAIN_SHARE * uses.sum())
+        spread = (reading.spread + 2 * uses / uses.sum()) / 3
+        return Reading(spread, reading.scores, best, is_shared, reading.phrase)
+
+    def _by_event(self, combine: np.ufunc, values: Floats) -> Floats:
+        """An event with no exemplar gets zero."""
+        combined = np.zeros((len(values), len(self._model.event_ids)))
+        combined[:, self._worded] = combine.reduceat(values, self._starts, axis=1)
+        return combined
+
+    @lazy
+    def _polarity(self) -> Polarity:
+        return Polarity.of(self._model.space.exemplars)
+
+    @lazy
+    def _classifier(self) -> Floats:
+        """Nearness finds like wordings. This knows which differences set events apart."""
+        space = self._model.space
+        weights = fit_classifier(space.similarity(space.exemplars), uses_by_event(self._model))
+        return weights.astype(float)
+
+    @lazy
+    def _heads(self) -> Floats:
+        return rounded(self._model.space.exemplars.take(self._rows).heads)
