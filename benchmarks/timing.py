@@ -3,13 +3,15 @@
 import compileall
 import os
 import platform
-import subprocess
 import sys
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from tempfile import TemporaryFile
+
+import psutil
 
 KB = str(Path(sys.executable).with_name("kb"))
 PEERS = Path(__file__).parent / "peers"
@@ -41,14 +43,25 @@ def process(*command: object, stdin: str = "") -> Run:
         given.seek(0)
         # Through a launcher, or the child would inherit this process's peak memory.
         launcher = [sys.executable, "-S", "-c", _LAUNCHER, *map(str, command)]
-        code = subprocess.run(launcher, stdin=given, stdout=out, stderr=errors).returncode
+        running = psutil.Popen(launcher, stdin=given, stdout=out, stderr=errors)
+        code, together = _watched(running)
         out.seek(0), errors.seek(0)
         *said, measured = errors.read().splitlines()
         printed = out.read()
         if code and not _is_answer(printed):
             raise SystemExit(f"{command} failed:\n" + "\n".join(said[-20:]))
         seconds, kilobytes = map(float, measured.split())
-        return Run(seconds, kilobytes / 1024, printed)
+        return Run(seconds, max(kilobytes / 1024, together), printed)
+
+
+def _watched(launcher: psutil.Popen) -> tuple[int, float]:
+    """The exit code, and the most megabytes that all of the command's processes were seen with."""
+    most = 0
+    while True:
+        with suppress(psutil.TimeoutExpired):
+            return launcher.wait(0.25), most / 2**20
+        with suppress(psutil.NoSuchProcess):
+            most = max(most, sum(p.memory_info().rss for p in launcher.children(recursive=True)))
 
 
 def _is_answer(printed: str) -> bool:

@@ -6,7 +6,10 @@ from typing import Any
 
 from kb.errors import InputError
 
-DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
+# Stores name their encoder, so other weights need another name.
+DEFAULT_ENCODER = "minilm-distilled-1"
+FULL_ENCODER = "Xenova/all-MiniLM-L6-v2"  # which the default imitates
+ENGLISH_ENCODERS = DEFAULT_ENCODER, FULL_ENCODER
 
 # Imported only when chosen: the papers' systems need the extra `train`.
 METHODS = {

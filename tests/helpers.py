@@ -23,6 +23,10 @@ def run_kb(*arguments, stdin="", env=None, **options):
     return subprocess.run(command, input=stdin, capture_output=True, text=True, **options)
 
 
+def example(name):
+    return [json.loads(line)["steps"] for line in (EXAMPLES / name).read_text().splitlines()]
+
+
 def write_sequences(path, scenario, sequences):
     """A JSON Lines file from lists of steps, or from such lists by key."""
     keyed = sequences.items() if isinstance(sequences, dict) else enumerate(sequences)

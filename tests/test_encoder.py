@@ -5,25 +5,48 @@ import sys
 import pytest
 
 from kb import SetupError
+from kb.settings import ENGLISH_ENCODERS, FULL_ENCODER
+from kb.text import encoder_files
 from kb.text.encoder import load_encoder
-from kb.text.encoder_files import encoder_files
-from tests.helpers import EXAMPLES, induced
+from kb.text.wording import wording
+from tests.helpers import EXAMPLES, example, induced
 
 TEXTS = [
     f"{verb} the {thing}" for verb in ("open", "quickly close") for thing in ("door", "old gate")
 ]
 
 
-def test_an_embedding_does_not_depend_on_its_batch():
-    encoder = load_encoder()
-    texts = TEXTS + [f"take ticket number {number}" for number in range(150)]
+@pytest.mark.parametrize("name", ENGLISH_ENCODERS)
+def test_an_embedding_does_not_depend_on_its_batch(name):
+    encoder = load_encoder(name)
+    texts = TEXTS + [f"{'take ticket ' * (n % 9)}number {n}" for n in range(300)]
     together = encoder.embed(texts).packed
     for row in range(0, len(texts), 3):
         assert (encoder.embed([texts[row]]).packed[0] == together[row]).all()
 
 
+def test_the_default_encoder_imitates_the_full_one():
+    files = [path.name for path in EXAMPLES.glob("*.jsonl")]
+    texts = sorted({wording(step) for file in files for steps in example(file) for step in steps})
+    ours, full = (load_encoder(name).embed(texts) for name in ENGLISH_ENCODERS)
+    assert (ours.vectors * full.vectors).sum(axis=1).mean() > 0.9
+    assert (ours.heads * full.heads).sum(axis=1).mean() > 0.87
+
+
+@pytest.mark.parametrize("text", ["\u200b", "x " * 1000], ids=["no token", "too many"])
+def test_any_text_has_an_embedding(text):
+    assert load_encoder().embed([text]).packed.any()
+
+
+def test_scenarios_with_different_encoders_answer_side_by_side(embedded):
+    induced(embedded, example("riding-a-bus.jsonl"), "bus", encoder=FULL_ENCODER)
+    induced(embedded, example("making-tea.jsonl"), "tea")
+    assert embedded.before("hand the driver some coins").scenario == "bus"
+    assert embedded.before("let the teabag soak").scenario == "tea"
+
+
 def test_a_folder_serves_as_an_encoder_and_stays_the_scenarios(embedded, tmp_path):
-    model, tokenizer = encoder_files(load_encoder().name)
+    model, tokenizer = encoder_files.quantised(), encoder_files.english_tokenizer()
     (tmp_path / "mine" / "onnx").mkdir(parents=True)
     (tmp_path / "mine" / "onnx" / "model.onnx").symlink_to(model)
     (tmp_path / "mine" / "tokenizer.json").symlink_to(tokenizer)

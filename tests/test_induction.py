@@ -1,6 +1,5 @@
 """What induction makes of small and awkward scenarios. All examples here are model-written."""
 
-import json
 import random
 from itertools import pairwise
 
@@ -8,7 +7,7 @@ import pytest
 
 from kb import KnowledgeBase
 from kb.limits import MAX_EVENTS
-from tests.helpers import BUS, EXAMPLES, everything, induced, labels
+from tests.helpers import BUS, EXAMPLES, everything, example, induced, labels
 
 VERBS = "wash chop peel weigh stir salt".split()
 FOODS = "carrots onions apples rice beans leeks lentils potatoes peppers pears".split()
@@ -26,10 +25,6 @@ def groups(graph):
 
 def together(graph, *texts):
     return any(set(texts) <= group for group in groups(graph))
-
-
-def example(name):
-    return [json.loads(line)["steps"] for line in (EXAMPLES / name).read_text().splitlines()]
 
 
 @pytest.mark.parametrize(

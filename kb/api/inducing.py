@@ -12,7 +12,7 @@ from kb.errors import KBError
 from kb.induction.script import Script, Task
 from kb.induction.workers import Workers, workers
 from kb.results.contents import Induced, InducedScenario
-from kb.settings import DEFAULT_ENCODER, Settings
+from kb.settings import ENGLISH_ENCODERS, Settings
 from kb.store import scenarios, scripts
 from kb.store.pacing import PacedWriter
 from kb.store.scenarios import Scenario
@@ -20,7 +20,7 @@ from kb.store.script_rows import ScriptRows
 
 Progress = Callable[[int, int], None]
 Running = tuple[Scenario, Callable[[], Script]]
-_SEQUENCES_PER_READ = 500
+_SEQUENCES_PER_GROUP = 500  # enough to pay for starting a process
 _GROUPS_AHEAD = 6
 _MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
@@ -63,7 +63,7 @@ class Inducing(Base):
         if not groups:
             return Induced(scenarios=done)
         writer = PacedWriter(self._store)
-        with workers(scheduler) as pool:
+        with workers(scheduler, shares=len(groups)) as pool:
             for scenario, wait in self._started(groups, settings_for, pool):
                 if progress is not None:
                     progress(len(done), total)
@@ -85,9 +85,9 @@ class Inducing(Base):
             chosen = [s for s in scenarios.by_id(self._store).values() if all or s.stale]
         sizes = scenarios.totals(self._store, "count_sequences")
         groups: list[list[Scenario]] = []
-        size = _SEQUENCES_PER_READ
+        size = _SEQUENCES_PER_GROUP
         for scenario in dict.fromkeys(chosen):
-            if size >= _SEQUENCES_PER_READ:
+            if size >= _SEQUENCES_PER_GROUP:
                 groups.append([])
                 size = 0
             groups[-1].append(scenario)
@@ -121,10 +121,10 @@ class Inducing(Base):
 def _summary(scenario: Scenario, script: Script) -> InducedScenario:
     warnings = [f"The correction {c.description!r} can't hold any more." for c in script.overruled]
     if script.illegible:
-        is_default = script.model.settings.encoder == DEFAULT_ENCODER
+        is_english = script.model.settings.encoder in ENGLISH_ENCODERS
         warnings.append(
             f"The encoder can't read {script.illegible} wordings, so they were kept apart."
-            + (f" For other languages use --encoder {_MULTILINGUAL}" if is_default else "")
+            + (f" For other languages use --encoder {_MULTILINGUAL}" if is_english else "")
         )
     return InducedScenario(
         name=scenario.name,

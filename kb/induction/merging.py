@@ -1,7 +1,8 @@
 """Clustering, and joining the clusters that are one event told in different words."""
 
 import numpy as np
-from scipy.cluster.hierarchy import fcluster, linkage
+from fastcluster import linkage  # four times as fast as SciPy's
+from scipy.cluster.hierarchy import fcluster
 from scipy.spatial.distance import squareform
 
 from kb.arrays import Floats, Ints, sum_by, unit

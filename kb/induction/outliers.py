@@ -3,12 +3,14 @@
 from collections import defaultdict
 
 import numpy as np
+from scipy.sparse import csr_array
 
-from kb.arrays import Ints, unit
+from kb.arrays import Ints, owners_of, unit
 from kb.induction.corpus import Corpus
 from kb.induction.order import order_counts, paths_by_length
 
 _LEAST_SEQUENCES = 8
+_MOST_SAMPLED = 2000
 
 
 def off_topic(corpus: Corpus) -> list[int]:
@@ -16,8 +18,9 @@ def off_topic(corpus: Corpus) -> list[int]:
     if len(corpus.sequences) < _LEAST_SEQUENCES or corpus.illegible:
         return []
     vectors = corpus.wordings.vectors
-    topics = unit(np.array([vectors[sequence].mean(axis=0) for sequence in corpus.sequences]))
-    centre = unit(np.median(topics, axis=0))
+    steps, owners = np.concatenate(corpus.sequences), owners_of(map(len, corpus.sequences))
+    topics = unit(csr_array((np.ones(len(steps), np.float32), (owners, steps))) @ vectors)
+    centre = unit(np.median(topics[:_MOST_SAMPLED], axis=0))
     fit = topics @ centre
     usual = np.median(fit)
     spread = 1.48 * np.median(np.abs(fit - usual))

@@ -12,7 +12,7 @@ from kb.induction.profiles import Profile, labels
 from kb.induction.relations import relate
 from kb.induction.script import InducedEvent, Script, Task
 from kb.model import MOST_PATH_STEPS, Model
-from kb.text.encoder import load_encoder
+from kb.text.memory import recent_embeddings
 
 
 def induce_script(task: Task) -> Script:
@@ -62,7 +62,8 @@ def induce_script(task: Task) -> Script:
         paths=paths[: sample_size(sequences, MOST_PATH_STEPS)],
     )
     corpus.space.release()  # many scripts wait in memory for their transaction
-    embed, width = load_encoder(task.settings.encoder).embed, corpus.wordings.packed.shape[-1]
+    embed = recent_embeddings(task.settings.encoder).embed  # scenarios share many nouns
+    width = corpus.wordings.packed.shape[-1]
     return Script(
         events=induced,
         memberships=[m for id, p in zip(ids, profiles, strict=True) for m in p.memberships(id)],

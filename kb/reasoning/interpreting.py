@@ -38,7 +38,7 @@ class Interpreter:
         self._worded, self._starts = np.unique(self._events, return_index=True)
         # The more wordings are stored, the nearer the nearest must be.
         size = np.log(max(model.sequences, 1))
-        self.least_score = float(np.interp(size, np.log([3, 80]), [0.5, 0.6]))
+        self.least_score = float(np.interp(size, np.log([3, 80]), [0.52, 0.63]))
 
     def read(self, phrases: Phrases) -> list[Reading]:
         alone = [phrases.take([row]) for row in range(len(phrases))]
@@ -61,7 +61,7 @@ class Interpreter:
         uncertain |= self._by_event(np.maximum, similarity)[best] < _CERTAIN_SIMILARITY
         # Cosine only finds the topic. What gives "steal the bus" away is a verb that nobody used.
         uncertain |= (rounded(phrases.heads) @ self._heads.T).max(axis=1) < _CERTAIN_HEAD
-        on_topic = scores[best] >= self.least_score
+        on_topic = scores.max(axis=1) >= self.least_score
         events = [
             event if fits else None for event, fits in zip(best[1].tolist(), on_topic, strict=True)
         ]

@@ -3,7 +3,7 @@
 import os
 import unicodedata
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from hashlib import shake_128
@@ -12,42 +12,35 @@ from threading import Lock
 
 import numpy as np
 
-from kb.arrays import Array
+from kb.arrays import Array, Floats, Ints
 from kb.errors import SetupError
-from kb.settings import DEFAULT_ENCODER
-from kb.text.encoder_files import encoder_files
+from kb.settings import DEFAULT_ENCODER, ENGLISH_ENCODERS, FULL_ENCODER
+from kb.text import encoder_files as files
+from kb.text.networks import Distilled, Transformer
 from kb.text.phrases import Phrases, pack
 from kb.text.wording import gist
 
 _loading = Lock()
-_TOKENS_PER_BATCH = 512
+_TOKENS_PER_BATCH = 256
 
 
 class Encoder:
-    """Mean-pools a transformer's states. A text's embedding never depends on its batch."""
+    """A text's embedding never depends on its batch."""
 
-    def __init__(self, name: str, model_file: Path, tokenizer_file: Path) -> None:
-        # ONNX Runtime reports usage over the network unless this is set before it loads.
-        os.environ["ORT_DISABLE_TELEMETRY"] = "1"
-        import onnxruntime
+    def __init__(self, name: str, network: Callable[[Ints], Floats], tokenizer_file: Path) -> None:
         from tokenizers import Tokenizer
 
         self.name = name
-        try:
-            tokenizer = Tokenizer.from_file(str(tokenizer_file))
-            options = onnxruntime.SessionOptions()
-            # One batch to a core beats all cores on one batch.
-            options.intra_op_num_threads = 1
-            self._session = onnxruntime.InferenceSession(
-                model_file, options, providers=["CPUExecutionProvider"]
-            )
-        except Exception as error:  # neither library has a base class for its errors
-            raise SetupError(f"The encoder {name!r} can't be loaded: {error}") from error
+        self._network = network
+        tokenizer = Tokenizer.from_file(str(tokenizer_file))
         tokenizer.padding = None
         self._tokenizer = tokenizer.compile()
         self._unknown = self._tokenizer.encode("\N{LINEAR B SYLLABLE B008 A}").ids[-2]
-        self._inputs = [node.name for node in self._session.get_inputs()]
-        self._pool = ThreadPoolExecutor(os.cpu_count())
+        self._map: Callable[..., Iterator[Array]] = ThreadPoolExecutor(os.cpu_count()).map
+
+    def use_one_core(self) -> None:
+        """For a worker, beside which others use the other cores."""
+        self._map = map
 
     def embed(self, texts: Sequence[str]) -> Phrases:
         """Embed one or more texts. Articles cost an eighth of the time and add nothing."""
@@ -56,7 +49,7 @@ class Encoder:
         tokens = [self._tokenizer.encode(text).ids for text in gists]
         batches = _batches_of_equal_length(tokens)
         inputs = [[tokens[row] for row in batch] for batch in batches]
-        outputs = self._pool.map(self._run, inputs) if inputs[1:] else [self._run(inputs[0])]
+        outputs = self._map(self._run, inputs) if inputs[1:] else [self._run(inputs[0])]
         packed = np.concatenate(list(outputs))[np.argsort(np.concatenate(batches))[rows]]
         for row, text in enumerate(texts):
             if not self.can_read(text):
@@ -75,36 +68,36 @@ class Encoder:
             return True
         letters = [unicodedata.name(letter, "") for letter in text if letter.isalpha()]
         foreign = sum(not name.startswith("LATIN") for name in letters)
-        if self.name == DEFAULT_ENCODER and foreign > len(letters) / 3:
+        if self.name in ENGLISH_ENCODERS and foreign > len(letters) / 3:
             return False
         ids = self._tokenizer.encode(text).ids[1:-1]
         return ids.count(self._unknown) <= len(ids) / 3
 
     def _run(self, tokens: list[list[int]]) -> Array:
-        ids = np.array(tokens, dtype=np.int64)
-        words = max(1, ids.shape[1] - 2)
-        if self.name == DEFAULT_ENCODER:
-            ids = ids[:, : 1 + words]  # it does as well without the end marker, in less time
-        feeds = {
-            "input_ids": ids,
-            "attention_mask": np.ones_like(ids),
-            "token_type_ids": np.zeros_like(ids),
-        }
-        states = self._session.run(None, {name: feeds[name] for name in self._inputs})[0]
-        whole = states.mean(axis=1)
-        head = states[:, 1 : 1 + min(2, words)].mean(axis=1) - whole / 2
-        return pack(np.stack([whole, head], axis=1))
+        return pack(self._network(np.array(tokens, dtype=np.int64)))
 
 
 def load_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
-    """The process's one encoder of this name, which is a folder or a model on the hub."""
+    """The process's one encoder of this name, which is the default, a folder or a hub model."""
     with _loading:
         return _load(name)
 
 
 @cache
 def _load(name: str) -> Encoder:
-    return Encoder(name, *encoder_files(name))
+    try:
+        if name == DEFAULT_ENCODER:
+            network = Distilled(files.DISTILLED_NETWORK, files.word_vectors())
+            return Encoder(name, network, files.english_tokenizer())
+        if name == FULL_ENCODER:  # it does as well without the end marker, in less time
+            transformer = Transformer(files.quantised(), end_marker=False)
+            return Encoder(name, transformer, files.english_tokenizer())
+        model, tokenizer = files.model_and_tokenizer(name)
+        return Encoder(name, Transformer(model), tokenizer)
+    except SetupError:
+        raise
+    except Exception as error:  # the libraries have no base class for their errors
+        raise SetupError(f"The encoder {name!r} can't be loaded: {error}") from error
 
 
 def _batches_of_equal_length(tokens: list[list[int]]) -> list[list[int]]:

@@ -1,38 +1,63 @@
 """Where an encoder's files come from. The hub is asked only for what is not yet on disk."""
 
 import os
+from collections.abc import Callable
+from io import BytesIO
 from pathlib import Path
 from uuid import uuid4
 
+import numpy as np
+
 from kb.errors import SetupError
-from kb.settings import DEFAULT_ENCODER
+from kb.settings import DEFAULT_ENCODER, FULL_ENCODER
 
+DISTILLED_NETWORK = Path(__file__).with_name(f"{DEFAULT_ENCODER}.onnx")
 _MODEL, _TOKENIZER = "onnx/model.onnx", "tokenizer.json"
-_DEFAULT_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"
+_REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # of the full encoder
 
 
-def encoder_files(name: str) -> tuple[Path, Path]:
-    """The ONNX model and the tokenizer of a folder, or of a model on the Hugging Face hub."""
-    if name == DEFAULT_ENCODER:
-        return _quantised_default()
+def model_and_tokenizer(name: str) -> tuple[Path, Path]:
+    """Of a folder, or of a model on the Hugging Face hub."""
     if Path(name).is_dir():
         return Path(name, _MODEL), Path(name, _TOKENIZER)
     return _from_hub(name, _MODEL), _from_hub(name, _TOKENIZER)
 
 
-def _quantised_default() -> tuple[Path, Path]:
-    from huggingface_hub.constants import HF_ASSETS_CACHE
+def english_tokenizer() -> Path:
+    return _derived(_TOKENIZER, _TOKENIZER, Path.read_bytes)
 
-    folder = Path(HF_ASSETS_CACHE, "scriptkb", f"{_DEFAULT_REVISION}-int8")
-    model, tokenizer = folder / "model.onnx", folder / _TOKENIZER
-    if not (model.exists() and tokenizer.exists()):
+
+def word_vectors() -> Path:
+    def extracted(model_file: Path) -> bytes:
+        import onnx
+
+        weights = {tensor.name: tensor for tensor in onnx.load(model_file).graph.initializer}
+        table = BytesIO()
+        np.save(table, onnx.numpy_helper.to_array(weights["embeddings.word_embeddings.weight"]))
+        return table.getvalue()
+
+    return _derived("words.npy", _MODEL, extracted)
+
+
+def quantised() -> Path:
+    def in_bytes(model_file: Path) -> bytes:
+        import onnx
+
         from kb.text.quantisation import quantise
 
-        _write_whole(
-            tokenizer, _from_hub(DEFAULT_ENCODER, _TOKENIZER, _DEFAULT_REVISION).read_bytes()
-        )
-        _write_whole(model, quantise(_from_hub(DEFAULT_ENCODER, _MODEL, _DEFAULT_REVISION)))
-    return model, tokenizer
+        return quantise(onnx.load(model_file))
+
+    return _derived("model.onnx", _MODEL, in_bytes)
+
+
+def _derived(name: str, source: str, derive: Callable[[Path], bytes]) -> Path:
+    """A file that is made once from one of the full encoder's, and kept in the hub's cache."""
+    from huggingface_hub.constants import HF_ASSETS_CACHE
+
+    path = Path(HF_ASSETS_CACHE, "scriptkb", f"{_REVISION}-int8", name)
+    if not path.exists():
+        _write_whole(path, derive(_from_hub(FULL_ENCODER, source, _REVISION)))
+    return path
 
 
 def _write_whole(path: Path, data: bytes) -> None:

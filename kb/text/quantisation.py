@@ -4,8 +4,6 @@ ONNX Runtime's own dynamic quantisation takes one scale for a whole batch, so th
 embedding depends on the texts beside it. Here each token gets its own scale.
 """
 
-from pathlib import Path
-
 import numpy as np
 import onnx
 from onnx.helper import make_node, make_opsetid
@@ -15,11 +13,15 @@ from onnx.numpy_helper import from_array, to_array
 _LARGEST_WEIGHT = 63
 
 
-def quantise(model_file: Path) -> bytes:
-    model = onnx.load(model_file)
+def quantise(model: onnx.ModelProto) -> bytes:
     weights = {tensor.name: tensor for tensor in model.graph.initializer}
     weights["step"] = from_array(np.array(1 / 127, np.float32), "step")
     weights["zero"] = from_array(np.array(128, np.uint8), "zero")
+    # From opset 18 on, a reduction's axes are an input and not an attribute.
+    is_recent = any(not opset.domain and opset.version >= 18 for opset in model.opset_import)
+    if is_recent:
+        weights["last"] = from_array(np.array([-1]), "last")
+    inputs, axes = (["last"], None) if is_recent else ([], [-1])
     nodes, quantised = [], set()
     for node in model.graph.node:
         if node.op_type != "MatMul" or node.input[1] not in weights:
@@ -30,7 +32,7 @@ def quantise(model_file: Path) -> bytes:
             quantised.add(x)
             nodes += [
                 make_node("Abs", [x], [f"{x}.abs"]),
-                make_node("ReduceMax", [f"{x}.abs"], [f"{x}.scale"], axes=[-1]),
+                make_node("ReduceMax", [f"{x}.abs", *inputs], [f"{x}.scale"], axes=axes),
                 make_node("Div", [x, f"{x}.scale"], [f"{x}.scaled"]),
                 make_node("QuantizeLinear", [f"{x}.scaled", "step", "zero"], [f"{x}.bytes"]),
             ]

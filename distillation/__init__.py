@@ -1,0 +1,1 @@
+"""How the default encoder's weights are made. See docs/encoder.md."""
