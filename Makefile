@@ -37,7 +37,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check
 	rm -rf build
 	$(BIN)/python -m pip install --quiet --no-deps --target build/typed .
-	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache kb
+	cp -r distillation build/typed
+	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache \
+		kb distillation
 
 neo4j: install
 	$(BIN)/python -m tests.neo4j_server
