@@ -1,3 +1,2 @@
 MATCH (:Scenario {id: $scenario})-[:HAS_SEQUENCE]->(q:Sequence)-[:HAS_STEP]->(t:Step)
-RETURN q.id AS sequence, t.text AS text
-ORDER BY t.slot
+RETURN q.id AS sequence, collect(t.slot) AS slots, collect(t.text) AS texts

@@ -4,6 +4,7 @@ python -m distillation.export WEIGHTS
 """
 
 import sys
+from typing import Any
 
 import torch
 
@@ -20,8 +21,9 @@ def main(weights: str) -> None:
     program = torch.onnx.export(student, example, dynamic_shapes=[sizes], opset_version=18)
     assert program is not None
     model = program.model_proto
-    for part in (model, model.graph, *model.graph.node, *model.graph.input, *model.graph.output):
-        del part.metadata_props[:]  # stack traces, with this machine's paths
+    parts: list[Any] = [*model.graph.node, *model.graph.input, *model.graph.output]
+    for part in parts:
+        del part.metadata_props[:]  # stack traces, which hold paths
     DISTILLED_NETWORK.write_bytes(quantise(model))
 
 

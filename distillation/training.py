@@ -77,7 +77,7 @@ def train(words: Tensor, lessons: list[tuple[Tensor, Tensor]], seconds: float) -
             rows = torch.randint(len(tokens), (size,), device=words.device)
             with torch.autocast("cuda", torch.bfloat16, enabled=words.is_cuda):
                 error = loss(student(words[tokens[rows]]), wanted[rows].float())
-            error.backward()
+            torch.autograd.backward(error)
         for optimiser in optimisers:
             optimiser.param_groups[0]["lr"] = _LEARNING_RATE * min(steps / 50, 1 - done)
             optimiser.step()
@@ -107,7 +107,7 @@ def main() -> None:
     for length in set[int]().union(*parts):
         rows = np.concatenate([part[length] for part in parts if length in part])
         tokens = torch.tensor(rows, device=device)
-        batches = tokens.split(4 * _TOKENS_PER_BATCH // length)
+        batches = torch.split(tokens, 4 * _TOKENS_PER_BATCH // length)
         lessons.append((tokens, torch.cat([taught(teacher, batch) for batch in batches])))
     words = teacher.get_input_embeddings().weight.detach().float()
     torch.save(train(words, lessons, options.seconds).half().cpu().state_dict(), options.weights)

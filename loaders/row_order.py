@@ -11,7 +11,7 @@ from kb.loaders.readings import Reading, fits, readings
 
 Mark = tuple[int, str]  # a row's number, and its cell
 Column = tuple[str, Iterable[list[Mark]]]  # the header, and the marks of each case
-_CLOCK = "times of day"
+_CLOCK, _ISO, _YEAR_FIRST = "times of day", "ISO 8601 times", "dates, year first"
 _MOST_IDLE_HOURS = 16
 
 
@@ -46,6 +46,8 @@ def _ranks(
     candidates = readings(date_format)
     found: dict[str, list[list[int]]] = {}
     for name, reading in candidates.items():
+        if name == _YEAR_FIRST and _ISO in found:  # the same order, at ten times the cost
+            continue
         try:
             found[name] = [_dense([reading(cell) for _, cell in case]) for case in cases]
         except (ValueError, ArithmeticError, re.error):
@@ -71,7 +73,7 @@ def _ranks(
                     f"{other} the order differs. For dates, add --date-format, as in '%d/%m/%Y' "
                     "or '%m/%d/%Y %H:%M'. Otherwise renumber, or add --file-order."
                 )
-    return name if name.startswith("ISO") else " or ".join(found), ranks
+    return name if name == _ISO else " or ".join(found), ranks
 
 
 def _check_midnight(header: str, cases: list[list[Mark]], clock: Reading, row_word: str) -> None:

@@ -26,10 +26,12 @@ class Held:
 
 
 def steps_by_sequence(store: Store, scenario_id: str) -> dict[str, tuple[str, ...]]:
-    steps: dict[str, list[str]] = {}
-    for row in store.rows("steps", scenario=scenario_id):
-        steps.setdefault(row["sequence"], []).append(row["text"])
-    return {id: tuple(texts) for id, texts in steps.items()}
+    return {
+        row["sequence"]: tuple(
+            text for _, text in sorted(zip(row["slots"], row["texts"], strict=True))
+        )
+        for row in store.rows("steps", scenario=scenario_id)
+    }
 
 
 def held(store: Store, scenario_ids: list[str], sources: list[str]) -> list[Held]:
@@ -43,10 +45,14 @@ def held(store: Store, scenario_ids: list[str], sources: list[str]) -> list[Held
 
 def create(store: Store, sequences: list[tuple[Held, int, Sequence]]) -> None:
     """Each with its place in its source."""
-    store.change_each(
-        "create_sequences",
-        [{**vars(held), "source": held.source, "place": place} for held, place, _ in sequences],
-    )
+    # With one source each, since rows that hold no list are loaded many times faster.
+    rows = [
+        {"scenario": s.scenario, "id": s.id, "key": s.key, "place": place}
+        | {"source": s.source, "path": s.sources[0]}
+        for s, place, _ in sequences
+    ]
+    store.change_each("create_sequences", rows)
+    update_sources(store, [held for held, _, _ in sequences if held.sources[1:]])
     steps = (
         {"sequence": held.id, "id": step_id(held.id, slot), "slot": slot, "text": text}
         for held, _, sequence in sequences
