@@ -1,0 +1,44 @@
+"""The default encoder beside the full one that it imitates.
+
+    python -m benchmarks.encoder
+
+It also writes its table into docs/figures.md.
+"""
+
+import time
+from dataclasses import replace
+
+from benchmarks.corpora import descript, descript_gold
+from benchmarks.figures import markdown_table, write_section
+from benchmarks.quality import default_system
+from kb.evaluation.bootstrap import overall
+from kb.evaluation.figures import FIGURES
+from kb.settings import ENGLISH_ENCODERS, FULL_ENCODER
+from kb.text.encoder import load_encoder
+from kb.text.wording import wording
+
+_FIGURES = "b_cubed", "precedes_f1", "order_accuracy"
+
+
+def row(name: str, texts: list[str]) -> list[str]:
+    encoder, start = load_encoder(name), time.process_time()
+    vectors = encoder.embed(texts).vectors
+    cost = (time.process_time() - start) / len(texts)
+    cosine = (vectors * load_encoder(FULL_ENCODER).embed(texts).vectors).sum(axis=1).mean()
+    cases = [replace(case, encoder=name) for case in descript_gold().values()]
+    counts = default_system(cases, ["paraphrase", "precedes", "order"])
+    scores = (f"{overall(FIGURES[figure], counts[figure]):.3f}" for figure in _FIGURES)
+    return [f"`{name}`", f"{cost * 1e6:,.0f}", f"{cosine:.3f}", *scores]
+
+
+def main() -> None:
+    steps = {s for case in descript().values() for steps in case.sequences.values() for s in steps}
+    texts = sorted(set(map(wording, steps)))[::4]
+    header = ["Encoder", "Core time for a step, µs", "Cosine to the full one"]
+    header += [FIGURES[figure].title for figure in _FIGURES]
+    print(table := markdown_table(header, (row(name, texts) for name in ENGLISH_ENCODERS)))
+    write_section("encoder", table)
+
+
+if __name__ == "__main__":
+    main()
