@@ -12,11 +12,13 @@ from kb.loaders.prose import is_prose, refuse_prose
 from kb.loaders.record import Record
 from kb.loaders.source import Source
 
-_NAMES_NO_SCENARIO = re.compile(
-    r"\W*(steps|instructions|directions|method|procedure|preparation"
-    r"|(sequence|version|variant|person|writer|worker|participant|example|list) #?(\d+|[a-z])|\d*)",
+_METHOD = re.compile(r"\W*(steps|instructions|directions|method|procedure|preparation)", re.I)
+_VERSION = re.compile(
+    r"\W*((sequence|version|variant|person|writer|worker|participant|example|list) #?(\d+|[a-z])"
+    r"|\d*)",
     re.IGNORECASE,
 )
+_NAMES_NO_SCENARIO = re.compile(f"{_METHOD.pattern}|{_VERSION.pattern}", re.IGNORECASE)
 _INGREDIENTS = re.compile(r"\W*ingredients( for .*| ?\(.*\))?\W*", re.IGNORECASE)
 _HOLDS_NO_STEPS = re.compile(
     rf"{_INGREDIENTS.pattern}|\W*(tools|materials|supplies|equipment|(what )?you('ll| will)? need"
@@ -30,8 +32,12 @@ _LABEL_LEVEL = 7  # below every heading
 
 @dataclass
 class _Section:
-    titles: list[str]  # from the outermost in
+    headings: list[Heading]  # from the outermost in
     blocks: list[Block] = field(default_factory=list)
+
+    @property
+    def titles(self) -> list[str]:
+        return [heading.text for heading in self.headings]
 
 
 def records(source: Source, markup: bool) -> Iterator[Record]:
@@ -41,15 +47,44 @@ def records(source: Source, markup: bool) -> Iterator[Record]:
     if any(isinstance(block, Item) and block.nested for block in found):
         source.warnings.append("nested items were taken for steps of the list around them.")
     left_out: list[int] = []
-    sections = _sections(_with_steps_for_headings(found, left_out))
+    sections = _with_steps(_sections(_with_steps_for_headings(found, left_out)), left_out)
+    title = next((block.line for block in found if isinstance(block, Heading)), None)
+    has_parts = False
+    for headings, group in groupby(sections, lambda section: _whole(section.headings, title)):
+        parts = list(group)
+        sequences = [one for part in parts for one in _sequences(part.blocks, left_out)]
+        if sequences and parts[-1].headings != headings:
+            has_parts = True
+            sequences.sort()
+            sequences = [(sequences[0][0], [step for _, steps in sequences for step in steps])]
+        names = [h.text for h in headings if not _NAMES_NO_SCENARIO.fullmatch(h.text)]
+        for line, steps in sequences:
+            yield Record(f"line {line}", steps, names[-1] if names else None)
+    if has_parts:
+        source.warnings.append(
+            'titles under a heading such as "Instructions" were taken for parts of one sequence.'
+        )
+    source.left_out("text that is no list of steps", [f"line {n}" for n in sorted(left_out)])
+
+
+def _whole(headings: list[Heading], title_line: int | None) -> list[Heading]:
+    """Without those that name only a part, as "Dough" does under "Instructions"."""
+    end = None
+    for depth, heading in enumerate(headings, 1):
+        if end is None:
+            is_title = heading.level == 1 and heading.line == title_line
+            end = depth if _METHOD.fullmatch(heading.text) and not is_title else None
+        elif _VERSION.fullmatch(heading.text):
+            end = depth
+    return headings[:end]
+
+
+def _with_steps(sections: Iterator[_Section], left_out: list[int]) -> Iterator[_Section]:
     for section, following in pairwise([*sections, _Section([])]):
         if _holds_no_steps(section, following):
             left_out += [block.line for block in section.blocks[:1]]
-            continue
-        names = [title for title in section.titles if not _NAMES_NO_SCENARIO.fullmatch(title)]
-        for line, steps in _sequences(section.blocks, left_out):
-            yield Record(f"line {line}", steps, names[-1] if names else None)
-    source.left_out("text that is no list of steps", [f"line {n}" for n in sorted(left_out)])
+        else:
+            yield section
 
 
 def _holds_no_steps(section: _Section, following: _Section) -> bool:
@@ -86,14 +121,17 @@ def _sections(found: Iterator[Block]) -> Iterator[_Section]:
     above: list[Heading] = []
     section = _Section([])
     for block, following in pairwise([*found, None]):
-        if isinstance(block, Paragraph) and _is_title(block, following, above):
+        if isinstance(block, Paragraph) and _is_component(block, above):
+            block = Heading(block.line, block.lines[0], _LABEL_LEVEL + 2)
+        elif isinstance(block, Paragraph) and _is_title(block, following, above):
             block = Heading(block.line, block.lines[0], _LABEL_LEVEL)
         if isinstance(block, Heading):
             yield section
             names_none = block.level == _LABEL_LEVEL and _is_part(block.text)
             level = block.level + names_none
-            above = [h for h in above if h.level < level] + [Heading(block.line, block.text, level)]
-            section = _Section([heading.text.rstrip(": ") for heading in above])
+            heading = Heading(block.line, block.text.rstrip(": "), level)
+            above = [*(outer for outer in above if outer.level < level), heading]
+            section = _Section(above)
         elif block:
             section.blocks.append(block)
     yield section
@@ -102,6 +140,13 @@ def _sections(found: Iterator[Block]) -> Iterator[_Section]:
 def _is_part(title: str) -> bool:
     title = title.rstrip(": ")
     return bool(_NAMES_NO_SCENARIO.fullmatch(title) or _HOLDS_NO_STEPS.fullmatch(title))
+
+
+def _is_component(paragraph: Paragraph, above: list[Heading]) -> bool:
+    """Such as "For the sauce:", among a recipe's ingredients or steps."""
+    text, *more = paragraph.lines
+    in_recipe = any(_METHOD.fullmatch(h.text) or _INGREDIENTS.fullmatch(h.text) for h in above)
+    return in_recipe and not more and is_label(text) and text.lower().startswith("for the ")
 
 
 def _is_title(paragraph: Paragraph, following: Block | None, above: list[Heading]) -> bool:

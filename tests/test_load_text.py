@@ -100,5 +100,35 @@ def test_only_a_recipes_method_is_a_sequence(tmp_path, recipe):
     assert named(tmp_path, "t.md", recipe) == [("Pancakes", "mix", "fry")]
 
 
+@pytest.mark.parametrize(
+    "recipe",
+    [
+        "# Pie\n## Instructions\n### Dough\n1. mix\n2. roll\n### Filling\n1. chop\n2. bake",
+        "# Pie\n## Method\n1. mix\n### Preparation\n2. roll\n### Tips\n- hurry\n"
+        "### Filling\nchop\nbake",
+        "## Steps\n### Dough\n#### Step 1: mix\n#### Step 2: roll\n### Filling\n- chop\n- bake",
+        "# Ingredients\n- flour\n# Directions\n## Dough\n- mix\n- roll\n## Filling\n- chop\n- bake",
+        "## Method\n**For the dough:**\n1. mix\n2. roll\n\n**For the filling:**\n1. chop\n2. bake",
+        "Pie\n\nIngredients:\n\nFor the dough:\n- flour\n- water\n\nMethod:\n\n"
+        "For the dough:\n1. mix\n2. roll\n\nFor the filling:\n1. chop\n2. bake",
+    ],
+)
+def test_the_parts_of_a_method_are_one_sequence(tmp_path, recipe):
+    assert named(tmp_path, "Pie.md", recipe) == [("Pie", "mix", "roll", "chop", "bake")]
+    assert "parts of one sequence" in loaded(tmp_path, "Pie.md", recipe).notes[0]
+
+
+@pytest.mark.parametrize(
+    ("content", "second"),
+    [
+        ("# Instructions\n## pie\n- mix\n- bake\n## tea\n- boil\n- pour", "tea"),
+        ("# pie\n## Steps\n### Version 1\n- mix\n- bake\n### Version 2\n- boil\n- pour", "pie"),
+        ("# pie\n## Steps\n### A\n- mix\n### B\n- bake\n# pie\n## Steps\n- boil\n- pour", "pie"),
+    ],
+)
+def test_other_scenarios_and_versions_are_no_parts(tmp_path, content, second):
+    assert named(tmp_path, "t.md", content) == [("pie", "mix", "bake"), (second, "boil", "pour")]
+
+
 def test_a_dot_within_a_files_name_stays_in_its_scenario(tmp_path):
     assert named(tmp_path, "1. making tea.txt", "boil\npour") == [("1. making tea", "boil", "pour")]
