@@ -1,6 +1,5 @@
 """File in, sequences out: one module for each format, listed in `formats`."""
 
-import re
 from collections.abc import Iterable
 from os import PathLike
 from pathlib import Path
@@ -8,17 +7,12 @@ from pathlib import Path
 from kb.errors import InputError
 from kb.loaders import formats
 from kb.loaders.loaded import STDIN, Loaded, LoadedFile
+from kb.loaders.names import ending, is_about_its_folder, scenario_of, visible_in
 from kb.loaders.options import ReadOptions
-from kb.loaders.source import NotSequencesError, opened
+from kb.loaders.source import NotSequencesError, errors_of, opened
 
 __all__ = ["STDIN", "Loaded", "ReadOptions", "load"]
 
-_ABOUT_THE_FOLDER = re.compile(
-    r"(.*[-_. ])?(read_?me|licen[cs]es?|copying|notices?|change(log|s)|contribut(ing|ors)|authors"
-    r"|credits|citation|requirements|code.of.conduct)([-_.].*)?\.(md|markdown|te?xt)",
-    re.IGNORECASE,
-)
-_ENDINGS = re.compile(r"(\.[^.\s]+)+$")
 _CHOOSE_FORMAT = f"Name it with --format: {', '.join(formats.FORMATS)}."
 
 
@@ -39,7 +33,7 @@ def load(
         path = None if given == "-" else Path(given)
         if path and path.is_dir():
             _load_folder(path, scenario, options, loaded)
-        elif format := wanted or (path and formats.format_of(_ending(path))):
+        elif format := wanted or (path and formats.format_of(ending(path))):
             _load_file(path, format, scenario, options, loaded)
         elif path and not path.exists():
             raise InputError(f"{path}: No such file or directory")
@@ -48,21 +42,16 @@ def load(
     return loaded
 
 
-def _ending(file: Path) -> str:
-    return Path(file.name.lower().removesuffix(".gz")).suffix
-
-
 def _load_folder(folder: Path, scenario: str | None, options: ReadOptions, loaded: Loaded) -> None:
     wanted = options.get("format")
-    for file in sorted(folder.rglob("*")):
-        hidden = any(part.startswith((".", "~$")) for part in file.relative_to(folder).parts)
-        if hidden or (file.is_dir() and not file.is_symlink()):
+    for file in visible_in(folder):
+        if file.is_dir() and not file.is_symlink():
             continue
         if not file.is_file():
             loaded.skip(file, "not a plain file.")
-        elif not (format := formats.format_of(_ending(file), wanted)):
+        elif not (format := formats.format_of(ending(file), wanted)):
             loaded.skip(file, f"not named as {wanted}." if wanted else "not a known format.")
-        elif _ABOUT_THE_FOLDER.fullmatch(file.name.removesuffix(".gz")):
+        elif is_about_its_folder(file):
             loaded.skip(file, "named like a README or licence. Give its path to read it.")
         else:
             try:
@@ -76,14 +65,9 @@ def _load_file(
 ) -> None:
     name = str(file or STDIN)
     origin = str(file.resolve()) if file else STDIN
-    default = _ENDINGS.sub("", file.name).replace("_", " ") if file else ""
-    try:
-        with opened(file, options) as source:
-            sequences = loaded.extend(formats.read(format, source), origin, scenario, default)
-    except InputError as error:
-        raise type(error)(f"{name}: {error}") from error
-    except OSError as error:
-        raise InputError(f"{name}: {error.strerror or error}") from error
+    default = scenario_of(file) if file else ""
+    with errors_of(name), opened(file, options) as source:
+        sequences = loaded.extend(formats.read(format, source), origin, scenario, default)
     names = {sequence.scenario for sequence in sequences}
     if len(names) > 1 and default in names:
         source.warnings.append(f"any sequence that names no scenario went to {default!r}.")

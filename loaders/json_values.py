@@ -1,11 +1,13 @@
 """Parsing JSON, and the object that both JSON formats use for a sequence."""
 
 import json
+from collections.abc import Iterable, Iterator
 from typing import Any
 
 from kb.errors import InputError
 from kb.loaders.limits import MAX_NESTING
 from kb.loaders.record import Record
+from kb.loaders.source import lines
 
 TOO_DEEP = f"it is nested more than {MAX_NESTING} deep."
 
@@ -40,6 +42,20 @@ def parse(text: str, first_line: int = 1, lenient: bool = False) -> Any:
         raise InputError(f"from line {first_line}: {problem}.") from error
     except RecursionError as error:
         raise InputError(f"line {first_line}: {TOO_DEEP}") from error
+
+
+def line_values(texts: Iterable[str]) -> Iterator[tuple[Any, str]]:
+    """The value on each line that isn't blank, with its place."""
+    for number, line in enumerate(texts, 1):
+        if line.strip():
+            yield parse(line.rstrip(), number), f"line {number}"
+
+
+def listed_values(text: str) -> Iterator[tuple[Any, str]]:
+    """From JSON Lines, or from one JSON list."""
+    if text.lstrip().startswith("["):
+        return ((value, f"item {number}") for number, value in enumerate(parse(text), 1))
+    return line_values(lines(text))
 
 
 def fields(value: Any) -> dict[str, Any]:

@@ -1,6 +1,5 @@
 """Pairs and partial orders for `kb train`: JSON Lines, or one JSON list as proScript has."""
 
-from collections.abc import Iterator
 from graphlib import CycleError, TopologicalSorter
 from os import PathLike
 from pathlib import Path
@@ -10,8 +9,9 @@ from pydantic import BaseModel, StringConstraints, ValidationError
 
 from kb.errors import InputError
 from kb.limits import MAX_NAME_CHARACTERS, MAX_STEP_CHARACTERS
-from kb.loaders.json_values import parse
-from kb.loaders.source import lines, opened
+from kb.loaders.json_values import listed_values
+from kb.loaders.source import errors_of, opened
+from kb.loaders.validation import refusal
 from kb.ranking.general_orders import PartialOrder
 from kb.text.wording import check_text
 
@@ -57,24 +57,11 @@ class _ProScript(BaseModel):
 
 def read_orders(path: str | PathLike[str]) -> list[PartialOrder]:
     """Each record's fields say which form it has."""
-    try:
-        with opened(None if path == "-" else Path(path), {}) as source:
-            orders = [_order(value, place) for value, place in _values(source.text())]
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
-    except OSError as error:
-        raise InputError(f"{path}: {error.strerror or error}") from error
+    with errors_of(path), opened(None if path == "-" else Path(path), {}) as source:
+        orders = [_order(value, place) for value, place in listed_values(source.text())]
     if not orders:
         raise InputError(f"{path}: there is no pair or partial order in it.")
     return orders
-
-
-def _values(text: str) -> Iterator[tuple[Any, str]]:
-    if text.lstrip().startswith("["):
-        values: Any = parse(text, 1)
-        return ((value, f"item {number}") for number, value in enumerate(values, 1))
-    numbered = ((number, line) for number, line in enumerate(lines(text), 1) if line.strip())
-    return ((parse(line.rstrip(), number), f"line {number}") for number, line in numbered)
 
 
 def _order(value: Any, place: str) -> PartialOrder:
@@ -84,9 +71,7 @@ def _order(value: Any, place: str) -> PartialOrder:
     try:
         return _checked(form.model_validate(value).order())
     except ValidationError as error:
-        problem = error.errors()[0]
-        field = ".".join(map(str, problem["loc"]))
-        raise InputError(f"{place}: `{field}`: {problem['msg']}.") from error
+        raise refusal(place, error) from error
     except InputError as error:
         raise InputError(f"{place}: {error}") from error
 

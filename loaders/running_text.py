@@ -10,8 +10,9 @@ from pathlib import Path
 from typing import IO, Any
 
 from kb.errors import InputError
-from kb.loaders.json_values import parse
+from kb.loaders.json_values import line_values
 from kb.loaders.loaded import STDIN
+from kb.loaders.names import ending, visible_in
 
 _ENDINGS = (".txt", ".text", ".jsonl", ".ndjson", ".csv")
 _PASSAGE_CHARACTERS = 1 << 20
@@ -38,19 +39,10 @@ def _files(given: str | PathLike[str]) -> list[Path | None]:
         raise InputError(f"{path}: No such file or directory")
     if not path.is_dir():
         return [path]
-    files = [
-        file
-        for file in sorted(path.rglob("*"))
-        if _ending(file) in _ENDINGS and file.is_file()
-        if not any(part.startswith(".") for part in file.relative_to(path).parts)
-    ]
+    files = [file for file in visible_in(path) if ending(file) in _ENDINGS and file.is_file()]
     if not files:
         raise InputError(f"{path}: no file in it ends in {', '.join(_ENDINGS)}.")
     return [*files]
-
-
-def _ending(file: Path) -> str:
-    return Path(file.name.lower().removesuffix(".gz")).suffix
 
 
 def _open(file: Path | None) -> IO[str]:
@@ -62,14 +54,13 @@ def _open(file: Path | None) -> IO[str]:
 
 
 def _texts(file: Path | None) -> Iterator[str]:
-    ending, name = _ending(file) if file else "", file or STDIN
+    kind, name = ending(file) if file else "", file or STDIN
     try:
         with _open(file) as stream:
-            if ending in (".jsonl", ".ndjson"):
-                for number, line in enumerate(stream, 1):
-                    if line.strip():
-                        yield text_field(parse(line.rstrip(), number), f"line {number}")
-            elif ending == ".csv":
+            if kind in (".jsonl", ".ndjson"):
+                for value, place in line_values(stream):
+                    yield text_field(value, place)
+            elif kind == ".csv":
                 for number, row in enumerate(csv.DictReader(stream), 1):
                     yield text_field(row, f"row {number}")
             else:

@@ -68,6 +68,17 @@ def check_size(size: int, most_bytes: int = MAX_FILE_BYTES) -> None:
 
 
 @contextmanager
+def errors_of(file: object) -> Iterator[None]:
+    """What goes wrong in reading becomes an InputError that names the file."""
+    try:
+        yield
+    except InputError as error:
+        raise type(error)(f"{file}: {error}") from error
+    except OSError as error:
+        raise InputError(f"{file}: {error.strerror or error}") from error
+
+
+@contextmanager
 def opened(path: Path | None, options: ReadOptions) -> Iterator[Source]:
     """`None` is standard input."""
     with ExitStack() as stack:

@@ -1,4 +1,4 @@
-"""The measures to choose from, and the figures that each gives."""
+"""The figures that the measures give, each with its formula."""
 
 from collections.abc import Callable
 from dataclasses import dataclass

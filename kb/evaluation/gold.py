@@ -14,8 +14,10 @@ from kb.errors import InputError
 from kb.evaluation.cases import END, START, Case
 from kb.evaluation.metrics import with_ends
 from kb.loaders import Loaded
+from kb.loaders.names import scenario_of, visible_in
 from kb.loaders.record import Record
-from kb.loaders.source import check_size
+from kb.loaders.source import check_size, errors_of
+from kb.loaders.validation import refusal
 from kb.sequences import name_key
 
 _CATCH_ALLS = {"relnscrev", "unrelev"}  # DeScript's labels for steps that are in no set
@@ -48,21 +50,17 @@ def read_gold(paths: Iterable[str | PathLike[str]]) -> dict[str, Case]:
     """By `name_key`. What several files say of one scenario is merged, sets by their label."""
     cases: dict[str, Case] = {}
     for file in (file for path in paths for file in _files(Path(path))):
-        try:
+        with errors_of(file):
             for found in _read(file):
                 key = name_key(found.name)
                 cases[key] = _merged(cases[key], found) if key in cases else found
-        except InputError as error:
-            raise InputError(f"{file}: {error}") from error
-        except OSError as error:
-            raise InputError(f"{file}: {error.strerror}") from error
     return cases
 
 
 def _files(path: Path) -> list[Path]:
     if not path.is_dir():
         return [path]
-    if files := sorted(file for file in path.rglob("[!.]*") if file.suffix.lower() in _FORMATS):
+    if files := [file for file in visible_in(path) if file.suffix.lower() in _FORMATS]:
         return files
     raise InputError(f"{path} holds no gold file. Known endings: {', '.join(_FORMATS)}.")
 
@@ -71,7 +69,7 @@ def _read(file: Path) -> list[Case]:
     check_size(file.stat().st_size)
     if (read := _FORMATS.get(file.suffix.lower())) is None:
         raise InputError(f"the format is unknown. Known endings: {', '.join(_FORMATS)}.")
-    if cases := list(read(file.read_bytes(), file.name.partition(".")[0].replace("_", " "))):
+    if cases := list(read(file.read_bytes(), scenario_of(file))):
         return cases
     raise InputError("the file holds no gold.")
 
@@ -100,7 +98,7 @@ def _descript_sets(data: bytes, name: str) -> Iterator[Case]:
             try:
                 item = _Item.model_validate(element.attrib)
             except ValidationError as error:
-                raise _refusal(f"an item of {event!r}", error) from error
+                raise refusal(f"an item of {event!r}", error) from error
             gold = None if event.lower() in _CATCH_ALLS else event
             slots[f"{item.source}:{item.script}"].append((item.slot, item.original, gold))
     for key in sorted(slots, key=lambda key: (len(key), key)):
@@ -114,7 +112,7 @@ def _labelled_lines(data: bytes, name: str) -> Iterator[Case]:
             try:
                 line = _LabelledSequence.model_validate_json(text)
             except ValidationError as error:
-                raise _refusal(f"line {number}", error) from error
+                raise refusal(f"line {number}", error) from error
             if len(line.steps) != len(line.events):
                 raise InputError(
                     f'line {number}: "events" needs one label, or null, for each step.'
@@ -134,7 +132,7 @@ def _graph(data: bytes, name: str) -> Iterator[Case]:
     try:
         graph = _Graph.model_validate_json(data)
     except ValidationError as error:
-        raise _refusal("not a gold graph", error) from error
+        raise refusal("not a gold graph", error) from error
     if unknown := {end for edge in graph.edges for end in edge} - graph.steps.keys():
         raise InputError(f'an edge names {min(unknown)!r}, which is not in "steps".')
     edges = [(graph.steps[source], graph.steps[target]) for source, target in graph.edges]
@@ -142,12 +140,6 @@ def _graph(data: bytes, name: str) -> Iterator[Case]:
         edges = with_ends(graph.steps.values(), edges)
     if edges:
         yield Case(graph.scenario or name, {}, graph=frozenset(edges))
-
-
-def _refusal(place: str, error: ValidationError) -> InputError:
-    problem = error.errors()[0]
-    field = ".".join(map(str, problem["loc"]))
-    return InputError(": ".join(filter(None, [place, field, problem["msg"]])) + ".")
 
 
 _FORMATS: dict[str, Callable[[bytes, str], Iterator[Case]]] = {
