@@ -12,6 +12,7 @@ from kb.prose import pair_rankers, parsing
 from kb.prose.mining import mine
 from kb.prose.stories import story_clauses
 from kb.text.sentences import sentences
+from tests import loading
 from tests.helpers import BUS, labels, run_kb
 
 RIDES = [
@@ -88,13 +89,29 @@ def test_stories_in_json_lines_keep_their_scenario_and_key(embedded, tmp_path):
 
 
 @pytest.mark.parametrize(
+    "content",
+    [
+        "We’ll board it and sit down.\n\nI walked to the cafe\u0301.",
+        "We'll board it and sit down.\r\rI walked to the café.\r",
+        "We'll board it and sit down.\r\n\xa0\r\nI walked to the café.",
+        json.dumps([{"text": "We’ll board it and sit down."}, {"text": "I walked to the café."}]),
+    ],
+    ids=["word processor", "old line ends", "no-break space", "list"],
+)
+def test_how_stories_were_saved_does_not_matter(tmp_path, content):
+    found = loading.steps(tmp_path, "rides.txt", content, format="stories")
+    assert found == [["board it", "sit down"], ["walk to the café"]]
+
+
+@pytest.mark.parametrize(
     ("content", "message"),
     [
+        ('// rides\n{"text": "I paid."}', "line 1, column 1: not JSON"),
         ('{"story": "I paid."}', 'line 1: there is no "text"'),
         ("I paid.\n\nI " + "ran and " * 300 + "left.", "story 2: a sentence has 2,407 char"),
         ("I paid. " * 1001, "1,001 sentences"),
     ],
-    ids=["no text", "long sentence", "long story"],
+    ids=["comment", "no text", "long sentence", "long story"],
 )
 def test_bad_stories_are_refused(embedded, tmp_path, content, message):
     (tmp_path / "bad.txt").write_text(content)
