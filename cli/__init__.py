@@ -10,8 +10,8 @@ from kb.errors import KBError
 
 # In the order of the help. Importing one adds its commands.
 _COMMAND_MODULES = (
-    "ingest contents corrections training order_questions participants step_questions "
-    "text_questions service export backup evaluation"
+    "ingest building browsing raw_cypher corrections training order_questions batch participants "
+    "step_questions text_questions service export backup evaluation"
 ).split()
 
 

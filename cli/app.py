@@ -2,6 +2,7 @@
 
 import logging
 from collections import defaultdict
+from collections.abc import Collection
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -52,6 +53,17 @@ Context = Annotated[str | None, typer.Option(help="A text to find the scenario b
 Phrase = Annotated[str, typer.Argument(help="An event, in any words, or its id.")]
 
 _given_first: dict[str, str | None] = {}
+
+
+def choice_of(known: Collection[str], remark: str = "", *names: str) -> Any:
+    """An option that takes one of these, or several if it may be repeated."""
+
+    def check(given: Any) -> Any:
+        if set([given] if isinstance(given, str) else given or ()) - set(known):
+            raise typer.BadParameter(f"choose from {', '.join(known)}.")
+        return given
+
+    return typer.Option(*names, help=f"One of {', '.join(known)}. {remark}", callback=check)
 
 
 def _print_version(wanted: bool) -> None:

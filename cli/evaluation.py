@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kb.cli.app import SHARE, Db, Json, app, knowledge_base
+from kb.cli.app import SHARE, Db, Json, app, choice_of, knowledge_base
 from kb.cli.output import count, emit, note, progress, show, table, text
 from kb.evaluation import MEASURES
 from kb.settings import METHODS, RANKERS
@@ -17,15 +16,6 @@ if TYPE_CHECKING:
     from rich.text import Text
 
     from kb.results.evaluation import Difference, Estimate, Evaluation, FigureScores, SystemScore
-
-
-def _choice_of(known: Collection[str], rest: str) -> Any:
-    def check(given: list[str] | None) -> list[str] | None:
-        if set(given or ()) - set(known):
-            raise typer.BadParameter(f"choose from {', '.join(known)}.")
-        return given
-
-    return typer.Option(help=f"One of {', '.join(known)}. {rest}", callback=check)
 
 
 @app.command("eval", rich_help_panel=SHARE)
@@ -44,10 +34,10 @@ def evaluate(
     labelled_only: Annotated[
         bool, typer.Option("--labelled-only", help="Use only the sequences in the gold.")
     ] = False,
-    method: Annotated[list[str] | None, _choice_of(METHODS, "Repeat to compare.")] = None,
-    ranker: Annotated[list[str] | None, _choice_of(RANKERS, "Repeat to compare.")] = None,
+    method: Annotated[list[str] | None, choice_of(METHODS, "Repeat to compare.")] = None,
+    ranker: Annotated[list[str] | None, choice_of(RANKERS, "Repeat to compare.")] = None,
     measure: Annotated[
-        list[str] | None, _choice_of(MEASURES, "Repeatable. Default: all that apply.")
+        list[str] | None, choice_of(MEASURES, "Repeatable. Default: all that apply.")
     ] = None,
     granularity: Annotated[float, typer.Option(min=-1, max=1, help="As for kb induce.")] = 0,
     encoder: Annotated[str | None, typer.Option(help="Default: each scenario's own.")] = None,

@@ -6,20 +6,19 @@ from typing import Annotated
 
 import typer
 
-from kb.cli.app import SHARE, Db, Json, ScenarioName, app, knowledge_base
-from kb.cli.output import emit, note, print_json, show, text
+from kb.cli.app import SHARE, Db, Json, ScenarioName, app, choice_of, knowledge_base
+from kb.cli.output import emit, print_json, show, text
+from kb.cli.remarks import stale_note
 from kb.errors import InputError
 from kb.export import FORMATS
-
-_CHOICES = ", ".join(FORMATS)
+from kb.store.files import is_part_of_store
 
 
 @app.command(rich_help_panel=SHARE)
 def export(
     scenario: ScenarioName,
     format: Annotated[
-        str | None,
-        typer.Option("--format", "-f", help=f"{_CHOICES}. Default: by the suffix, else json."),
+        str | None, choice_of(FORMATS, "Default: by the suffix, else json.", "--format", "-f")
     ] = None,
     output: Annotated[
         Path | None, typer.Option("--output", "-o", help="A file. Default: standard output.")
@@ -35,12 +34,10 @@ def export(
     Example: kb export "riding a bus" -o bus.svg
     """
     format = format or _format_of(output)
-    if format not in FORMATS:
-        raise typer.BadParameter(f"choose from {_CHOICES}.", param_hint="--format")
     with knowledge_base(db) as kb:
         made = kb.export(scenario, format, min_frequency)
     if made.stale:
-        note("This graph is older than its sequences. Run kb induce.")
+        stale_note(made.scenario)
     if output is not None:
         _write(output, made.content)
         written = {"scenario": made.scenario, "format": format, "path": str(output)}
@@ -51,16 +48,19 @@ def export(
         sys.stdout.buffer.write(made.content.encode())
 
 
-def _format_of(output: Path | None) -> str | None:
+def _format_of(output: Path | None) -> str:
     if output is None:
         return "json"
-    return next((name for name, f in FORMATS.items() if f.suffix == output.suffix.lower()), None)
+    for name, format in FORMATS.items():
+        if format.suffix == output.suffix.lower():
+            return name
+    raise typer.BadParameter(f"choose from {', '.join(FORMATS)}.", param_hint="--format")
 
 
 def _write(output: Path, content: str) -> None:
-    if Path(f"{output}.turn").exists():  # the lock that lies beside every embedded store
-        raise InputError(f"{output} is a store. Choose another file for --output.")
     try:
+        if is_part_of_store(output.resolve()):
+            raise InputError(f"{output} belongs to a store. Choose another file for --output.")
         output.write_bytes(content.encode())
     except OSError as error:
         raise InputError(f"{output} can't be written: {error.strerror}.") from error

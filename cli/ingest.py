@@ -75,8 +75,8 @@ def ingest(
         return
     with knowledge_base(db) as kb, progress("Ingesting"):
         result = kb.ingest(*paths, scenario=scenario, replace=replace, **options)
-    ingest_notes(result)
-    emit(result, as_json, ingested)
+    _ingest_notes(result)
+    emit(result, as_json, _ingested)
 
 
 def _print_notes(notes: list[str]) -> None:
@@ -103,7 +103,7 @@ def _previewed(preview: IngestPreview) -> None:
     show(text(f"Read {count(preview.sequences, 'sequence')}. Nothing was stored."))
 
 
-def ingest_notes(result: Ingested) -> None:
+def _ingest_notes(result: Ingested) -> None:
     _print_notes(result.notes)
     if result.missing:
         note(
@@ -112,7 +112,7 @@ def ingest_notes(result: Ingested) -> None:
         )
 
 
-def ingested(result: Ingested) -> None:
+def _ingested(result: Ingested) -> None:
     names = result.scenarios
     where = repr(names[0]) if len(names) == 1 else count(len(names), "scenario")
     others = {

@@ -1,17 +1,12 @@
-"""Commands that ask about one event or two, and the one that asks many questions at once."""
+"""Commands that ask about one event or two."""
 
-import json
-import os
-import sys
-from collections.abc import Iterator
 from typing import Annotated
 
 import typer
 
 from kb.cli import order_views as views
 from kb.cli.app import ASK, Context, Db, InScenario, Json, Phrase, app, knowledge_base
-from kb.cli.output import emit, print_json
-from kb.errors import InputError
+from kb.cli.output import emit
 
 Direct = Annotated[bool, typer.Option("--direct", help="Only the graph's immediate neighbours.")]
 MinConfidence = Annotated[
@@ -87,36 +82,3 @@ add_pair_command(
 add_pair_command(
     "explain", "Show the sequences for and against an order.", '"pay" "sit down"', views.explanation
 )
-
-
-@app.command(rich_help_panel=ASK)
-def batch(db: Db = None, as_json: Json = False) -> None:
-    """Answer JSON Lines from standard input, one line for each.
-
-    Example: echo '{"op": "before", "event": "pay the fare"}' | kb batch
-    """
-    with knowledge_base(db) as kb:
-        for lines in _waiting_lines():
-            for answer in kb.batch(map(_request, lines)):
-                print_json(answer, flush=False)
-            sys.stdout.flush()
-
-
-def _waiting_lines() -> Iterator[list[bytes]]:
-    """All the lines that have arrived, so that a caller may wait for each reply."""
-    unfinished = bytearray()
-    while data := os.read(sys.stdin.fileno(), 1 << 20):
-        whole, newline, rest = data.rpartition(b"\n")
-        if newline:
-            yield bytes(unfinished + whole).split(b"\n")
-            unfinished.clear()
-        unfinished += rest
-    if unfinished:
-        yield [bytes(unfinished)]
-
-
-def _request(line: bytes) -> object:
-    try:
-        return json.loads(line)
-    except (ValueError, RecursionError) as error:
-        return InputError(f"This line is not JSON: {error}.")

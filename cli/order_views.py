@@ -2,16 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 from kb.cli.output import bar, count, note, show, table, text
+from kb.cli.remarks import (
+    heading,
+    match_notes,
+    origin_notes,
+    pair_notes,
+    quoted,
+    stale_note,
+    unseen_notes,
+)
 
 if TYPE_CHECKING:
-    from rich.text import Text
-
-    from kb.results.events import Answer, Event, Match
-    from kb.results.order import Explanation, Matches, Neighbours, Order, PairAnswer, Same
+    from kb.results.order import Explanation, Matches, Neighbours, Order, Same
 
 PairView = Callable[[Any, str, str], None]
 _MOST_WITNESSES = 8
@@ -25,40 +31,6 @@ _RELATIONS = {
 }
 
 
-def quoted(phrase: str) -> str:
-    return f"“{phrase}”"
-
-
-def origin_notes(answer: Answer) -> None:
-    if answer.rival_scenarios:
-        note(f"Also fits: {', '.join(answer.rival_scenarios)}. Choose with --scenario.")
-    if answer.stale:
-        note(f"The graph of {answer.scenario!r} is older than its sequences. Run kb induce.")
-
-
-def match_notes(phrase: str, match: Match | None, nearest: Sequence[Event] = ()) -> None:
-    """Say so whenever an answer is not plainly for what was asked."""
-    if match is None:
-        offers = ", ".join(quoted(event.label) for event in nearest)
-        note(f"No event matches {quoted(phrase)}." + (f" Nearest: {offers}." if offers else ""))
-    elif match.uncertain:
-        rivals = (
-            f" It may also mean {' or '.join(map(quoted, match.rivals))}." if match.rivals else ""
-        )
-        note(f"Unsure that {quoted(phrase)} means {quoted(match.label)}.{rivals}")
-
-
-def pair_notes(answer: PairAnswer, first: str, second: str) -> None:
-    half = len(answer.nearest) // 2 if answer.first is answer.second is None else None
-    match_notes(first, answer.first, answer.nearest[:half])
-    match_notes(second, answer.second, answer.nearest[half:])
-    origin_notes(answer)
-
-
-def heading(words: str, answer: Answer) -> Text:
-    return text(words, "bold") + text(answer.scenario and f"  in {answer.scenario}", "dim")
-
-
 def matches(answer: Matches) -> None:
     if not answer.events:
         note("No event matches." + (" These are the nearest." if answer.nearest else ""))
@@ -70,7 +42,7 @@ def matches(answer: Matches) -> None:
             rows.add_row(label, text(event.scenario), f"{event.score:.2f}", wordings)
         show(rows)
     if answer.stale:
-        note("A graph is older than its sequences. Run kb induce.")
+        stale_note(None)
 
 
 def neighbours(answer: Neighbours, side: str, phrase: str) -> None:
@@ -99,18 +71,6 @@ def _verdict(answer: Order | Explanation, first: str, second: str) -> None:
     if not (answer.first and answer.second) or answer.relation == "same":
         evidence = "inferred from the wording alone"
     show(text(f"Probability that {names[0]} is first: {answer.probability:.2f} ({evidence})"))
-
-
-def unseen_notes(answer: Answer, inferred: bool) -> None:
-    lack = f"There is no scenario {answer.scenario!r}" if answer.scenario else "No scenario fits"
-    if inferred:
-        note(f"{lack}, so the general ranker inferred this.")
-    elif answer.rival_scenarios:
-        note(f"{lack}.")
-    else:
-        note(f"{lack}. To infer an order all the same, run kb train.")
-    if answer.rival_scenarios:
-        note(f"Did you mean {' or '.join(map(repr, answer.rival_scenarios))}?")
 
 
 def order(answer: Order, first: str, second: str) -> None:

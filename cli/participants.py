@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kb.cli.app import ASK, Context, Db, InScenario, Json, app, knowledge_base
-from kb.cli.order_views import heading, match_notes, origin_notes, quoted
 from kb.cli.output import emit, show, table, text
+from kb.cli.remarks import heading, match_notes, origin_notes, quoted
 
 if TYPE_CHECKING:
     from kb.results.participants import Participants

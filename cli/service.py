@@ -4,13 +4,12 @@ from typing import Annotated
 
 import typer
 
-from kb.cli.app import SHARE, Db, Json, app, knowledge_base
+from kb.cli.app import SHARE, Db, Json, address, app, knowledge_base
 from kb.cli.output import emit, show, text
 
 
 @app.command(rich_help_panel=SHARE)
 def serve(
-    context: typer.Context,
     host: Annotated[
         str, typer.Option(help="The address to listen on. Any but loopback needs a token.")
     ] = "127.0.0.1",
@@ -50,7 +49,7 @@ def serve(
     def announce(url: str) -> None:
         emit({"url": url}, as_json, _serving)
 
-    running.serve(db or context.find_root().params["db"], access, port, announce)
+    running.serve(address(db), access, port, announce)
 
 
 def _serving(started: dict[str, str]) -> None:

@@ -7,8 +7,8 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any
 
 from kb.cli import order_views, participants
-from kb.cli.order_views import heading, match_notes, origin_notes, pair_notes, quoted
 from kb.cli.output import bar, count, note, show, table, text
+from kb.cli.remarks import heading, match_notes, origin_notes, pair_notes, quoted, unseen_notes
 
 if TYPE_CHECKING:
     from rich.table import Table
@@ -62,7 +62,7 @@ def sorted_steps(answer: results.SortedSteps) -> None:
         show(heading("In order", answer), "\n")
         _numbered(answer.steps)
     if answer.inferred or answer.unknown:
-        order_views.unseen_notes(answer, answer.inferred)
+        unseen_notes(answer, answer.inferred)
         return
     _notes(answer)
     if answer.unmatched:

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kb.cli.app import ASK, Context, Db, InScenario, Json, app, knowledge_base
-from kb.cli.order_views import heading, origin_notes
-from kb.cli.output import bar, emit, note, show, table, text
+from kb.cli.output import bar, emit, show, table, text
+from kb.cli.remarks import heading, origin_notes, stale_note
 from kb.errors import InputError
 
 if TYPE_CHECKING:
@@ -89,7 +89,7 @@ def _show_detection(answer: Detection) -> None:
         show("")
         show(rows)
     if answer.stale:
-        note("Its graph is older than its sequences. Run kb induce.")
+        stale_note(answer.scenario)
 
 
 def _show_reading(answer: StoryReading) -> None:

@@ -4,7 +4,8 @@ from collections import Counter
 
 from rich.text import Text
 
-from kb.cli.output import count, note, show, table, text
+from kb.cli.output import count, show, table, text
+from kb.cli.remarks import stale_note
 from kb.results.contents import EventWithSteps, Link, ScriptGraph
 from kb.text.wording import gist, wording
 
@@ -39,7 +40,7 @@ def timeline(graph: ScriptGraph, everything: bool) -> None:
         steps = "; ".join(sequence.steps)
         show(text(f"Flagged {sequence.flag}: ", "yellow"), text(f"{sequence.key}  {steps[:70]}…"))
     if graph.stale:
-        note("This graph is older than its sequences. Run kb induce.")
+        stale_note(graph.scenario)
 
 
 def _track(event: EventWithSteps) -> Text:

@@ -4,6 +4,7 @@ import csv
 import html
 import json
 import re
+import shutil
 import subprocess
 from dataclasses import replace
 from io import StringIO
@@ -203,6 +204,8 @@ def test_the_command_goes_by_the_suffix_and_spares_a_store(examples, examples_fi
     assert export("-o", tmp_path / "bus.dot").returncode == 0
     assert (tmp_path / "bus.dot").read_text() == examples.export(BUS, "dot").content
     assert export("-o", tmp_path / "bus.png").returncode == 2
-    assert "is a store" in export("-o", examples_file, "-f", "json").stderr
+    copy = shutil.copy(examples_file, tmp_path / "copy.kb")  # with no lock beside it
+    for file in copy, f"{copy}.wal":
+        assert "belongs to a store" in export("-o", file, "-f", "json").stderr
     with pytest.raises(InputError, match="Choose from svg"):
         examples.export(BUS, "png")

@@ -1,0 +1,65 @@
+"""What any answer may say besides: where it comes from, and how its phrases were understood."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from kb.cli.output import note, text
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+    from kb.results.events import Answer, Event, Match
+    from kb.results.order import PairAnswer
+
+
+def quoted(phrase: str) -> str:
+    return f"“{phrase}”"
+
+
+def stale_note(scenario: str | None) -> None:
+    graph = f"The graph of {scenario!r}" if scenario else "A graph"
+    note(f"{graph} is older than its sequences. Run kb induce.")
+
+
+def origin_notes(answer: Answer) -> None:
+    if answer.rival_scenarios:
+        note(f"Also fits: {', '.join(answer.rival_scenarios)}. Choose with --scenario.")
+    if answer.stale:
+        stale_note(answer.scenario)
+
+
+def match_notes(phrase: str, match: Match | None, nearest: Sequence[Event] = ()) -> None:
+    """Say so whenever an answer is not plainly for what was asked."""
+    if match is None:
+        offers = ", ".join(quoted(event.label) for event in nearest)
+        note(f"No event matches {quoted(phrase)}." + (f" Nearest: {offers}." if offers else ""))
+    elif match.uncertain:
+        rivals = (
+            f" It may also mean {' or '.join(map(quoted, match.rivals))}." if match.rivals else ""
+        )
+        note(f"Unsure that {quoted(phrase)} means {quoted(match.label)}.{rivals}")
+
+
+def pair_notes(answer: PairAnswer, first: str, second: str) -> None:
+    half = len(answer.nearest) // 2 if answer.first is answer.second is None else None
+    match_notes(first, answer.first, answer.nearest[:half])
+    match_notes(second, answer.second, answer.nearest[half:])
+    origin_notes(answer)
+
+
+def heading(words: str, answer: Answer) -> Text:
+    return text(words, "bold") + text(answer.scenario and f"  in {answer.scenario}", "dim")
+
+
+def unseen_notes(answer: Answer, inferred: bool) -> None:
+    lack = f"There is no scenario {answer.scenario!r}" if answer.scenario else "No scenario fits"
+    if inferred:
+        note(f"{lack}, so the general ranker inferred this.")
+    elif answer.rival_scenarios:
+        note(f"{lack}.")
+    else:
+        note(f"{lack}. To infer an order all the same, run kb train.")
+    if answer.rival_scenarios:
+        note(f"Did you mean {' or '.join(map(repr, answer.rival_scenarios))}?")
