@@ -15,6 +15,7 @@ from kb.cli.remarks import (
     stale_note,
     unseen_notes,
 )
+from kb.text.wording import wording
 
 if TYPE_CHECKING:
     from kb.results.order import Explanation, Matches, Neighbours, Order, Same
@@ -38,7 +39,8 @@ def matches(answer: Matches) -> None:
         rows = table("event", "scenario", ">score", "also written")
         for event in events:
             label = text(event.label, "bold") + text(" (unsure)" * event.uncertain, "yellow")
-            wordings = text("; ".join(event.wordings[:3]), "dim")
+            others = [other for other in event.wordings if other != wording(event.label)]
+            wordings = text("; ".join(others[:3]), "dim")
             rows.add_row(label, text(event.scenario), f"{event.score:.2f}", wordings)
         show(rows)
     if answer.stale:

@@ -14,7 +14,7 @@ def cluster(address: str) -> Iterator[Workers]:
         from distributed import Client, KilledWorker
         from distributed.client import FutureCancelledError
     except ImportError as error:
-        raise SetupError('A cluster needs the extra: pip install ".[cluster]"') from error
+        raise SetupError("A cluster needs Dask. Run: pip install 'scriptkb[cluster]'") from error
     try:
         client = Client(address, timeout=5, set_as_default=False)
     except (OSError, ValueError) as error:

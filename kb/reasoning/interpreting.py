@@ -52,8 +52,9 @@ class Interpreter:
         nearness = self._by_event(np.add, self._uses * np.exp(_SHARPNESS * similarity))
         votes = event_kernel(to_exemplars) @ self._classifier
         spreads = softmax(np.log(nearness + 1e-30) / 2 + _VOTE_WEIGHT * votes)
-        cosines = np.where(opposed, 0, polarity.vectors @ self._polarity.vectors.T)
+        cosines = polarity.vectors @ self._polarity.vectors.T
         cosines[cosines > 0.999] = 1  # rounding leaves a vector's length a little off
+        cosines[opposed] *= 1e-5  # as good as nothing, but the nearest can still be offered
         scores = self._by_event(np.maximum, cosines.take(self._rows, axis=1)).clip(min=0)
 
         best = np.arange(len(phrases)), spreads.argmax(axis=1)

@@ -40,7 +40,8 @@ class SameFields(PairFields):
 
 def pair_fields(knowledge: Knowledge, first: Reading, second: Reading) -> PairFields:
     matcher = knowledge.matcher
-    nearest = matcher.nearest(first) + matcher.nearest(second)
+    offered = matcher.nearest(first) + matcher.nearest(second)
+    nearest = list({event.id: event for event in offered}.values())
     return PairFields(first=matcher.match(first), second=matcher.match(second), nearest=nearest)
 
 
