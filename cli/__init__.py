@@ -31,5 +31,3 @@ def main() -> None:
     except KBError as error:
         import_module("kb.cli.output").print_error(error, as_json="--json" in sys.argv)
         sys.exit(1)
-    finally:
-        gc.freeze()  # or Python searches every module for cycles on its way out

@@ -10,17 +10,29 @@ import pytest
 from kb import KBError, KnowledgeBase, SetupError
 from kb.api import inducing
 from kb.store import pacing
-from tests.helpers import EXAMPLES, KB, everything, example
+from tests.helpers import EXAMPLES, KB, everything, example, induced, labels, run_kb
 
 
 def workers_of(process):
-    return [child for child in process.children() if "LokyProcess" in " ".join(child.cmdline())]
+    return [
+        child
+        for child in process.children()
+        if "kb.induction.processes" in " ".join(child.cmdline())
+    ]
 
 
 @pytest.fixture
 def in_processes(monkeypatch):
     monkeypatch.setattr(inducing, "_SEQUENCES_PER_GROUP", 1)
     monkeypatch.setattr("loky.cpu_count", lambda: 2)
+
+
+@pytest.fixture
+def large_store(tmp_path):
+    with KnowledgeBase(tmp_path / "large.kb") as kb:
+        for name in "ab":
+            kb.add(name, example("riding-a-bus.jsonl") * 25)
+    return tmp_path / "large.kb"
 
 
 def test_processes_give_the_graphs_that_threads_give(embedded, examples, in_processes):
@@ -39,12 +51,37 @@ def test_the_death_of_a_worker_is_named_and_the_next_run_finishes(embedded, in_p
     assert len(embedded.induce().scenarios) == 4
 
 
-def test_an_interrupted_run_keeps_what_was_due_and_goes_on_from_there(embedded, monkeypatch):
+def test_workers_import_nothing_from_the_current_folder(tmp_path, large_store):
+    (tmp_path / "random.py").write_text("raise SystemExit('imported')")
+    assert run_kb("induce", "--db", large_store, cwd=tmp_path).returncode == 0
+
+
+def test_a_correction_made_meanwhile_is_not_overwritten(embedded, tmp_path):
+    def correct(*_):
+        with KnowledgeBase(tmp_path / "embedded.kb") as other:
+            other.relabel("test", "drink tea", "enjoy")
+
+    induced(embedded, [["boil water", "drink tea"]])
+    embedded.induce(all=True, granularity=0.5, progress=correct)
+    assert labels(embedded.show("test")) == ["boil water", "enjoy"]
+
+
+def test_finished_graphs_are_stored_while_the_run_goes_on(embedded, monkeypatch):
+    def count_stale(*_):
+        stale.append(sum(scenario.stale for scenario in embedded.scenarios().scenarios))
+
+    stale = []
+    monkeypatch.setattr(pacing, "_MOST_WAITING_ROWS", 1)
+    embedded.ingest(EXAMPLES)
+    embedded.induce(progress=count_stale)
+    assert stale == [4, 3, 2, 1]
+
+
+def test_an_interrupted_run_keeps_what_was_finished_and_goes_on_from_there(embedded):
     def stop_after_two(done, _):
         if done == 2:
             raise KeyboardInterrupt
 
-    monkeypatch.setattr(pacing, "_MOST_WAITING_ROWS", 1)
     embedded.ingest(EXAMPLES)
     with pytest.raises(KeyboardInterrupt):
         embedded.induce(progress=stop_after_two)
@@ -60,22 +97,17 @@ def test_a_scenario_that_fails_does_not_take_finished_ones_with_it(embedded):
 
 
 @pytest.mark.parametrize("stop", [signal.SIGKILL, signal.SIGINT], ids=["killed", "Ctrl-C"])
-def test_workers_end_with_the_command(tmp_path, stop):
-    with KnowledgeBase(tmp_path / "s.kb") as kb:
-        for name in "ab":
-            kb.add(name, example("riding-a-bus.jsonl") * 25)
+def test_workers_end_with_the_command(large_store, stop):
     command = psutil.Popen(
-        [KB, "induce", "--db", tmp_path / "s.kb"],
+        [KB, "induce", "--db", large_store],
         stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.default_int_handler),
     )
-    while len(started := workers_of(command)) < 2:
+    while len(workers_of(command)) < 2:
         assert command.poll() is None
         time.sleep(0.01)
     time.sleep(0.1)
-    for process in [command, *(started if stop == signal.SIGINT else [])]:  # as a terminal does
-        process.send_signal(stop)
+    command.send_signal(stop)
     said = command.communicate()[1]  # returns once the workers have let go of the pipe
-    assert b"Traceback" not in said
-    assert stop == signal.SIGKILL or not said
+    assert not said
     assert command.returncode == (130 if stop == signal.SIGINT else -stop)

@@ -87,9 +87,9 @@ class Correcting(Base):
         assert settings is not None, "only a scenario with a graph can have corrections"
         task = scripts.task(store, scenario.id, settings)
         with workers() as pool:
-            script = pool.start(task)()
+            script = pool.start(task).result()
             if added is not None and script.overruled:
-                earlier = pool.start(replace(task, corrections=task.corrections[:-1]))()
+                earlier = pool.start(replace(task, corrections=task.corrections[:-1])).result()
                 if broken := [c for c in script.overruled if c not in earlier.overruled]:
                     raise _conflict(added, broken, task.corrections)
         revised = scenario.revised(changed.number, changed.description)

@@ -2,6 +2,7 @@
 
 from collections import deque
 from collections.abc import Callable, Iterator
+from concurrent.futures import Future, wait
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
@@ -14,12 +15,12 @@ from kb.induction.workers import Workers, workers
 from kb.results.contents import Induced, InducedScenario
 from kb.settings import ENGLISH_ENCODERS, Settings
 from kb.store import scenarios, scripts
-from kb.store.pacing import PacedWriter
+from kb.store.pacing import paced_writer
 from kb.store.scenarios import Scenario
 from kb.store.script_rows import ScriptRows
 
 Progress = Callable[[int, int], None]
-Running = tuple[Scenario, Callable[[], Script]]
+Running = tuple[Scenario, Future[Script]]
 _SEQUENCES_PER_GROUP = 500  # enough to pay for starting a process
 _GROUPS_AHEAD = 6
 _MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
@@ -62,20 +63,15 @@ class Inducing(Base):
         total, done = sum(map(len, groups)), list[InducedScenario]()
         if not groups:
             return Induced(scenarios=done)
-        writer = PacedWriter(self._store)
-        with workers(scheduler, shares=len(groups)) as pool:
-            for scenario, wait in self._started(groups, settings_for, pool):
+        with paced_writer(self._store) as writer, workers(scheduler, len(groups)) as pool:
+            for scenario, future in self._started(groups, settings_for, pool):
                 if progress is not None:
                     progress(len(done), total)
-                try:
-                    script = wait()
-                except KBError as error:
+                if wait([future], writer.seconds_left()).not_done:
                     writer.flush()
-                    error.args = (f"{scenario.name}: {error}",)
-                    raise
+                script = _result(scenario, future)
                 writer.add(ScriptRows.of(scenario, script))
                 done.append(_summary(scenario, script))
-        writer.flush()
         return Induced(scenarios=done)
 
     def _groups(self, names: tuple[str, ...], all: bool) -> list[list[Scenario]]:
@@ -116,6 +112,14 @@ class Inducing(Base):
                 yield from running.popleft()
         while running:
             yield from running.popleft()
+
+
+def _result(scenario: Scenario, future: Future[Script]) -> Script:
+    try:
+        return future.result()
+    except KBError as error:
+        error.args = (f"{scenario.name}: {error}",)
+        raise
 
 
 def _summary(scenario: Scenario, script: Script) -> InducedScenario:

@@ -1,58 +1,78 @@
-"""Induction in a process for each core."""
+"""Induction in child processes, which take tasks on standard input.
+
+`multiprocessing` and loky would run the caller's main module again, or import from the current
+folder, and neither can start from within a pool's worker.
+"""
 
 import gc
 import os
+import pickle
 import signal
-import time
-from collections.abc import Callable, Iterator
-from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
-from multiprocessing import resource_tracker
-from threading import Thread
-
-from loky import ProcessPoolExecutor  # Python's own would run the caller's main module again
+import sys
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from queue import SimpleQueue
+from subprocess import PIPE, Popen
 
 from kb.errors import SetupError
 from kb.induction.script import Script, Task
-from kb.induction.workers import Workers, induce_on_worker
+from kb.induction.workers import Place, induce_on_worker
+
+_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
 
 
 @contextmanager
-def processes(count: int) -> Iterator[Workers]:
-    resource_tracker.ensure_running()  # now, since starting it clears the signal mask
-    one_thread = {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
-    pool = ProcessPoolExecutor(count, initializer=_serve, initargs=[os.getpid()], env=one_thread)
+def processes(count: int) -> Iterator[Place]:
+    idle: SimpleQueue[Popen[bytes]] = SimpleQueue()
 
-    def start(task: Task) -> Callable[[], Script]:
-        # Workers start here and inherit the mask, so they leave Ctrl-C to this process.
-        mask = signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    def induce(task: Task) -> Script:
+        child = idle.get()
+        assert child.stdin is not None
+        assert child.stdout is not None
         try:
-            with _deaths_named():
-                return _deaths_named()(pool.submit(induce_on_worker, task).result)
+            pickle.dump(task, child.stdin)
+            child.stdin.flush()
+            outcome = pickle.load(child.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError) as error:
+            raise SetupError("A worker process died, perhaps for lack of memory.") from error
         finally:
-            signal.pthread_sigmask(signal.SIG_SETMASK, mask)
+            idle.put(child)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
 
-    try:
-        yield Workers(count, start)
-    finally:
-        pool.shutdown(kill_workers=True)
+    with ExitStack() as running:
+        for _ in range(count):
+            idle.put(running.enter_context(_child()))
+        yield count, induce
 
 
 @contextmanager
-def _deaths_named() -> Iterator[None]:
+def _child() -> Iterator[Popen[bytes]]:
+    """In a session of its own, so that Ctrl-C is left to this process."""
+    command = [sys.executable, "-P", "-c", _PROGRAM, *sys.path]
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    child = Popen(command, stdin=PIPE, stdout=PIPE, env=environment, start_new_session=True)
     try:
-        yield
-    except BrokenExecutor as error:
-        raise SetupError("A worker process died, perhaps for lack of memory.") from error
+        yield child
+    finally:
+        with suppress(BrokenPipeError), child:  # closes the pipes, and waits
+            child.kill()
 
 
-def _serve(parent: int) -> None:
-    """A worker ends with its parent, even if that is killed."""
-
-    def end_with_parent() -> None:
-        while os.getppid() == parent:
-            time.sleep(0.2)
-        os._exit(1)
-
-    Thread(target=end_with_parent, daemon=True).start()
+def serve() -> None:
+    """Ends when its parent does: the next read finds no task, or the next write no reader."""
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     gc.set_threshold(100_000)  # modules and rows come in bulk, and hold few cycles
+    replies, sys.stdout = sys.stdout.buffer, sys.stderr
+    with suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            pickle.dump(_outcome(pickle.load(sys.stdin.buffer)), replies)
+            replies.flush()
+
+
+def _outcome(task: Task) -> Script | Exception:
+    try:
+        return induce_on_worker(task)
+    except Exception as error:
+        return error

@@ -1,7 +1,7 @@
 """Where induction runs: in threads, in a process for each core, or on a Dask cluster."""
 
 from collections.abc import Callable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, contextmanager
 from dataclasses import dataclass
 from functools import cache
@@ -11,16 +11,43 @@ from kb.induction.script import Script, Task
 from kb.text.encoder import load_encoder
 
 _THREADS = 2  # they share Python's lock for half of the work, so more would only wait
+_MOST_PROCESSES = 16  # the one process that writes can't keep up with more
+
+# How many tasks may run at once, and the function that runs one.
+Place = tuple[int, Callable[[Task], Script]]
 
 
 @dataclass(frozen=True)
 class Workers:
     count: int
-    start: Callable[[Task], Callable[[], Script]]  # gives a function that waits for the script
+    start: Callable[[Task], Future[Script]]
 
 
-def workers(scheduler: str | None = None, shares: int = 1) -> AbstractContextManager[Workers]:
+@contextmanager
+def workers(scheduler: str | None = None, shares: int = 1) -> Iterator[Workers]:
     """`shares` is how many processes the work could keep busy."""
+    with _place(scheduler, shares) as (count, induce):
+        waiters = ThreadPoolExecutor(count)
+
+        def start(task: Task) -> Future[Script]:
+            if induce is _induce_here:
+                load_encoder(task.settings.encoder)  # now, so that Ctrl-C can stop its download
+            return waiters.submit(induce, task)
+
+        try:
+            yield Workers(count, start)
+        finally:
+            waiters.shutdown(wait=False, cancel_futures=True)
+
+
+def induce_on_worker(task: Task) -> Script:
+    """In a process beside which others use the other cores."""
+    _blas().limit(limits=1)
+    load_encoder(task.settings.encoder).use_one_core()
+    return _induce_here(task)
+
+
+def _place(scheduler: str | None, shares: int) -> AbstractContextManager[Place]:
     if scheduler is not None:
         from kb.induction.cluster import cluster
 
@@ -30,33 +57,20 @@ def workers(scheduler: str | None = None, shares: int = 1) -> AbstractContextMan
 
         from kb.induction.processes import processes
 
-        if cpu_count() > 1:
-            return processes(min(shares, cpu_count()))
+        if (count := min(shares, cpu_count(), _MOST_PROCESSES)) > 1:
+            return processes(count)
     return _threads()
 
 
 @contextmanager
-def _threads() -> Iterator[Workers]:
-    from kb.induction.pipeline import induce_script
-
-    pool = ThreadPoolExecutor(_THREADS)
-
-    def start(task: Task) -> Callable[[], Script]:
-        load_encoder(task.settings.encoder)  # here, so that Ctrl-C can stop its download
-        return pool.submit(induce_script, task).result
-
+def _threads() -> Iterator[Place]:
     with _blas().limit(limits=1):
-        try:
-            yield Workers(_THREADS, start)
-        finally:
-            pool.shutdown(wait=False, cancel_futures=True)
+        yield _THREADS, _induce_here
 
 
-def induce_on_worker(task: Task) -> Script:
+def _induce_here(task: Task) -> Script:
     from kb.induction.pipeline import induce_script
 
-    _blas().limit(limits=1)
-    load_encoder(task.settings.encoder).use_one_core()
     return induce_script(task)
 
 

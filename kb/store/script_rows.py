@@ -76,13 +76,15 @@ def _participant_rows(scenario_id: str, script: Script) -> dict[str, list[Row]]:
 
 def _model_row(scenario_id: str, script: Script, rows: dict[str, list[Any]]) -> Row:
     """Beside the model, two small summaries for choosing among scenarios without loading it."""
+    from pydantic_core import to_json  # several times as fast as `json`
+
     data = script.model.to_bytes()
     topic = unit(script.model.space.exemplars.vectors.mean(axis=0))
     main_events = np.argsort(-script.model.counts.diagonal(), kind="stable")[:_SUMMARY_EVENTS]
     return {
         "scenario": scenario_id,
         "settings": json.dumps(asdict(script.model.settings)),
-        "digest": blake2b(data + json.dumps(rows).encode(), digest_size=16).hexdigest(),
+        "digest": blake2b(data + to_json(rows), digest_size=16).hexdigest(),
         "topic": pack(topic).tobytes(),
         "centroids": pack(np.vstack([topic, script.centroids[main_events]])).tobytes(),
         "data": data,

@@ -53,6 +53,8 @@ def save(store: Store, scripts: list[ScriptRows]) -> None:
         seen, rows, model = script.scenario, dict(script.graph), script.model
         if (scenario := current.get(seen.id)) is None:  # removed meanwhile
             continue
+        if scenario.revision != seen.revision and not scenario.stale:  # a newer graph came first
+            continue
         stored = store.rows("model_summary", scenario=scenario.id)
         if stored and stored[0]["digest"] == model["digest"] and not scenario.stale:
             continue
