@@ -31,3 +31,6 @@ def main() -> None:
     except KBError as error:
         import_module("kb.cli.output").print_error(error, as_json="--json" in sys.argv)
         sys.exit(1)
+    finally:
+        if "torch" not in sys.modules:  # whose bindings would report leaks
+            gc.freeze()  # or Python searches every module for cycles on its way out

@@ -1,7 +1,7 @@
 """File in, sequences out: one module for each format, listed in `formats`."""
 
 from collections.abc import Iterable
-from os import PathLike
+from os import PathLike, fsencode
 from pathlib import Path
 
 from kb.errors import InputError
@@ -64,7 +64,7 @@ def _load_file(
     file: Path | None, format: str, scenario: str | None, options: ReadOptions, loaded: Loaded
 ) -> None:
     name = str(file or STDIN)
-    origin = str(file.resolve()) if file else STDIN
+    origin = fsencode(file.resolve()).decode(errors="backslashreplace") if file else STDIN
     default = scenario_of(file) if file else ""
     with errors_of(name), opened(file, options) as source:
         sequences = loaded.extend(formats.read(format, source), origin, scenario, default)

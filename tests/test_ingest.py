@@ -178,3 +178,9 @@ def test_the_command_names_replace(tmp_path):
     file = tmp_path / "a.jsonl"
     assert run_kb("ingest", write_sequences(file, "bus", [A]), cwd=tmp_path).returncode == 0
     assert "--replace" in run_kb("ingest", write_sequences(file, "bus", [B]), cwd=tmp_path).stderr
+
+
+def test_a_file_whose_name_is_not_utf8_is_read(embedded, tmp_path):
+    file = write_sequences(tmp_path / "caf\udce9.jsonl", "test", [["order", "drink"]])
+    assert embedded.ingest(file).added == 1
+    assert embedded.sequences("test").sequences[0].source == r"caf\xe9.jsonl"
