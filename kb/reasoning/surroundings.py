@@ -20,30 +20,25 @@ def neighbours(
     min_confidence: float | None,
     min_frequency: float | None,
 ) -> tuple[list[Neighbour], int]:
-    key = knowledge.events[event].id, side, direct, min_confidence, min_frequency
-    found, hidden = knowledge.graph.remembered(key, lambda: _neighbours(knowledge, event, *key[1:]))
-    return list(found), hidden  # a copy, which the caller may change
-
-
-def _neighbours(
-    knowledge: Knowledge,
-    event: int,
-    side: Side,
-    direct: bool,
-    min_confidence: float | None,
-    min_frequency: float | None,
-) -> tuple[list[Neighbour], int]:
     if min_confidence is None:
         min_confidence = 0.5 if knowledge.is_tiny else LEAST_CONFIDENCE
     if min_frequency is None:
         min_frequency = _LEAST_FREQUENCY
+    asked = event, side, direct, min_confidence, min_frequency
+    key = "neighbours", knowledge.graph.scenario.id, *asked
+    found, hidden = knowledge.graph.remembered(key, lambda: _listed(knowledge, *asked))
+    return list(found), hidden  # a copy, which the caller may change
+
+
+def _listed(
+    knowledge: Knowledge, event: int, side: Side, direct: bool, least: float, rarest: float
+) -> tuple[list[Neighbour], int]:
     graph, support = knowledge.graph, knowledge.events[event].support
     edges = graph.neighbours(side, event)
     shown = [
         other
         for other, edge in edges.items()
-        if edge["confidence"] >= min_confidence
-        and knowledge.events[other].frequency >= min_frequency
+        if edge["confidence"] >= least and knowledge.events[other].frequency >= rarest
     ]
     hidden = len(edges) - len(shown)
     if direct:
