@@ -92,7 +92,7 @@ def test_closure_keeps_each_edge_that_it_can(candidates, forbidden):
 @pytest.mark.parametrize(("rows", "columns"), [(1, 1), (3, 5), (6, 4)])
 def test_match_probabilities_sum_over_all_monotone_matchings(rows, columns):
     similarity = np.random.default_rng(0).uniform(-0.1, 0.4, (rows, columns))
-    weights, expected, total = np.exp((similarity - 0.08) / 0.06), np.zeros((rows, columns)), 0
+    weights, expected, total = np.exp((similarity - 0.12) / 0.05), np.zeros((rows, columns)), 0
     for size in range(min(rows, columns) + 1):
         for i, j in product(combinations(range(rows), size), combinations(range(columns), size)):
             total += (weight := weights[list(i), list(j)].prod())

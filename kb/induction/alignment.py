@@ -7,8 +7,8 @@ import numpy as np
 
 from kb.arrays import Floats, Ints
 
-_BREAK_EVEN = 0.08
-_TEMPERATURE = 0.06
+_BREAK_EVEN = 0.12
+_TEMPERATURE = 0.05
 _SHORT = 40
 _ROWS_BETWEEN_SCALING = 8
 
@@ -19,7 +19,7 @@ def match_probabilities(
     """P(i, j) for each step i of `sequences` and each step j of `references`.
 
     Sequences index the rows of `similarity`, and references its columns. A matching weighs the
-    product of W = exp((similarity − 0.08) / 0.06) over the pairs that it matches.
+    product of W = exp((similarity − 0.12) / 0.05) over the pairs that it matches.
     """
     # Padding indexes the last row or column, whose weight of zero matches nothing.
     weights = np.pad(np.exp((similarity - _BREAK_EVEN) / _TEMPERATURE), (0, 1))

@@ -23,7 +23,6 @@ _WORDING_SHARE = 0.35
 _REFERENCE_STEPS = 1300
 _CLUSTERED_STEPS = 2600
 _NEVER = 1e6
-_EXCESS_BY_WORDINGS = [5, 10, 30, 100, 400], [0.19, 0.13, 0.075, 0.05, 0]
 
 
 def consensus(corpus: Corpus, ranker: Ranker | None = None, granularity: float = 0.0) -> Grouping:
@@ -61,30 +60,20 @@ class _Profiles:
     wordings: Phrases  # the distinct ones
     rows: Ints  # each step's wording
     to_exemplars: Floats
-    weights: Floats  # of the reference steps
 
     @classmethod
     def of(
-        cls,
-        corpus: Corpus,
-        space: Space,
-        sequences: list[Ints],
-        references: list[Ints],
-        weights: Floats | None = None,
+        cls, corpus: Corpus, space: Space, sequences: list[Ints], references: list[Ints]
     ) -> Self:
         used, rows = np.unique(np.concatenate(sequences), return_inverse=True)
         wordings = corpus.wordings.take(used)
         similarity = space.similarity(wordings)
-        # Few wordings can't be centred well, so all of them seem somewhat alike.
-        excess = float(np.interp(len(space.exemplars), *_EXCESS_BY_WORDINGS))
+        # A handful of wordings can't be centred well, so all of them seem somewhat alike.
+        excess = min(0.14, max(0, 1.2 / (len(space.exemplars) + 3) - 0.012))
         aligned = match_probabilities(similarity - excess, split_like(sequences, rows), references)
-        if weights is None:  # a step that much aligns to says less, as a common word does
-            drawn = aligned.sum(axis=0) + 1e-6
-            weights = np.maximum(drawn / np.median(drawn), 0.1) ** -0.3
-        aligned *= weights
         # A reference step matches itself. Others get that weight too, or noise would be blown up.
         aligned /= np.sqrt(np.maximum(np.vecdot(aligned, aligned), 1))[:, None]
-        return cls(aligned, wordings, rows, similarity, weights)
+        return cls(aligned, wordings, rows, similarity)
 
     def pairwise(self, space: Space, penalties: Floats) -> Floats:
         """`penalties` are for pairs of wordings."""
@@ -121,7 +110,7 @@ def _group(corpus: Corpus, sequences: list[Ints], gists: Ints, cut: float) -> li
         centres = sum_by(clusters, profiles.features(space)) / sizes
     while rest:
         size = sample_size(rest, _CLUSTERED_STEPS)
-        chunk = _Profiles.of(corpus, space, rest[:size], references, profiles.weights)
+        chunk = _Profiles.of(corpus, space, rest[:size], references)
         rest = rest[size:]
         opposed = _opposition(corpus, profiles.wordings, chunk.wordings)[profiles.rows]
         fit = centres @ chunk.features(space).T - (sum_by(clusters, opposed) / sizes)[:, chunk.rows]

@@ -54,7 +54,7 @@ class _Meaning:
     def __init__(self, exemplars: Phrases, whiten: bool) -> None:
         whole, heads = exemplars.vectors, exemplars.heads
         self._whole = _View.fit(_WHOLE_WEIGHT, whole, whiten)
-        self._head = _View.fit(_HEAD_WEIGHT, heads)
+        self._head = _View.fit(_HEAD_WEIGHT, heads, whiten)
         self.exemplars = np.hstack([self._whole.of(whole), self._head.of(heads)])
 
     def of(self, phrases: Phrases) -> Floats:
