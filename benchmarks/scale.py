@@ -25,7 +25,7 @@ def stale(db: Path) -> int:
 
 
 def million(file: Path, db: Path) -> list[str]:
-    generated.many_scenarios(file, scenarios=600, sequences=190)
+    generated.many_scenarios(file, scenarios=600, sequences=202)
     steps = sum(len(json.loads(line)["steps"]) for line in file.open())
     ingest = process(KB, "ingest", file, "--db", db)
     with subprocess.Popen([KB, "induce", "--db", db]) as interrupted:

@@ -92,8 +92,8 @@ def main() -> None:
     parser.add_argument("weights", type=Path, help="the file to write")
     parser.add_argument("--teacher", default="sentence-transformers/all-MiniLM-L6-v2")
     parser.add_argument("--wordnet", type=Path, default=Path("/usr/share/wordnet"))
-    parser.add_argument("--phrases", type=int, default=16_000_000)
-    parser.add_argument("--seconds", type=float, default=450)
+    parser.add_argument("--phrases", type=int, default=14_400_000)
+    parser.add_argument("--seconds", type=float, default=420)
     options = parser.parse_args()
     write = partial(written, options.teacher, options.wordnet, options.phrases // _WRITERS)
     with ProcessPoolExecutor() as pool:
