@@ -41,6 +41,18 @@ def test_failures_go_to_stderr_with_their_exit_code(examples_file, arguments, co
     assert "Traceback" not in result.stderr
 
 
+def test_each_unmatched_phrase_of_a_pair_gets_its_own_offers(examples_file):
+    def said(*question):
+        return run_kb(*question, "-s", BUS, "--db", examples_file).stderr
+
+    phrases = "fly to mars", "land on mars"
+    together = said("order", *phrases)
+    for phrase in phrases:
+        alone = said("before", phrase)
+        assert "Nearest" in alone
+        assert alone in together
+
+
 def test_batch_gives_a_reply_for_each_line(examples_file):
     lines = [
         '{"op": "before", "event": "pay the fare"}',

@@ -40,8 +40,7 @@ class SameFields(PairFields):
 
 def pair_fields(knowledge: Knowledge, first: Reading, second: Reading) -> PairFields:
     matcher = knowledge.matcher
-    offered = matcher.nearest(first) + matcher.nearest(second)
-    nearest = list({event.id: event for event in offered}.values())
+    nearest = matcher.nearest(first) + matcher.nearest(second)
     return PairFields(first=matcher.match(first), second=matcher.match(second), nearest=nearest)
 
 
