@@ -76,7 +76,7 @@ class Batching(Base):
 
 
 def _phrases(request: dict[str, Any]) -> list[str]:
-    """None if one is bad, which is reported when the request is answered."""
+    """Empty if one is bad, which is reported when the request is answered."""
     values = [request[name] for name in _PHRASE_ARGUMENTS if name in request]
     listed = [text for v in values for text in (v[:100] if isinstance(v, list) else [v])]
     phrases = [text for text in listed if isinstance(text, str)]

@@ -11,7 +11,7 @@ from kb.induction.script import Script, Task
 from kb.text.encoder import load_encoder
 
 _THREADS = 2  # they share Python's lock for half of the work, so more would only wait
-_MOST_PROCESSES = 16  # the one process that writes can't keep up with more
+_MOST_PROCESSES = 16  # each holds its own libraries, and all wait for one writer
 
 # How many tasks may run at once, and the function that runs one.
 Place = tuple[int, Callable[[Task], Script]]

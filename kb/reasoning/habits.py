@@ -7,6 +7,7 @@ import numpy as np
 
 from kb.arrays import Array, Floats, Ints
 from kb.induction.graph import closure
+from kb.reasoning.classifier import uses_by_event
 from kb.reasoning.knowledge import Knowledge
 from kb.reasoning.stream import Stream
 from kb.text.parts import leading_verbs
@@ -90,9 +91,7 @@ class Habits:
     def coherence(self) -> Floats:
         """How alike each event's wordings are, up to 1."""
         model = self.knowledge.model
-        rows, events, times = model.assigned_usage
-        uses = np.zeros((self.size, len(model.space.exemplars)), np.float32)
-        uses[events, rows] = times
+        uses = uses_by_event(model).T
         lengths = np.linalg.norm(uses @ model.space.features(model.space.exemplars), axis=1)
         return np.where(uses.any(axis=1), lengths / np.maximum(uses.sum(axis=1), 1), 1)
 

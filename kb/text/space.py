@@ -92,7 +92,7 @@ class Space:
         self._whiten = whiten
 
     def __reduce__(self) -> tuple[type[Self], tuple[Phrases, bool]]:
-        """A cluster's worker sends back the exemplars, not the far larger features."""
+        """A worker sends back the exemplars, not the far larger features."""
         return type(self), (self.exemplars, self._whiten)
 
     def whitened(self) -> "Space":
@@ -107,6 +107,8 @@ class Space:
             vars(self).pop(name, None)
 
     def features(self, phrases: Phrases) -> Floats:
+        if phrases.texts == self.exemplars.texts:
+            return np.hstack([self._meaning.exemplars, self._spelling.exemplars])
         return np.hstack([self._meaning.of(phrases), self._spelling.of(phrases.texts)])
 
     def similarity(self, phrases: Phrases) -> Floats:
