@@ -11,8 +11,8 @@ import pytest
 from kb import InputError, KnowledgeBase, NoStoreError, StoreError
 from kb.ranking.general_orders import PartialOrder
 from kb.store import bulk, general
+from kb.store.migrations import FORMAT
 from kb.store.schema import tables
-from kb.store.store import FORMAT
 from tests.helpers import BUS, EXAMPLES, ROOT, induced, labels, run_kb, run_on_neo4j
 
 FORMATS = ROOT / "tests" / "fixtures" / "formats"
@@ -115,9 +115,11 @@ def test_restore_overwrites_only_when_asked(kb, small_dump, tmp_path):
     assert contents(kb, tmp_path) == before
     kb.restore(small_dump, replace=True)
     assert contents(kb, tmp_path) == records(small_dump)
-    assert kb.cypher("MATCH (t:Step {text: 'drink tea'}) RETURN t").rows == []
-    kb.remove("posting a letter")
-    assert kb.restore(small_dump).scenarios == 1
+    assert kb.cypher("MATCH (t:Step {text: 'pour water'}) RETURN t").rows == []
+    for scenario in kb.scenarios().scenarios:
+        kb.remove(scenario.name)
+    kb.untrain()
+    assert kb.restore(small_dump).scenarios == 3
 
 
 def test_a_users_own_neo4j_data_is_neither_dumped_nor_replaced(
@@ -201,9 +203,9 @@ def test_neither_command_overwrites_what_it_should_not(embedded, small_dump, tmp
 
 def test_the_commands(small_dump, tmp_path):
     restored = run_kb("restore", small_dump, cwd=tmp_path)
-    assert "Restored 1 scenario, 5 sequences" in restored.stdout
+    assert "Restored 3 scenarios, " in restored.stdout
     dumped = run_kb("dump", "copy.jsonl.gz", "--json", cwd=tmp_path)
-    assert json.loads(dumped.stdout)["corrections"] == 1
+    assert json.loads(dumped.stdout)["corrections"] == 6
     assert records(tmp_path / "copy.jsonl.gz") == records(small_dump)
 
 

@@ -51,7 +51,7 @@ class Backup(Base):
         source, store = Path(path).expanduser(), self._store
         if source.exists() and not source.is_file():
             raise InputError(f"{source} is not a file. Give one that `kb dump` wrote.")
-        dump_file.check(source)
+        format = dump_file.check(source)
 
         def work() -> Counter[str]:
             if not replace and not store.is_empty():
@@ -60,7 +60,7 @@ class Backup(Base):
                     "this one holds with --replace."
                 )
             counts = Counter[str]()
-            store.replace_contents(dump_file.read(source, counts))
+            store.replace_contents(dump_file.read(source, counts), format)
             return counts
 
         return _copied(source, store.write(work, create=True))

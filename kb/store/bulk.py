@@ -2,11 +2,11 @@
 
 import csv
 import re
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from operator import itemgetter
 from tempfile import NamedTemporaryFile
-from typing import Any
+from typing import IO, Any
 
 from kb.store.driver import Row
 
@@ -21,16 +21,28 @@ _DIALECT = """file_format='csv', header=false, auto_detect=false, parallel=false
 def bulk_query(query: str, rows: list[Any]) -> Iterator[tuple[str, Row]]:
     """A query and its parameters that do what `query` does with `$rows`."""
     types = _column_types(query, rows) if len(rows) >= _FEWEST_ROWS else None
-    if not types:
+    file = _csv_file(rows, types) if types else None
+    if not (types and file):
         yield query, {"rows": rows}
         return
-    with NamedTemporaryFile("w", prefix="scriptkb-", encoding="utf-8", newline="") as file:
-        columns = (map(itemgetter(name), rows) for name in types)
-        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(zip(*columns, strict=True))
-        file.flush()
+    with file:
         headers = ", ".join(f"row_{name} {kind}" for name, kind in types.items())
         loading = f"LOAD WITH HEADERS ({headers}) FROM {file.name!r} ({_DIALECT})\n"
         yield _FIELD.sub(r"row_\1", query).replace(_UNWINDING, loading), {}
+
+
+def _csv_file(rows: list[Row], names: Iterable[str]) -> IO[str] | None:
+    """A temporary file of the rows, or None where none can be written."""
+    with suppress(OSError), ExitStack() as unfinished:
+        file = unfinished.enter_context(
+            NamedTemporaryFile("w", prefix="scriptkb-", encoding="utf-8", newline="")
+        )
+        columns = (map(itemgetter(name), rows) for name in names)
+        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(zip(*columns, strict=True))
+        file.flush()
+        unfinished.pop_all()
+        return file
+    return None
 
 
 def _column_types(query: str, rows: list[Row]) -> dict[str, str] | None:

@@ -28,7 +28,9 @@ def compact_if_bloated(path: Path, name: str, earlier_size: int) -> None:
         return
     try:
         with closing(Engine(path, name, read_only=True)) as old:
-            is_all_ours = old.table_names() == {"Meta", *tables()}
+            is_all_ours = old.table_names() == {"Meta", *tables()} and all(
+                old.column_names(name) == set(table.properties) for name, table in tables().items()
+            )
             if is_all_ours and size > _SLACK_BYTES + _MOST_BLOAT * _needed_bytes(old):
                 with closing(Draft(path, name)) as draft:
                     draft.fill(read_all(old))

@@ -1,9 +1,11 @@
-"""A new file for an embedded store, which takes the store's place only once it is whole."""
+"""New copies of an embedded store: one to take its place once whole, and one in memory."""
 
+import shutil
 from collections.abc import Iterable
 from pathlib import Path
 
-from kb.store.contents import insert
+from kb.cypher import query
+from kb.store.contents import in_batches, insert
 from kb.store.driver import Batch
 from kb.store.engine import Engine, logs_of
 from kb.store.files import DRAFT_SUFFIX, put_in_place
@@ -12,14 +14,23 @@ _BATCHES_PER_COMMIT = 20
 
 
 class Draft(Engine):
-    """It starts with the schema, in an open transaction."""
+    """It starts with today's layout, in an open transaction: empty, or as a copy of the store."""
 
-    def __init__(self, store: Path, name: str) -> None:
+    def __init__(self, store: Path, name: str, as_copy: bool = False) -> None:
         discard_draft(store)
+        if as_copy:  # byte for byte, which keeps what its owner has added
+            shutil.copy(store, _draft_of(store))
         self._store = store
         super().__init__(_draft_of(store), name, read_only=False)
-        self.begin()
-        self.create_tables()
+        try:
+            self.begin()
+            self.complete_layout()
+            if as_copy:  # so that rows are changed in tables that are whole on disk
+                super().commit()
+                self.begin()
+        except BaseException:
+            self.close()
+            raise
 
     def fill(self, batches: Iterable[Batch]) -> None:
         for number, (table, rows) in enumerate(batches, 1):
@@ -34,6 +45,19 @@ class Draft(Engine):
         for log in logs_of(self._store):  # of a store that was deleted without them
             log.unlink(missing_ok=True)
         put_in_place(_draft_of(self._store), self._store)
+
+
+class PrivateCopy(Engine):
+    """A store's graph in today's layout, held in memory, since the disk may have no room."""
+
+    def __init__(self, original: Engine, name: str) -> None:
+        super().__init__(Path(":memory:"), name, read_only=False)
+        self.complete_layout()
+        for table in original.own_tables():
+            stored = original.stream(table.query("links" if table.is_link else "nodes"))
+            for rows in in_batches(table, stored):
+                insert(self, table, rows)
+        self.run(query("begin_write"), original.run(query("meta"))[0])
 
 
 def discard_draft(store: Path) -> None:

@@ -8,7 +8,7 @@ from kb.store.schema import Table
 
 Row = dict[str, Any]
 Batch = tuple[Table, list[Row]]
-Mode = Literal["read", "write", "create"]
+Mode = Literal["read", "write", "create", "private"]
 
 
 class Queries(Protocol):
@@ -30,11 +30,17 @@ class Driver(Protocol):
     def transaction(self, mode: Mode) -> AbstractContextManager[None]:
         """Rolled back unless `commit` is called. "create" sets up the schema if there is none.
 
+        "private" migrates an embedded store that can't be written: only this driver's later
+        reads see what it commits.
+
         A read that may have met another's commit raises `OvertakenError`.
         """
 
     def meta(self) -> Row | None:
         """The store's format, and a `generation` that changes with every write."""
+
+    def upgrade_layout(self, from_format: int) -> None:
+        """Within a write, give an older store today's layout. New properties start as null."""
 
     def commit(self) -> None: ...
 

@@ -9,15 +9,15 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager, nullcontext
 from hashlib import sha256
 from io import BufferedIOBase
-from itertools import groupby
+from itertools import groupby, islice
 from pathlib import Path
 from typing import Any
 
 from kb.errors import InputError
 from kb.store.contents import in_batches
 from kb.store.driver import Batch, Row
+from kb.store.migrations import FORMAT
 from kb.store.schema import ENDS, Table, tables
-from kb.store.store import FORMAT
 
 _HEADER = "scriptkb-dump"
 _LONGEST_LINE = 1 << 28
@@ -53,10 +53,13 @@ def write(file: BufferedIOBase, batches: Iterable[Batch], compress: bool) -> Cou
     return counts
 
 
-def check(path: Path) -> None:
-    """Refuse a file that is no dump, is too new, or is not as it was written."""
-    for _ in _lines(path):
+def check(path: Path) -> int:
+    """Give a dump's format. Refuse a file that is no dump, is too new, or is not as written."""
+    lines = _lines(path)
+    header = _parsed(next(lines))
+    for _ in lines:
         pass
+    return header["format"]
 
 
 def read(path: Path, counts: Counter[str]) -> Iterator[Batch]:
@@ -74,7 +77,7 @@ def is_compressed(path: Path) -> bool:
 def _records(path: Path) -> Iterator[tuple[Table, Row]]:
     ids: dict[str, set[str]] = defaultdict(set)
     columns = {name: table.columns for name, table in tables().items()}
-    for number, line in enumerate(_lines(path), 2):
+    for number, line in enumerate(islice(_lines(path), 1, None), 2):
         record = _parsed(line)
         try:
             if (name := str(record.pop("type", None))) not in columns:
@@ -104,12 +107,13 @@ def _row(record: Row, columns: dict[str, str]) -> Row:
 
 
 def _lines(path: Path) -> Iterator[bytes]:
-    """Those between the header and the checksum."""
+    """The header and the records, without the checksum."""
     damaged = InputError(f"The dump {path} is cut short or damaged. Nothing was restored.")
     try:
         with gzip.open(path) if is_compressed(path) else path.open("rb") as file:
             header = file.readline(1000)
             _check_header(path, _parsed(header))
+            yield header
             checksum, last = sha256(header), file.readline(_LONGEST_LINE)
             while line := file.readline(_LONGEST_LINE):
                 if not last.endswith(b"\n"):
@@ -126,7 +130,8 @@ def _lines(path: Path) -> Iterator[bytes]:
 
 
 def _check_header(path: Path, header: Row) -> None:
-    if header.get("type") != _HEADER or not isinstance(header.get("format"), int):
+    format = header.get("format")
+    if header.get("type") != _HEADER or type(format) is not int or format < 1:
         raise InputError(
             f"{path} is not a file that `kb dump` wrote. A compressed dump's name ends in .gz."
         )

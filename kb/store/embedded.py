@@ -1,5 +1,7 @@
 """LadybugDB: a store in one file, with no server."""
 
+import errno
+import os
 from collections.abc import Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from pathlib import Path
@@ -8,7 +10,7 @@ from kb.cypher import query
 from kb.errors import NoStoreError, StoreError
 from kb.store.compaction import compact_if_bloated
 from kb.store.contents import read_all
-from kb.store.draft import Draft, discard_draft
+from kb.store.draft import Draft, PrivateCopy, discard_draft
 from kb.store.driver import Batch, Mode, Row
 from kb.store.engine import Engine, was_interrupted
 from kb.store.locking import StoreLock
@@ -24,6 +26,7 @@ class EmbeddedDriver:
         self._engine: Engine | None = None
         self._opened_at: object = None  # the state of the file that the open engine has seen
         self._meta: Row | None = None
+        self._mode: Mode = "read"
 
     @property
     def queries(self) -> Engine:
@@ -40,7 +43,8 @@ class EmbeddedDriver:
                 self._path.parent.mkdir(parents=True, exist_ok=True)
             elif not self._size():
                 raise NoStoreError(self.name)
-            with self._reading() if mode == "read" else self._writing():
+            self._mode = mode
+            with {"read": self._reading, "private": self._copying}.get(mode, self._writing)():
                 yield
         except OSError as error:
             raise StoreError(f"The store {self.name} can't be used: {error}") from error
@@ -50,7 +54,18 @@ class EmbeddedDriver:
             self._meta = next(iter(self.queries.run(query("meta"))), None)
         return self._meta
 
+    def upgrade_layout(self, from_format: int) -> None:
+        if self._mode == "private":
+            with closing(self.queries) as original:
+                self._engine = PrivateCopy(original, self.name)
+        else:
+            self.close()
+            self._engine = Draft(self._path, self.name, as_copy=True)
+
     def commit(self) -> None:
+        if self._mode == "private":  # the copy is read until the file changes
+            self._meta = None
+            return
         earlier_size, is_fresh = self._size(), isinstance(self._engine, Draft)
         try:
             self.queries.commit()
@@ -96,7 +111,19 @@ class EmbeddedDriver:
             tried_recovery = True
 
     @contextmanager
+    def _copying(self) -> Iterator[None]:
+        try:
+            with self._reading():
+                yield
+        except BaseException:
+            self.close()  # a half-migrated copy must not be read
+            raise
+
+    @contextmanager
     def _writing(self) -> Iterator[None]:
+        # Neither root nor a draft that takes the file's place would be stopped by its mode.
+        if self._path.exists() and not self._path.stat().st_mode & 0o222:
+            raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(self._path))
         with self._lock.writing():
             try:
                 if self._size():

@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from dataclasses import replace
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -16,6 +17,7 @@ from kb.store.bulk import bulk_query
 from kb.store.driver import Row
 from kb.store.files import LOG_SUFFIXES
 from kb.store.safeguards import ctrl_c_deferred, discard_further_writes
+from kb.store.schema import Table, tables
 
 # A writer keeps the engine's limit, 80% of memory. Its checkpoint holds several copies of all
 # models at once, so under a fixed limit a large store could never be written again.
@@ -73,6 +75,7 @@ class Engine:
         with ladybug.Connection(self._database) as connection:
             if _MISPLANNED.search(query):
                 connection.execute("CALL enable_plan_optimizer=false")
+            connection.execute("BEGIN TRANSACTION READ ONLY")  # a private copy is writable
             connection.set_query_timeout(max(1, round(timeout * 1000)))
             try:
                 return [_plain(row) for row in islice(_rows(connection, query, parameters), limit)]
@@ -84,9 +87,29 @@ class Engine:
     def table_names(self) -> set[str]:
         return {row["name"] for row in self.run(query("schema_embedded_tables"))}
 
-    def create_tables(self) -> None:
+    def column_names(self, table: str) -> set[str]:
+        return {row["name"] for row in self.run(query("schema_embedded_columns") % {"name": table})}
+
+    def own_tables(self) -> list[Table]:
+        """Those of our tables and properties that the file has. An older format has fewer."""
+        present, found = self.table_names(), []
+        for table in tables().values():
+            if table.name in present:
+                columns = self.column_names(table.name)
+                shared = {name: kind for name, kind in table.properties.items() if name in columns}
+                found.append(replace(table, properties=shared))
+        return found
+
+    def complete_layout(self) -> None:
+        """Add the tables and columns that the schema declares and the file lacks."""
+        present = self.own_tables()
         for statement in query("schema_embedded").split(";"):
-            self.run(statement)
+            self.run(statement.replace(" TABLE ", " TABLE IF NOT EXISTS ", 1))
+        for table in present:
+            for name, kind in tables()[table.name].properties.items():
+                if name not in table.properties:
+                    names = {"table": table.name, "column": name, "type": kind}
+                    self.run(query("schema_embedded_add_column") % names)
 
     def begin(self) -> None:
         self.run("BEGIN TRANSACTION")

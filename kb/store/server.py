@@ -66,6 +66,9 @@ class ServerDriver:
     def meta(self) -> Row | None:
         return self._meta or next(iter(self.run(query("meta"), {})), None)
 
+    def upgrade_layout(self, from_format: int) -> None:
+        """Neo4j needs no property declared."""
+
     def commit(self) -> None:
         with self._session("write") as aside:
             counter = aside.run(query("schema_neo4j_commit_begins")).value()[0]

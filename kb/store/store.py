@@ -3,6 +3,7 @@
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Iterator
+from contextlib import suppress
 from threading import RLock
 from typing import Any, TypeVar
 from uuid import uuid4
@@ -11,13 +12,17 @@ from kb.cypher import query
 from kb.errors import NoStoreError, QueryError, StoreError, TransientStoreError
 from kb.store.driver import Batch, Driver, Mode, OvertakenError, Row
 from kb.store.guard import read_only
+from kb.store.migrations import FORMAT, migrate
 
-FORMAT = 1
 _ROWS_PER_QUERY = 20_000
 _MOST_REMEMBERED = 20_000
 _ATTEMPTS = 3
 
 Result = TypeVar("Result")
+
+
+class _OutdatedError(Exception):
+    """The store has an older format, and must be migrated before it is used."""
 
 
 class Store:
@@ -65,9 +70,11 @@ class Store:
     def is_empty(self) -> bool:
         return not self.rows("scenarios") and not any(self.contents())
 
-    def replace_contents(self, batches: Iterable[Batch]) -> None:
+    def replace_contents(self, batches: Iterable[Batch], format: int) -> None:
+        """Store these batches and nothing else, and migrate them if their `format` is older."""
         self._driver.replace_contents(batches)
         self.change("begin_write", format=FORMAT, generation=uuid4().hex)
+        migrate(self, format)
 
     def remembered(self, key: Hashable, compute: Callable[[], Result]) -> Result:
         """What `compute` gave before, unless the store has changed since."""
@@ -121,8 +128,9 @@ class Store:
             while True:
                 self._mode, self._changed = mode, False
                 try:
-                    with self._driver.transaction(mode):
+                    with suppress(_OutdatedError), self._driver.transaction(mode):
                         return self._reading(work) if mode == "read" else self._writing(work)
+                    self._upgrade(is_for_reading=mode == "read")
                 except OvertakenError:
                     self._memory.clear()
                 except KeyboardInterrupt:
@@ -153,7 +161,33 @@ class Store:
             self._driver.commit()
         return result
 
+    def _upgrade(self, is_for_reading: bool) -> None:
+        """Migrate the store. A reader that can't write to the file migrates a private copy."""
+        try:
+            self._migrate("write")
+        except StoreError:
+            if not (is_for_reading and self.is_embedded):
+                raise
+            self._migrate("private")
+
+    def _migrate(self, mode: Mode) -> None:
+        self._mode = mode
+        with self._driver.transaction(mode):
+            if mode == "write":  # waits for a rival, who may have done the work by then
+                self.rows("begin_write", format=FORMAT, generation=uuid4().hex)
+            if (format := self._meta()["format"]) < FORMAT:
+                self._driver.upgrade_layout(format)
+                self.rows("begin_write", format=FORMAT, generation=uuid4().hex)
+                migrate(self, format)
+                self._driver.commit()
+
     def _current_generation(self) -> str:
+        meta = self._meta()
+        if meta["format"] < FORMAT:
+            raise _OutdatedError
+        return meta["generation"]
+
+    def _meta(self) -> Row:
         """Also refuses a store that this release can't read."""
         meta = self._driver.meta()
         if meta is None:
@@ -163,4 +197,4 @@ class Store:
                 f"The store {self._driver.name} has format {meta['format']}, and this scriptkb "
                 f"reads up to format {FORMAT}. Upgrade scriptkb."
             )
-        return meta["generation"]
+        return meta

@@ -1,0 +1,1 @@
+ALTER TABLE %(table)s ADD %(column)s %(type)s

@@ -1,0 +1,2 @@
+MATCH (m:Meta {id: 'scriptkb'})
+SET m.format = $format
