@@ -209,3 +209,13 @@ def test_the_command_goes_by_the_suffix_and_spares_a_store(examples, examples_fi
         assert "belongs to a store" in export("-o", file, "-f", "json").stderr
     with pytest.raises(InputError, match="Choose from svg"):
         examples.export(BUS, "png")
+
+
+def test_control_characters_reach_no_terminal_and_break_no_parser(embedded):
+    induced(embedded, {"only": ["wait \x1b[31mhere\x9b", "pay\uffff now"]}, "bus\uffff")
+    read = networkx.parse_graphml(embedded.export("bus\uffff", "graphml").content)
+    assert "pay\ufffd now" in dict(read.nodes(data="label")).values()
+    for format in "csv", "csv-edges", "dot", "mermaid", "xes":
+        content = embedded.export("bus\uffff", format).content
+        assert "31mhere" in content
+        assert not set(content) & set("\x1b\x9b\uffff")

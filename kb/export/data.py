@@ -24,7 +24,9 @@ def graphml(graph: ScriptGraph) -> str:
     for number, (relation, link) in enumerate(relations(graph)):
         fields = dict(vars(link), relation=relation)
         made.add_edge(fields.pop("source"), fields.pop("target"), f"e{number}", **fields)
-    return xml_document("\n".join(networkx.generate_graphml(made)))
+    root = networkx.GraphMLWriter(made).xml
+    indent(root)
+    return xml_document(root)
 
 
 def xes(listed: Sequences) -> str:

@@ -3,10 +3,10 @@
 import re
 import textwrap
 
+from kb.export.markup import printable
 from kb.results.contents import EventWithSteps, ScriptGraph
 
 _LINE_CHARACTERS = 28
-_CONTROL = re.compile(r"[\x00-\x1f\x7f\ufffe\uffff]")
 _SURE = 0.9
 
 
@@ -43,9 +43,13 @@ def dot(graph: ScriptGraph) -> str:
 
 
 def _caption(event: EventWithSteps) -> list[str]:
-    label = _CONTROL.sub(" ", event.label)
+    label = _on_one_line(event.label)
     lines = textwrap.wrap(label, _LINE_CHARACTERS, max_lines=4, placeholder="…")
     return [*lines, f"{event.frequency:.0%}{', repeats' if event.repeats else ''}"]
+
+
+def _on_one_line(text: str) -> str:
+    return " ".join(printable(text, " ").split())
 
 
 def _mermaid_text(text: str) -> str:
@@ -54,4 +58,4 @@ def _mermaid_text(text: str) -> str:
 
 
 def _dot_text(text: str) -> str:
-    return _CONTROL.sub(" ", text).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")
+    return _on_one_line(text).replace("\\", "\\\\").replace('"', '\\"').replace("&", "&amp;")

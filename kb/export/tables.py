@@ -6,6 +6,7 @@ from collections import Counter
 from io import StringIO
 from typing import Any
 
+from kb.export.markup import printable
 from kb.results.contents import EventWithSteps, Link, ScriptGraph
 
 # A spreadsheet set to another separator starts new cells inside the text, so those count too.
@@ -57,4 +58,4 @@ def _table(header: list[str], rows: list[list[Any]]) -> str:
     table = StringIO()
     safe = [[_FORMULA.sub(r"\1'", c) if isinstance(c, str) else c for c in row] for row in rows]
     csv.writer(table).writerows([header, *safe])
-    return "\ufeff" + table.getvalue()
+    return "\ufeff" + printable(table.getvalue())
