@@ -1,8 +1,7 @@
 """Clustering, and joining the clusters that are one event told in different words."""
 
 import numpy as np
-from fastcluster import linkage  # four times as fast as SciPy's
-from scipy.cluster.hierarchy import fcluster
+from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.spatial.distance import squareform
 
 from kb.arrays import Floats, Ints, sum_by, unit
