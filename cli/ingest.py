@@ -8,7 +8,7 @@ import typer
 
 from kb.cli.app import BUILD, Db, Json, app, knowledge_base
 from kb.cli.output import count, emit, note, progress, show, text
-from kb.loaders.formats import FORMATS
+from kb.loaders import FORMATS
 
 if TYPE_CHECKING:
     from kb.loaders import ReadOptions

@@ -3,17 +3,39 @@
 from collections.abc import Iterable
 from os import PathLike, fsencode
 from pathlib import Path
+from pkgutil import resolve_name
 
 from kb.errors import InputError
-from kb.loaders import formats
 from kb.loaders.loaded import STDIN, Loaded, LoadedFile
-from kb.loaders.names import ending, is_about_its_folder, scenario_of, visible_in
-from kb.loaders.options import ReadOptions
-from kb.loaders.source import NotSequencesError, errors_of, opened
+from kb.loaders.source import (
+    NotSequencesError,
+    ReadOptions,
+    ending,
+    errors_of,
+    is_about_its_folder,
+    opened,
+    scenario_of,
+    visible_in,
+)
 
-__all__ = ["STDIN", "Loaded", "ReadOptions", "load"]
+__all__ = ["FORMATS", "STDIN", "Loaded", "ReadOptions", "load"]
 
-_CHOOSE_FORMAT = f"Name it with --format: {', '.join(formats.FORMATS)}."
+# Each format has a reader, which is imported when it is first needed, and file endings. An ending
+# belongs to the first format that lists it, unless `--format` names a later one.
+FORMATS: dict[str, tuple[str, list[str]]] = {
+    "jsonl": ("json_files:read_json_lines", [".jsonl", ".ndjson"]),
+    "json": ("json_files:read_json", [".json", ".jsonld"]),
+    "xml": ("xml_files:read_sequence_xml", [".xml"]),
+    "xes": ("xml_files:read_xes", [".xes", ".xml"]),
+    "markdown": ("documents:read_markdown", [".md", ".markdown"]),
+    "text": ("documents:read_plain_text", [".txt", ".text"]),
+    "csv": ("tables:read_delimited", [".csv", ".tsv", ".tab", ".txt"]),
+    "tsv": ("tables:read_delimited", [".tsv", ".tab", ".txt"]),
+    "xlsx": ("workbook:read_workbook", [".xlsx", ".xlsm"]),
+    "html": ("schema_org:read_web_page", [".html", ".htm"]),
+    "stories": ("stories:read_stories", [".txt", ".text", ".jsonl", ".ndjson"]),
+}
+_CHOOSE_FORMAT = f"Name it with --format: {', '.join(FORMATS)}."
 
 
 def load(
@@ -26,20 +48,25 @@ def load(
     wanted = options.get("format")
     if unknown := options.keys() - ReadOptions.__optional_keys__:
         raise InputError(f"There is no option {min(unknown)!r} for reading files.")
-    if wanted and wanted not in formats.FORMATS:
+    if wanted and wanted not in FORMATS:
         raise InputError(f"There is no format {wanted!r}. {_CHOOSE_FORMAT}")
     loaded = Loaded()
     for given in paths:
         path = None if given == "-" else Path(given)
         if path and path.is_dir():
             _load_folder(path, scenario, options, loaded)
-        elif format := wanted or (path and formats.format_of(ending(path))):
+        elif format := wanted or (path and _format_of(ending(path))):
             _load_file(path, format, scenario, options, loaded)
         elif path and not path.exists():
             raise InputError(f"{path}: No such file or directory")
         else:
             raise InputError(f"{path or STDIN}: the format is unknown. {_CHOOSE_FORMAT}")
     return loaded
+
+
+def _format_of(ending: str, wanted: str | None = None) -> str | None:
+    names = [wanted] if wanted else FORMATS
+    return next((name for name in names if ending in FORMATS[name][1]), None)
 
 
 def _load_folder(folder: Path, scenario: str | None, options: ReadOptions, loaded: Loaded) -> None:
@@ -49,7 +76,7 @@ def _load_folder(folder: Path, scenario: str | None, options: ReadOptions, loade
             continue
         if not file.is_file():
             loaded.skip(file, "not a plain file.")
-        elif not (format := formats.format_of(ending(file), wanted)):
+        elif not (format := _format_of(ending(file), wanted)):
             loaded.skip(file, f"not named as {wanted}." if wanted else "not a known format.")
         elif is_about_its_folder(file):
             loaded.skip(file, "named like a README or licence. Give its path to read it.")
@@ -66,8 +93,9 @@ def _load_file(
     name = str(file or STDIN)
     origin = fsencode(file.resolve()).decode(errors="backslashreplace") if file else STDIN
     default = scenario_of(file) if file else ""
+    read = resolve_name(f"kb.loaders.{FORMATS[format][0]}")
     with errors_of(name), opened(file, options) as source:
-        sequences = loaded.extend(formats.read(format, source), origin, scenario, default)
+        sequences = loaded.extend(read(source), origin, scenario, default)
     names = {sequence.scenario for sequence in sequences}
     if len(names) > 1 and default in names:
         source.warnings.append(f"any sequence that names no scenario went to {default!r}.")

@@ -9,7 +9,8 @@ from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
 from kb.errors import InputError
-from kb.loaders.instructions import MARKER, is_label
+from kb.loaders.source import NotSequencesError
+from kb.loaders.step_text import MARKER, is_label, sentences
 
 _FRONT_MATTER = re.compile(r"\A---\r?\n\w+:.*?\n---(?=\r?\n)", re.DOTALL)
 _CHECKBOX = re.compile(r"^\[[ xX]\]\s+")
@@ -122,3 +123,45 @@ def _paragraph(lines: list[str], line: int) -> Iterator[Block]:
         number = marker["named"] or marker["number"]
         text = _CHECKBOX.sub("", " ".join(lines[start:end])[marker.end() :].strip())
         yield Item(line + start, text, int(number) if number else None, line + end - 1)
+
+
+_LONG_LINE = 200
+_LONG_ITEM = 600
+_WRAPPED_LINE = 50
+
+
+def is_prose(lines: list[str]) -> bool:
+    """Lines that are very long, hold several sentences, or wrap in mid-sentence."""
+    size = sum(map(len, lines))
+    if sum(len(line) for line in lines if len(line) > _LONG_LINE) > size / 2:
+        return True
+    in_a_line = sum(len(sentences(line)) for line in lines) / len(lines)
+    if in_a_line >= 2 or (in_a_line >= 1.4 and size / len(lines) > _WRAPPED_LINE):
+        return True
+    wrapped = sum(len(line) > _WRAPPED_LINE and not _ends_sentence(line) for line in lines[:-1])
+    return _ends_sentence(lines[-1]) and wrapped > 0 and wrapped >= (len(lines) - 1) / 2
+
+
+def _ends_sentence(line: str) -> bool:
+    return line.rstrip("\"'’”)").endswith((".", "!", "?", ":"))
+
+
+def refuse_prose(found: list[Block], markup: bool) -> None:
+    prose = other = listed = 0
+    for block in found:
+        if isinstance(block, Item):
+            if len(block.text) > _LONG_ITEM:
+                prose += len(block.text)
+            else:
+                listed += len(block.text)
+        elif isinstance(block, Paragraph):
+            if is_prose(block.lines):
+                prose += sum(map(len, block.lines))
+            else:
+                other += sum(map(len, block.lines))
+    # A list may well come with a long introduction, and in Markdown it is surely meant as one.
+    if prose > other + 10 * listed and not (markup and listed):
+        raise NotSequencesError(
+            "this is running prose, not step lists. To read it as stories, add --format stories. "
+            "If each line is a step, start it with a dash."
+        )

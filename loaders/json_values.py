@@ -4,10 +4,11 @@ import json
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+from pydantic import ValidationError
+
 from kb.errors import InputError
-from kb.loaders.limits import MAX_NESTING
-from kb.loaders.record import Record
-from kb.loaders.source import lines
+from kb.loaders.loaded import Record
+from kb.loaders.source import MAX_NESTING, lines
 
 TOO_DEEP = f"it is nested more than {MAX_NESTING} deep."
 
@@ -77,3 +78,12 @@ def record(value: Any, place: str, scenario: str | None = None) -> Record:
     if not isinstance(name, str | None) or not isinstance(key, str | None):
         raise InputError(f'{place}: "scenario" must be a text, and "id" a text or a number.')
     return Record(place, steps, name and str(name), key and str(key))
+
+
+def refusal(place: str, error: ValidationError) -> InputError:
+    """For the first thing that is wrong."""
+    problem = error.errors()[0]
+    field = ".".join(map(str, problem["loc"]))
+    return InputError(
+        ": ".join(filter(None, [place, field and f"`{field}`", problem["msg"]])) + "."
+    )

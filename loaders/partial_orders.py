@@ -9,9 +9,8 @@ from pydantic import BaseModel, StringConstraints, ValidationError
 
 from kb.errors import InputError
 from kb.limits import MAX_NAME_CHARACTERS, MAX_STEP_CHARACTERS
-from kb.loaders.json_values import listed_values
+from kb.loaders.json_values import listed_values, refusal
 from kb.loaders.source import errors_of, opened
-from kb.loaders.validation import refusal
 from kb.ranking.general_orders import PartialOrder
 from kb.text.wording import check_text
 

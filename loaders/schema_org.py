@@ -2,13 +2,14 @@
 
 import re
 from collections.abc import Iterator
+from html.parser import HTMLParser
 from typing import Any
 
 from kb.errors import InputError
-from kb.loaders.instructions import plain, split_steps, without_marker
-from kb.loaders.json_values import TOO_DEEP
-from kb.loaders.limits import MAX_NESTING
-from kb.loaders.record import Record
+from kb.loaders.json_values import TOO_DEEP, parse
+from kb.loaders.loaded import Record
+from kb.loaders.source import MAX_DOCUMENT_BYTES, MAX_NESTING, NotSequencesError, Source
+from kb.loaders.step_text import plain, split_steps, without_marker
 
 _Node = dict[str, Any]
 _STEP_PROPERTIES = ("recipeInstructions", "step", "steps")
@@ -92,3 +93,49 @@ def _resolved(item: Any, followed: set[str], by_id: dict[str, _Node]) -> Any:
         raise InputError(f"the link {id[:80]!r} is repeated, or leads out of the file.")
     followed.add(id)
     return by_id[id]
+
+
+_WRAPPING = re.compile(
+    r"^(?://|/\*)? ?<!(?:\[CDATA\[|--)(?: ?\*/)?|(?://|/\*)? ?(?:\]\]|--)>[ */]*$"
+)
+
+
+class _Scripts(HTMLParser):
+    """Collects the JSON-LD. It builds no tree, so deep nesting costs nothing."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.texts: list[str] = []
+        self._inside = False
+
+    def handle_starttag(self, tag: str, attrs: list[tuple[str, str | None]]) -> None:
+        self._inside = tag == "script" and "ld+json" in (dict(attrs).get("type") or "").lower()
+
+    def handle_endtag(self, tag: str) -> None:
+        self._inside = False
+
+    def handle_data(self, data: str) -> None:
+        if self._inside:
+            self.texts.append(data)
+
+
+def read_web_page(source: Source) -> Iterator[Record]:
+    blocks = []
+    scripts = _Scripts()
+    try:
+        scripts.feed(source.text(MAX_DOCUMENT_BYTES))
+    except (AssertionError, ValueError) as error:  # html.parser's ways to reject markup
+        raise InputError(f"not readable HTML: {error}.") from error
+    for number, script in enumerate(scripts.texts, 1):
+        text = _WRAPPING.sub("", script.strip())
+        try:
+            blocks.append(parse(text, lenient=True))
+        except InputError as error:
+            # A broken block about something else is no reason to refuse the page.
+            if "HowTo" in text or "Recipe" in text:
+                raise InputError(f"JSON-LD block {number}, {error}") from error
+    if not (found := records(blocks)):
+        raise NotSequencesError("the page has no schema.org HowTo or Recipe in JSON-LD.")
+    source.understood.append("schema.org HowTo or Recipe in the page's JSON-LD")
+    # Two plug-ins of one site often give the same recipe.
+    yield from {(r.scenario, *r.steps): r for r in found}.values()

@@ -9,12 +9,28 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryFile
-from typing import IO, cast
+from typing import IO, TypedDict, cast
 
 from kb.errors import InputError
 from kb.limits import MAX_FILE_BYTES
-from kb.loaders.limits import MAX_TEXT_BYTES
-from kb.loaders.options import ReadOptions
+
+MAX_TEXT_BYTES = 256 << 20  # for formats that are read whole
+MAX_DOCUMENT_BYTES = 32 << 20  # Markdown, plain text and web pages
+MAX_NESTING = 100
+MAX_ROWS_ABOVE_HEADER = 50
+MAX_STORY_SENTENCES = 1_000
+
+
+class ReadOptions(TypedDict, total=False):
+    format: str | None  # a name in `formats.FORMATS`; default: by the file's ending
+    encoding: str | None  # of text with no byte-order mark; default: UTF-8
+    case_column: str | None
+    step_column: str | None  # or what numbered step columns start with
+    order_column: str | None  # step numbers or times
+    scenario_column: str | None
+    date_format: str | None  # as for `datetime.strptime`
+    file_order: bool  # keep events as they stand, whatever their times
+
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _GZIP_MAGIC = b"\x1f\x8b"
@@ -107,3 +123,32 @@ def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
         size += len(chunk)
         check_size(size)
         yield chunk
+
+
+_ENDINGS = re.compile(r"(\.[^.\s]+)+$")
+_ABOUT_THE_FOLDER = re.compile(
+    r"(.*[-_. ])?(read_?me|licen[cs]es?|copying|notices?|change(log|s)|contribut(ing|ors)|authors"
+    r"|credits|citation|requirements|code.of.conduct)([-_.].*)?\.(md|markdown|te?xt)",
+    re.IGNORECASE,
+)
+
+
+def ending(file: Path) -> str:
+    return Path(file.name.lower().removesuffix(".gz")).suffix
+
+
+def scenario_of(file: Path) -> str:
+    return _ENDINGS.sub("", file.name).replace("_", " ")
+
+
+def is_about_its_folder(file: Path) -> bool:
+    return bool(_ABOUT_THE_FOLDER.fullmatch(file.name.removesuffix(".gz")))
+
+
+def visible_in(folder: Path) -> list[Path]:
+    """To any depth, without what is hidden or is an office program's lock."""
+    return [
+        path
+        for path in sorted(folder.rglob("*"))
+        if not any(part.startswith((".", "~$")) for part in path.relative_to(folder).parts)
+    ]

@@ -12,15 +12,15 @@ from zipfile import ZipFile
 from openpyxl import load_workbook
 
 from kb.errors import InputError
-from kb.loaders import table
-from kb.loaders.headers import NoHeaderError, Row
-from kb.loaders.record import Record
+from kb.loaders import tables
+from kb.loaders.columns import NoHeaderError, Row
+from kb.loaders.loaded import Record
 from kb.loaders.source import Source, check_size
 
 _MOST_ROWS = 1 << 20  # Excel's own limit
 
 
-def read(source: Source) -> Iterator[Record]:
+def read_workbook(source: Source) -> Iterator[Record]:
     found: dict[str, list[Record]] = {}
     headless: dict[str, NoHeaderError] = {}
     with _reading():
@@ -32,7 +32,7 @@ def read(source: Source) -> Iterator[Record]:
             row_word = f"sheet {sheet.title!r}, row"
             try:
                 with warnings.catch_warnings(action="ignore"):
-                    found[sheet.title] = list(table.records(_rows(sheet), source, row_word))
+                    found[sheet.title] = list(tables.records(_rows(sheet), source, row_word))
             except NoHeaderError as error:
                 headless[sheet.title] = error
     found = {title: records for title, records in found.items() if records}

@@ -18,7 +18,7 @@ Paths = Iterable[str | PathLike[str]]
 class Training(Base):
     def mine(self, *paths: str | PathLike[str]) -> Iterator[MinedPair]:
         """Stream happens-before pairs out of text files and folders. The store is not used."""
-        from kb.loaders.running_text import passages
+        from kb.loaders.stories import passages
         from kb.prose.mining import mine
 
         return mine(passages(paths))

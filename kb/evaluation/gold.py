@@ -14,10 +14,9 @@ from kb.errors import InputError
 from kb.evaluation.cases import END, START, Case
 from kb.evaluation.metrics import with_ends
 from kb.loaders import Loaded
-from kb.loaders.names import scenario_of, visible_in
-from kb.loaders.record import Record
-from kb.loaders.source import check_size, errors_of
-from kb.loaders.validation import refusal
+from kb.loaders.json_values import refusal
+from kb.loaders.loaded import Record
+from kb.loaders.source import check_size, errors_of, scenario_of, visible_in
 from kb.sequences import name_key
 
 _CATCH_ALLS = {"relnscrev", "unrelev"}  # DeScript's labels for steps that are in no set

@@ -5,12 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from itertools import groupby, pairwise
 
-from kb.loaders.blocks import Block, Heading, Item, Other, Paragraph, blocks
-from kb.loaders.instructions import is_label
-from kb.loaders.limits import MAX_DOCUMENT_BYTES
-from kb.loaders.prose import is_prose, refuse_prose
-from kb.loaders.record import Record
-from kb.loaders.source import Source
+from kb.loaders.blocks import Block, Heading, Item, Other, Paragraph, blocks, is_prose, refuse_prose
+from kb.loaders.loaded import Record
+from kb.loaders.source import MAX_DOCUMENT_BYTES, Source
+from kb.loaders.step_text import is_label
 
 _METHOD = re.compile(r"\W*(steps|instructions|directions|method|procedure|preparation)", re.I)
 _VERSION = re.compile(
@@ -218,3 +216,11 @@ def _lists(items: list[Item]) -> Iterator[list[Item]]:
             part = []
         part.append(item)
     yield part
+
+
+def read_markdown(source: Source) -> Iterator[Record]:
+    return records(source, markup=True)
+
+
+def read_plain_text(source: Source) -> Iterator[Record]:
+    return records(source, markup=False)

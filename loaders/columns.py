@@ -6,9 +6,8 @@ from collections import defaultdict
 from dataclasses import dataclass
 
 from kb.errors import InputError
-from kb.loaders.limits import MAX_ROWS_ABOVE_HEADER
-from kb.loaders.options import ReadOptions
-from kb.loaders.readings import fits, number
+from kb.loaders.event_order import fits, number
+from kb.loaders.source import MAX_ROWS_ABOVE_HEADER, ReadOptions
 
 # Each role's usual headers, surest first. Two headers from one line are ambiguous.
 _STEP = (

@@ -4,12 +4,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from kb.loaders import schema_org
-from kb.loaders.json_values import fields, parse, record
-from kb.loaders.record import Record
-from kb.loaders.source import NotSequencesError, Source
+from kb.loaders.json_values import fields, line_values, parse, record
+from kb.loaders.loaded import Record
+from kb.loaders.source import NotSequencesError, Source, lines
 
 
-def read(source: Source) -> Iterator[Record]:
+def read_json(source: Source) -> Iterator[Record]:
     value = parse(source.text())
     if marked_up := schema_org.records(value):
         source.understood.append("schema.org HowTo or Recipe: each name is a scenario")
@@ -51,3 +51,9 @@ def _records(value: Any, place: str) -> Iterator[Record]:
         return
     for number, item in enumerate(sequences, 1):
         yield record(item, f"{place}, sequence {number}", named.get("scenario"))
+
+
+def read_json_lines(source: Source) -> Iterator[Record]:
+    for value, place in line_values(lines(source.text())):
+        marked_up = isinstance(value, dict) and ("@type" in value or "@graph" in value)
+        yield from (marked_up and schema_org.records(value, place)) or [record(value, place)]

@@ -1,19 +1,18 @@
 """Sequences in a table: one row for each step, or one row for each sequence."""
 
+import csv
 import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from itertools import chain, islice
 
 from kb.errors import InputError
 from kb.limits import MAX_STEPS_IN_SEQUENCE
-from kb.loaders.headers import Layout, Row, find_layout
-from kb.loaders.lifecycle import once_each
-from kb.loaders.limits import MAX_ROWS_ABOVE_HEADER
-from kb.loaders.readings import READINGS, fits, number
-from kb.loaders.record import Record
-from kb.loaders.row_order import Column, sorted_places
-from kb.loaders.source import Source
+from kb.loaders.columns import Layout, Row, find_layout, header_score
+from kb.loaders.event_order import READINGS, Column, fits, number, once_each, sorted_places
+from kb.loaders.loaded import Record
+from kb.loaders.source import MAX_ROWS_ABOVE_HEADER, Source, lines
 
 SAMPLE_ROWS = 2 * MAX_ROWS_ABOVE_HEADER
 _FORMULA_ERROR = re.compile(r"#(?:N/A|REF!|VALUE!|NAME\?|DIV/0!|NUM!|NULL!)")
@@ -206,3 +205,32 @@ def _may_order(marks: list[tuple[int, str]]) -> bool:
         return any(cell for _, cell in marks)
     counts = values[0] in (0, 1) and values == [values[0] + n for n in range(len(marks))]
     return counts or values[0] > 10**9
+
+
+_SEPARATORS = ",;\t|"
+
+
+def read_delimited(source: Source) -> Iterator[Record]:
+    text = source.text()
+
+    def sense(separator: str) -> tuple[int, int]:
+        best = (0, 0)
+        with suppress(InputError):
+            for _, cells in islice(filled(_rows(text, separator)), SAMPLE_ROWS):
+                best = max(best, (header_score(cells, source.options), len(cells)))
+        return best
+
+    separator = max(_SEPARATORS, key=sense)
+    source.understood.append(f"separator: {separator!r}")
+    return records(_rows(text, separator), source, "line")
+
+
+def _rows(text: str, separator: str) -> Iterator[Row]:
+    reader = csv.reader(lines(text), delimiter=separator, skipinitialspace=True, strict=True)
+    line = 1
+    try:
+        for cells in reader:
+            yield line, cells
+            line = reader.line_num + 1
+    except csv.Error as error:
+        raise InputError(f"line {line}: {error}. Check the quotes in this row.") from error

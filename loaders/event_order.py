@@ -1,0 +1,215 @@
+"""The ways to read a cell that puts rows in order. Each gives a sortable value or a ValueError."""
+
+import re
+from collections.abc import Callable, Iterable
+from datetime import date, datetime, time, timedelta, timezone
+from decimal import Decimal
+from functools import lru_cache, partial
+from heapq import merge
+from itertools import pairwise
+from typing import Any
+
+from kb.errors import InputError
+
+Reading = Callable[[str], Any]
+
+_NUMBER = re.compile(r"(?:step ?|#)?([-+]?\d{1,30}(?:[.,]\d+)?(?:e[-+]?\d\d?)?)[.)]?", re.I)
+_OUTLINE = re.compile(r"\d{1,2}(?:\.[1-9]\d?)?")
+_DATE = re.compile(r"(\d{1,4})([./-]) ?(\d{1,2})\2 ?(\d{1,4})\.?(?:[T, ]+(.+))?")
+_CLOCK_TIME = re.compile(r"\d{1,2}(?::\d\d| ?[ap]\.?m)", re.IGNORECASE)
+_ELAPSED = re.compile(r"\d{1,6}(?::\d\d){1,2}(?:\.\d+)?")
+
+
+def number(cell: str) -> Decimal:
+    if not (match := _NUMBER.fullmatch(cell)):
+        raise ValueError(cell)
+    return Decimal(match[1].replace(",", "."))
+
+
+def _outline(cell: str) -> tuple[int, ...]:
+    """Here 1.10 comes after 1.9."""
+    if not _OUTLINE.fullmatch(cell):
+        raise ValueError(cell)
+    return tuple(map(int, cell.split(".")))
+
+
+def _numeric_date(order: str, cell: str) -> datetime:
+    if not (match := _DATE.fullmatch(cell)):
+        raise ValueError(cell)
+    day = _day(order, match[1], match[2], match[3], match[4])
+    return datetime.combine(day, _clock(match[5]) if match[5] else time())
+
+
+@lru_cache(maxsize=1 << 14)
+def _day(order: str, first: str, separator: str, second: str, third: str) -> date:
+    year = first if order[0] == "Y" else third
+    if order[0] == "Y" and len(year) < 4 and (separator == "." or len(first + second + third) < 6):
+        raise ValueError(year)  # nobody puts the year first in 01.02.03 or 1/2/03
+    pattern = " ".join(f"%{part}" for part in (order if len(year) == 4 else order.lower()))
+    return datetime.strptime(f"{first} {second} {third}", pattern).date()
+
+
+@lru_cache(maxsize=1 << 17)
+def _clock(cell: str) -> time:
+    if not _CLOCK_TIME.match(cell):
+        raise ValueError(cell)
+    try:
+        return time.fromisoformat(cell)
+    except ValueError:
+        return _parsed(cell).timetz()
+
+
+def _elapsed(cell: str) -> tuple[float, ...]:
+    if not _ELAPSED.fullmatch(cell):
+        raise ValueError(cell)
+    return (*map(float, cell.split(":")), 0.0)[:3]
+
+
+def _worded_date(cell: str) -> datetime:
+    """With the month's name, and so with only one reading."""
+    if not re.search(r"[a-z]{3}", cell, re.IGNORECASE) or _DATE.match(cell):
+        raise ValueError(cell)
+    parsed = _parsed(cell)
+    if parsed.year == 4:
+        raise ValueError(cell)  # December and January can't be ordered without a year
+    return parsed
+
+
+def _parsed(cell: str) -> datetime:
+    from dateutil import parser
+
+    if len(cell) > 100:
+        raise ValueError(cell)
+    return parser.parse(cell, default=datetime(4, 1, 1), tzinfos=_zone)
+
+
+def _zone(name: str | None, seconds: int | None) -> timezone | None:
+    if name and seconds is None:
+        raise ValueError(name)  # CST is in America, China and Cuba
+    return None if seconds is None else timezone(timedelta(seconds=seconds))
+
+
+READINGS: dict[str, Reading] = {
+    "numbers": number,
+    "outline numbers": _outline,
+    "ISO 8601 times": datetime.fromisoformat,
+    "dates, day first": partial(_numeric_date, "dmY"),
+    "dates, month first": partial(_numeric_date, "mdY"),
+    "dates, year first": partial(_numeric_date, "Ymd"),
+    "hours and minutes": _elapsed,
+    "times of day": _clock,
+    "dates in words": _worded_date,
+}
+
+
+def readings(date_format: str | None) -> dict[str, Reading]:
+    if date_format:
+        return {date_format: lambda cell: datetime.strptime(cell, date_format)}
+    return READINGS
+
+
+def fits(reading: Reading, cell: str) -> bool:
+    try:
+        reading(cell)
+    except (ValueError, ArithmeticError, re.error):
+        return False
+    return True
+
+
+Mark = tuple[int, str]  # a row's number, and its cell
+Column = tuple[str, Iterable[list[Mark]]]  # the header, and the marks of each case
+_CLOCK, _ISO, _YEAR_FIRST = "times of day", "ISO 8601 times", "dates, year first"
+_MOST_IDLE_HOURS = 16
+
+
+def sorted_places(
+    columns: Iterable[Column],
+    row_word: str,
+    date_format: str | None,
+    understood: list[str] | None = None,
+) -> list[list[int]]:
+    """For each case, its rows' places in order. Later columns break ties, and then the file."""
+    ranks: list[list[int]] = []
+    for header, cases in columns:
+        name, new = _ranks(header, list(cases), row_word, date_format)
+        if understood is not None:
+            understood.append(f"order: {header!r}, read as {name}")
+        if ranks:
+            new = [_dense(list(zip(a, b, strict=True))) for a, b in zip(ranks, new, strict=True)]
+        ranks = new
+        if all(len(set(case)) == len(case) for case in ranks):
+            break
+    return [sorted(range(len(case)), key=case.__getitem__) for case in ranks]
+
+
+def _dense(values: list[Any]) -> list[int]:
+    rank = {value: place for place, value in enumerate(sorted(set(values)))}
+    return [rank[value] for value in values]
+
+
+def _ranks(
+    header: str, cases: list[list[Mark]], row_word: str, date_format: str | None
+) -> tuple[str, list[list[int]]]:
+    candidates = readings(date_format)
+    found: dict[str, list[list[int]]] = {}
+    for name, reading in candidates.items():
+        if name == _YEAR_FIRST and _ISO in found:  # the same order, at ten times the cost
+            continue
+        try:
+            found[name] = [_dense([reading(cell) for _, cell in case]) for case in cases]
+        except (ValueError, ArithmeticError, re.error):
+            continue
+        except TypeError as error:
+            raise InputError(f"{header!r} mixes times with and without a time zone.") from error
+    if not found:
+        row, cell = max(_first_misfit(reading, cases) for reading in candidates.values())
+        problem = f"{cell[:60]!r} in {header!r} doesn't fit the column's numbers or dates"
+        raise InputError(
+            f"{row_word} {row}: {problem if cell else f'{header!r} is empty'}. Correct it, or "
+            "use --date-format (as in '%d.%m.%Y %H:%M'), --order-column or --file-order."
+        )
+    if _CLOCK in found:
+        _check_midnight(header, cases, candidates[_CLOCK], row_word)
+    (name, ranks), *others = found.items()
+    for other, other_ranks in others:
+        for case, ours, theirs in zip(cases, ranks, other_ranks, strict=True):
+            if ours != theirs:
+                row, cell = next(m for m, a, b in zip(case, ours, theirs, strict=True) if a != b)
+                raise InputError(
+                    f"{row_word} {row}: {cell!r} in {header!r} is ambiguous: as {name} and as "
+                    f"{other} the order differs. For dates, add --date-format, as in '%d/%m/%Y' "
+                    "or '%m/%d/%Y %H:%M'. Otherwise renumber, or add --file-order."
+                )
+    return name if name == _ISO else " or ".join(found), ranks
+
+
+def _check_midnight(header: str, cases: list[list[Mark]], clock: Reading, row_word: str) -> None:
+    """With no date, 00:20 below 23:50 is as likely the next day as the same one."""
+    for case in cases:
+        hours = [clock(cell).hour for _, cell in case]
+        gaps = (later - earlier for earlier, later in pairwise(sorted(hours)))
+        if hours != sorted(hours) and max(gaps) > _MOST_IDLE_HOURS:
+            raise InputError(
+                f"{row_word} {case[0][0]}: this case's times in {header!r} may run past midnight. "
+                "Add their dates, --file-order, or for one day --date-format, as in '%H:%M'."
+            )
+
+
+def _first_misfit(reading: Reading, cases: list[list[Mark]]) -> Mark:
+    return next(mark for mark in merge(*cases) if not fits(reading, mark[1]))
+
+
+def once_each(events: list[tuple[str, str]]) -> list[str]:
+    """From (activity, transition): completions, and the first record of what never completes.
+
+    >>> once_each([("pay", "start"), ("sit", "start"), ("pay", "complete")])
+    ['sit', 'pay']
+    """
+    complete = [transition.lower() in ("", "complete") for _, transition in events]
+    covered = {activity for (activity, _), done in zip(events, complete, strict=True) if done}
+    steps = []
+    for (activity, _), done in zip(events, complete, strict=True):
+        if done or activity not in covered:
+            steps.append(activity)
+            covered.add(activity)
+    return steps
