@@ -1,9 +1,2 @@
-// Each constraint also gives the index that look-ups by id need.
-CREATE CONSTRAINT scriptkb_meta IF NOT EXISTS FOR (n:Meta) REQUIRE n.id IS UNIQUE;
-CREATE CONSTRAINT scriptkb_scenario IF NOT EXISTS FOR (n:Scenario) REQUIRE n.id IS UNIQUE;
-CREATE CONSTRAINT scriptkb_sequence IF NOT EXISTS FOR (n:Sequence) REQUIRE n.id IS UNIQUE;
-CREATE CONSTRAINT scriptkb_step IF NOT EXISTS FOR (n:Step) REQUIRE n.id IS UNIQUE;
-CREATE CONSTRAINT scriptkb_event IF NOT EXISTS FOR (n:Event) REQUIRE n.id IS UNIQUE;
-CREATE CONSTRAINT scriptkb_participant IF NOT EXISTS FOR (n:Participant) REQUIRE n.id IS UNIQUE;
-CREATE CONSTRAINT scriptkb_correction IF NOT EXISTS FOR (n:Correction) REQUIRE n.id IS UNIQUE;
-CREATE CONSTRAINT scriptkb_model IF NOT EXISTS FOR (n:Model) REQUIRE n.id IS UNIQUE
+// Run for each label. Only marked nodes need unique ids, so a user's own nodes may have any.
+CREATE CONSTRAINT scriptkb_%(name)s_id IF NOT EXISTS FOR (n:Scriptkb%(label)s) REQUIRE n.id IS UNIQUE

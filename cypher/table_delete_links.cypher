@@ -1,3 +1,2 @@
-UNWIND $rows AS row
-MATCH (:%(source)s {id: row.source_id})-[n:%(name)s]->(:%(target)s {id: row.target_id})
+MATCH (:%(source)s)-[n:%(name)s]->(:%(target)s)
 DELETE n

@@ -28,7 +28,7 @@ def pytest_runtest_makereport():
 def _own_environment():
     """A developer's own store is never touched."""
     with pytest.MonkeyPatch.context() as patch:
-        for name in ("KB_DB", "NEO4J_USERNAME", "NEO4J_PASSWORD", "NEO4J_DATABASE"):
+        for name in "KB_DB NEO4J_URI NEO4J_USERNAME NEO4J_PASSWORD NEO4J_DATABASE".split():
             patch.delenv(name, raising=False)
         yield
 

@@ -59,4 +59,8 @@ def run_on_neo4j(server, query):
 
 
 def wipe(server):
-    run_on_neo4j(server, "MATCH (n) DETACH DELETE n")
+    """In batches, which a server with little memory for a transaction needs."""
+    with neo4j.GraphDatabase.driver(server.uri, auth=(server.username, server.password)) as driver:
+        for pattern in ("()-[x]->()", "(x)"):
+            with driver.session() as session:
+                session.run(f"MATCH {pattern} CALL (x) {{ DELETE x }} IN TRANSACTIONS").consume()

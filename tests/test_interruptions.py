@@ -13,7 +13,7 @@ from benchmarks.crashes import JOBS, Trial
 from kb import KnowledgeBase, StoreError
 from kb.store import compaction
 from kb.store.engine import Engine
-from tests.helpers import KB, everything, induced, run_on_neo4j, write_sequences
+from tests.helpers import KB, everything, induced, write_sequences
 
 TEA = [["boil water", "pour water", "drink tea"], ["boil the water", "add a teabag", "drink tea"]]
 SOUND = ("whole", "absent")
@@ -102,20 +102,6 @@ def test_a_reader_never_sees_part_of_a_commit(kb, db):
             seen.add(store.read(count))
         writing.result()
     assert seen <= {(2 + 700 * n, 3 * (2 + 700 * n)) for n in range(4)}
-
-
-def test_a_neo4j_read_is_repeated_if_a_commit_began_and_outlasts_a_killed_writer(neo4j, neo4j_db):
-    counters = []
-
-    def work():
-        counters.append(run_on_neo4j(neo4j, "MATCH (c:ScriptkbCommits) RETURN c.counter AS n"))
-        if len(counters) == 1:
-            run_on_neo4j(neo4j, "MATCH (c:ScriptkbCommits) SET c.counter = c.counter + 1")
-
-    with KnowledgeBase(neo4j_db) as kb:
-        kb.add("test", TEA)
-        kb._store.read(work)
-    assert counters == [[{"n": 2}], [{"n": 4}]]
 
 
 @pytest.mark.parametrize("listens", [False, True])

@@ -27,7 +27,9 @@ class Backup(Base):
             try:
                 with unfinished.open("wb") as file:
                     compress = dump_file.is_compressed(given)
-                    return dump_file.write(file, self._store.contents(), compress)
+                    return dump_file.write(
+                        file, self._store.contents(), compress, self._store.format()
+                    )
             except OSError as error:  # here, or it would be taken for the store's
                 raise _unwritable(given, error) from error
 

@@ -10,14 +10,13 @@ from kb.store.graph import StoredGraph
 from kb.store.scenarios import Scenario
 from kb.store.store import Store
 
-DEFAULT_STORE = "scripts.kb"
 SCENARIOS_IN_MEMORY = 64
 
 
 class Base:
     def __init__(self, db: str | os.PathLike[str] | None = None) -> None:
         """`db` is a file or a Neo4j address. It defaults to KB_DB, then to scripts.kb."""
-        self._store = Store(os.fspath(db or os.environ.get("KB_DB") or DEFAULT_STORE))
+        self._store = Store(db)
 
     def close(self) -> None:
         self._store.close()

@@ -56,4 +56,4 @@ class Driver(Protocol):
 
 
 class OvertakenError(Exception):
-    """A write was committed in the middle of a read."""
+    """The work must start over: a commit came in mid-read, or a write must be made in stages."""

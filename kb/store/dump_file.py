@@ -32,7 +32,9 @@ _IS_VALID: dict[str, Callable[[Any], bool]] = {
 _to_json = json.JSONEncoder(ensure_ascii=False, default=lambda b: b64encode(b).decode()).encode
 
 
-def write(file: BufferedIOBase, batches: Iterable[Batch], compress: bool) -> Counter[str]:
+def write(
+    file: BufferedIOBase, batches: Iterable[Batch], compress: bool, format: int
+) -> Counter[str]:
     """Says how many records each table had."""
     checksum, counts = sha256(), Counter[str]()
     packing: AbstractContextManager[BufferedIOBase] = nullcontext(file)
@@ -45,7 +47,7 @@ def write(file: BufferedIOBase, batches: Iterable[Batch], compress: bool) -> Cou
             checksum.update(lines)
             stream.write(lines)
 
-        put([{"type": _HEADER, "format": FORMAT}])
+        put([{"type": _HEADER, "format": format}])
         for table, rows in batches:
             put({"type": table.name, **row} for row in rows)
             counts[table.name] += len(rows)

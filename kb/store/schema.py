@@ -7,8 +7,6 @@ from functools import cache
 from kb.cypher import query
 
 ENDS = ("source_id", "target_id")
-# Users may link our events to participants of their own, which lack this property.
-_PROOF_OF_OWNERSHIP = {"Participant": "wordings"}
 _DECLARATION = re.compile(r"CREATE \w+ TABLE (\w+)\(\s*(?:FROM (\w+) TO (\w+))?([^)]*)\)")
 
 
@@ -37,7 +35,6 @@ class Table:
             "name": self.name,
             "source": self.source,
             "target": self.target,
-            "proof": _PROOF_OF_OWNERSHIP.get(self.target, "id"),
             "returned": ", ".join([*ends, *(f"n.{p} AS {p}" for p in names)]),
             "properties": f"{{{', '.join(f'{p}: row.{p}' for p in names)}}}" if names else "",
             "assignments": ", ".join(f"n.{p} = row.{p}" for p in names if p != "id"),

@@ -1,6 +1,7 @@
 """Neo4j, through its official driver."""
 
 import os
+import sys
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
@@ -12,15 +13,29 @@ import neo4j
 from neo4j import exceptions, graph
 
 from kb.cypher import query
-from kb.errors import QueryError, StoreError, TransientStoreError
-from kb.store.contents import own_ids, read_all, replace_in_place
+from kb.errors import KBError, QueryError, StoreError, TransientStoreError
+from kb.store.contents import read_all, replace_in_place
 from kb.store.driver import Batch, Mode, OvertakenError, Row
+from kb.store.server_staging import Staging, deletions_counted, is_change, is_out_of_memory, rows_of
+from kb.store.server_views import View, in_view, labels
+
+# A write of more rows is staged, which is slower. So is one that the server has no memory for.
+_MOST_ROWS_UNSTAGED = 100_000
+_SECONDS_BETWEEN_EDITS = 1  # how often other people's commits may empty the store's cache
+_SECONDS_FOR_FIRST_ANSWER = 2  # a wrong address looks like a server that is down
+_SECONDS_BETWEEN_LOOKS = 0.2  # at a large write that is being waited for
+_READ_ONLY = {
+    "Neo.ClientError.General.ForbiddenOnReadOnlyDatabase",
+    "Neo.ClientError.General.WriteOnReadOnlyAccessDatabase",
+}
 
 
 class ServerDriver:
-    """Neo4j shows a commit to readers piece by piece, so a counter is odd while one is applied.
+    """Runs the product's queries on the nodes that are scriptkb's, in a database others may use.
 
-    A read counts only if the counter was even before it and is the same after it.
+    Neo4j shows a commit to readers piece by piece. But each query ends with a bookmark that covers
+    every commit begun by then, and the next query waits until those are whole. So a read has seen
+    one state if the store's version is the same before it and after that wait.
     """
 
     def __init__(self, address: str) -> None:
@@ -32,6 +47,16 @@ class ServerDriver:
         self.name = address.partition("?")[0]
         self._username = os.environ.get("NEO4J_USERNAME") or "neo4j"
         self._database = os.environ.get("NEO4J_DATABASE") or None
+        self._bookmarks = neo4j.GraphDatabase.bookmark_manager()
+        self._has_answered = False
+        self._first_answer_due = time.monotonic() + _SECONDS_FOR_FIRST_ANSWER
+        self._version: Row | None = None  # at the start of the open transaction
+        self._noticed: tuple[object, frozenset[str]] = None, frozenset()  # generation and bookmarks
+        self._next_notice = 0.0
+        self._unsettleable: str | None = None  # a staged write that this account failed to settle
+        self._transaction: neo4j.Transaction | None = None  # a read has none
+        self._staging: Staging | None = None
+        self._stages_next_write = False
         password = os.environ.get("NEO4J_PASSWORD")
         try:
             urlsplit(address).port  # noqa: B018  (raises for a port that is no number)
@@ -52,46 +77,53 @@ class ServerDriver:
 
     @contextmanager
     def transaction(self, mode: Mode) -> Iterator[None]:
-        with self._named_errors(), self._session(mode) as session:
-            if mode == "create":
-                self._set_up(session)
-            self._transaction = session.begin_transaction()
-            self._meta: Row | None = None
-            if mode == "read":
-                with self._undisturbed(session):
-                    yield
-            else:
-                yield
+        self._transaction = self._staging = None
+        guarded = self._reading() if mode == "read" else self._writing(mode)
+        with self._named_errors(), self._session(mode) as self._open_session, guarded:
+            yield
 
     def meta(self) -> Row | None:
-        return self._meta or next(iter(self.run(query("meta"), {})), None)
+        if self._transaction:
+            return next(rows_of(self._transaction.run(query("meta"))), None)
+        return self._version and self._version | {"generation": str(self._noticed)}
 
     def upgrade_layout(self, from_format: int) -> None:
-        """Neo4j needs no property declared."""
+        """Neo4j needs no property declared, but format 1 lacks the marks."""
+        if from_format == 1:
+            self._begin_staging().mark_format_1()
 
     def commit(self) -> None:
-        with self._session("write") as aside:
-            counter = aside.run(query("schema_neo4j_commit_begins")).value()[0]
-            self._transaction.commit()
-            with suppress(exceptions.GqlError):  # the work is stored, and a reader can do this
-                aside.run(query("schema_neo4j_commit_ends"), counter=counter).consume()
+        assert self._transaction is not None
+        if self._staging:
+            self._staging.mark_committed()
+        self._transaction.commit()
 
     def run(self, query: str, parameters: Row) -> list[Row]:
-        return list(_rows(self._transaction.run(query, parameters)))
+        if self._transaction and "(m:Meta " in query:  # it changes with the commit, staged or not
+            return list(rows_of(self._transaction.run(query, parameters)))
+        if not is_change(query):
+            return list(rows_of(self._read(query, parameters)))
+        if self._staging:
+            self._staging.change(query, parameters)
+        else:
+            self._change_unstaged(query, parameters)
+        return []
 
     def run_each(self, query: str, rows: list[Any]) -> None:
-        self._transaction.run(query, rows=rows).consume()
+        self.run(query, {"rows": rows})
 
     def stream(self, query: str) -> Iterator[Row]:
-        return _rows(self._transaction.run(query))
+        return rows_of(self._read(query, {}))
 
     def contents(self) -> Iterator[Batch]:
-        return read_all(self, own_ids(self))
+        return read_all(self)
 
     def replace_contents(self, batches: Iterable[Batch]) -> None:
         replace_in_place(self, batches)
 
     def run_untrusted(self, query: str, parameters: Row, timeout: float, limit: int) -> list[Row]:
+        self._has_read = True
+        self._wait_until_settled(timeout)
         started = time.monotonic()
         # Never committed. The driver's read mode is no access control, so the plan is asked too.
         with self._session("read") as session:
@@ -115,7 +147,7 @@ class ServerDriver:
         session = self._driver.session(
             database=self._database,
             default_access_mode=neo4j.READ_ACCESS if mode == "read" else neo4j.WRITE_ACCESS,
-            bookmark_manager=self._driver.execute_query_bookmark_manager,
+            bookmark_manager=self._bookmarks,
         )
         try:
             yield session
@@ -126,45 +158,165 @@ class ServerDriver:
             with suppress(Exception):  # the server rolls back for a connection that broke
                 session.close()
 
+    def _read(self, text: str, parameters: Row) -> neo4j.Result:
+        if self._staging:
+            return self._staging.read(text, parameters)
+        if self._transaction:
+            return self._transaction.run(in_view(text, View.SETTLED), parameters)
+        self._has_read = True
+        return self._open_session.run(in_view(text, _view_of(self._version)), parameters)
+
     @contextmanager
-    def _undisturbed(self, session: neo4j.Session) -> Iterator[None]:
-        before = self._transaction.run(query("schema_neo4j_version")).data()
-        self._meta = before[0] if before else None
-        if self._meta and self._meta["commits"] % 2:
-            self._wait_for_commit(self._meta["commits"])
-            raise OvertakenError
+    def _reading(self) -> Iterator[None]:
+        self._version, self._has_read = self._stored_version(), False
+        if self._settle_abandoned_write():
+            self._version = self._stored_version()
+        bookmarks = self._last_bookmarks()
+        self._notice(bookmarks)
         try:
             yield
         except QueryError:
             raise
         except Exception as error:  # what a half-seen write causes is no answer
-            self._transaction.close()
-            if session.run(query("schema_neo4j_version")).data() != before:
+            if self._has_read and not is_out_of_memory(error):
+                self._check_undisturbed(bookmarks)
+            is_unforeseen = not isinstance(error, KBError | exceptions.GqlError)
+            if is_unforeseen and self._noticed[1] != bookmarks:
+                self._next_notice = 0  # the cache may be at odds with an edit not yet noticed
                 raise OvertakenError from error
             raise
-        if self._transaction.run(query("schema_neo4j_version")).data() != before:
+        if self._has_read:
+            self._check_undisturbed(bookmarks)
+
+    def _notice(self, bookmarks: frozenset[str]) -> None:
+        """Start a new generation at once for a write of ours, and at intervals for others."""
+        generation = self._version and self._version["generation"]
+        if generation != self._noticed[0]:
+            self._noticed = generation, bookmarks
+        elif bookmarks != self._noticed[1] and time.monotonic() >= self._next_notice:
+            self._noticed = generation, bookmarks
+            self._next_notice = time.monotonic() + _SECONDS_BETWEEN_EDITS
+
+    def _check_undisturbed(self, bookmarks: frozenset[str]) -> None:
+        version = self._stored_version()
+        if self._last_bookmarks() != bookmarks:  # somebody has committed, and is now waited for
+            version = self._stored_version()
+        if version != self._version:
+            if self._version and self._version["staged"]:
+                time.sleep(_SECONDS_BETWEEN_LOOKS)
             raise OvertakenError
 
-    def _wait_for_commit(self, counter: int) -> None:
-        """Its writer may have been killed, so whoever gets the writers' lock next ends it."""
-        with self._session("write") as session:
-            waiting = session.begin_transaction()
-            waiting.run(query("schema_neo4j_wait_for_writer")).consume()
-            waiting.run(query("schema_neo4j_commit_ends"), counter=counter).consume()
-            waiting.commit()
+    def _stored_version(self) -> Row | None:
+        rows = self._open_session.run(query("schema_neo4j_version")).data()
+        self._has_answered = True
+        return rows[0] if rows else None
 
-    def _set_up(self, session: neo4j.Session) -> None:
-        # In this order, since another process may be setting up too.
-        in_use = sorted(session.run(query("schema_neo4j_labels_in_use")).value())
-        if session.run(query("meta")).data():
+    def _last_bookmarks(self) -> frozenset[str]:
+        return frozenset(self._bookmarks.get_bookmarks())
+
+    def _wait_until_settled(self, timeout: float) -> None:
+        """A user's query has no view to hide a staged write behind."""
+        if not (self._version and self._version["staged"]):
             return
-        if in_use:
+        deadline = time.monotonic() + timeout
+        while self._stored_version() == self._version and not self._settle_abandoned_write():
+            if time.monotonic() > deadline:
+                raise QueryError(
+                    "A large write is under way or was interrupted, so a query would see part of "
+                    "it. Try again later, or run any command with an account that may write."
+                )
+            time.sleep(_SECONDS_BETWEEN_LOOKS)
+        raise OvertakenError
+
+    def _settle_abandoned_write(self) -> bool:
+        """Tidy up after a writer that is gone, if this account may. No answer depends on it."""
+        if not self._version or self._version["staged"] in (None, self._unsettleable):
+            return False
+        try:
+            with self._session("write") as leader:
+                if leader.run(query("schema_neo4j_writers")).value()[0]:
+                    return False
+            self._settle()
+        except (exceptions.GqlError, TransientStoreError):
+            self._unsettleable = self._version["staged"]
+            return False
+        return True
+
+    @contextmanager
+    def _writing(self, mode: Mode) -> Iterator[None]:
+        is_staged, self._stages_next_write = self._stages_next_write, False
+        self._rows_left = _MOST_ROWS_UNSTAGED
+        version = self._version = self._stored_version()
+        if version is None and mode == "create":
+            self._refuse_labels_in_use()
+        if version["format"] == 1 if version else mode == "create":
+            self._create_schema()
+        try:
+            with self._lock(is_long=is_staged or _view_of(version) is not View.SETTLED) as locked:
+                self._transaction = locked
+                Staging(self._open_session, locked).settle()
+                if is_staged:
+                    self._begin_staging()
+                yield
+        except exceptions.Neo4jError as error:
+            # A constraint fails on the id of a node that has lost its label. Staging frees the id.
+            if self._staging or not (
+                is_out_of_memory(error) or isinstance(error, exceptions.ConstraintError)
+            ):
+                raise
+            self._stages_next_write = True
+            raise OvertakenError from error
+        finally:
+            if self._staging and not isinstance(sys.exception(), KeyboardInterrupt):
+                with suppress(exceptions.GqlError, TransientStoreError):  # the next command can
+                    self._settle()
+
+    @contextmanager
+    def _lock(self, is_long: bool) -> Iterator[neo4j.Transaction]:
+        """Yield a transaction that holds the writers' lock. A long one has no time limit."""
+        with self._session("write") as session:
+            locked = session.begin_transaction({"scriptkb": "writer"}, 0 if is_long else None)
+            locked.run(query("schema_neo4j_lock")).consume()
+            yield locked
+
+    def _change_unstaged(self, text: str, parameters: Row) -> None:
+        assert self._transaction is not None
+        rows = len(parameters.get("rows", "1"))
+        if counting := deletions_counted(text):
+            rows = self._transaction.run(counting, parameters, most=self._rows_left + 1).value()[0]
+        self._rows_left -= rows
+        if self._rows_left < 0:
+            self._stages_next_write = True
+            raise OvertakenError
+        self._transaction.run(in_view(text, View.SETTLED), parameters).consume()
+
+    def _begin_staging(self) -> Staging:
+        assert self._transaction is not None
+        if self._staging is None:
+            self._staging = Staging(self._open_session, self._transaction)
+            self._staging.begin()
+        return self._staging
+
+    def _settle(self) -> None:
+        with self._lock(is_long=True) as locked, self._session("write") as session:
+            Staging(session, locked).settle()
+
+    def _refuse_labels_in_use(self) -> None:
+        # In this order, since another process may be setting up too.
+        in_use = sorted(self._open_session.run(query("schema_neo4j_labels_in_use")).value())
+        if in_use and self._stored_version() is None:
             raise StoreError(
                 f"The Neo4j database at {self.name} already has nodes labelled "
                 f"{', '.join(in_use)} that are not scriptkb's. Use another database."
             )
-        for statement in query("schema_neo4j").split(";"):
-            session.run(statement).consume()
+
+    def _create_schema(self) -> None:
+        """It comes before the write, since a change of schema waits for open transactions."""
+        for file, others in (("schema_neo4j_index", "Meta"), ("schema_neo4j", "Lock")):
+            for label in (*labels(), others):
+                for statement in query(file).split(";"):
+                    names = {"label": label, "name": label.lower()}
+                    self._open_session.run(statement % names).consume()
 
     @contextmanager
     def _named_errors(self) -> Iterator[None]:
@@ -186,20 +338,30 @@ class ServerDriver:
                     f"Neo4j at {self.name} has no database {self._database!r}. "
                     "Check NEO4J_DATABASE."
                 ) from error
-            kind = TransientStoreError if error.is_retryable() else StoreError
+            if is_out_of_memory(error):
+                raise StoreError(
+                    f"Neo4j at {self.name} has too little memory for this: {error.message}"
+                ) from error
+            may_pass = error.is_retryable() and error.code not in _READ_ONLY
+            kind = TransientStoreError if may_pass else StoreError
             raise kind(f"Neo4j at {self.name} failed: {error.message}") from error
         except exceptions.DriverError as error:
-            timed_out = "time" in str(error).lower()
-            kind = TransientStoreError if error.is_retryable() and not timed_out else StoreError
+            # A cluster without a leader answers, but expires the session.
+            is_there = self._has_answered or isinstance(error, exceptions.SessionExpired)
+            may_pass = is_there or time.monotonic() < self._first_answer_due
+            kind = TransientStoreError if may_pass and error.is_retryable() else StoreError
             raise kind(
                 f"Neo4j can't be reached at {self.name}. Check the address and that the server "
                 f"runs. ({str(error).splitlines()[0].rstrip(':')})"
             ) from error
 
 
-def _rows(result: neo4j.Result) -> Iterator[Row]:
-    columns = result.keys()
-    return (dict(zip(columns, record, strict=True)) for record in result)
+def _view_of(version: Row | None) -> View:
+    if version and version["format"] == 1:
+        return View.FORMAT_1
+    if version and version["staged"]:
+        return View.AFTER if version["is_committed"] else View.BEFORE
+    return View.SETTLED
 
 
 def _plain(value: Any) -> Any:

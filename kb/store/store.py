@@ -1,5 +1,6 @@
 """Transactions over either database, and the version of what is stored."""
 
+import os
 import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Iterator
@@ -16,7 +17,9 @@ from kb.store.migrations import FORMAT, migrate
 
 _ROWS_PER_QUERY = 20_000
 _MOST_REMEMBERED = 20_000
-_ATTEMPTS = 3
+_SECONDS_OF_RETRYING = 30  # enough for a cluster to elect a leader
+_LONGEST_PAUSE = 1.0
+_DEFAULT_FILE = "scripts.kb"
 
 Result = TypeVar("Result")
 
@@ -28,8 +31,12 @@ class _OutdatedError(Exception):
 class Store:
     """Every query runs inside `read` or `write`. Threads take turns."""
 
-    def __init__(self, address: str) -> None:
-        self._address = address
+    def __init__(self, address: str | os.PathLike[str] | None) -> None:
+        """Without an address the store is the one in KB_DB, or else scripts.kb."""
+        named = address or os.environ.get("KB_DB")
+        self._address = os.fspath(named or _DEFAULT_FILE)
+        self._may_mean_neo4j = not named and bool(os.environ.get("NEO4J_URI"))
+        self._reads_older_format = False
         self._connected: Driver | None = None
         self._turn = RLock()
         self._mode: Mode | None = None
@@ -66,6 +73,10 @@ class Store:
     def contents(self) -> Iterator[Batch]:
         """Every node, then every relationship, but for a user's own in Neo4j."""
         return self._driver.contents()
+
+    def format(self) -> int:
+        """Return the format of `contents`, which is older where Neo4j could not be migrated."""
+        return self._meta()["format"]
 
     def is_empty(self) -> bool:
         return not self.rows("scenarios") and not any(self.contents())
@@ -109,6 +120,11 @@ class Store:
     @property
     def _driver(self) -> Driver:
         if self._connected is None:
+            if self._may_mean_neo4j and not os.path.exists(self._address):
+                raise StoreError(
+                    'NEO4J_URI is set, but no store is named. For Neo4j, add --db "$NEO4J_URI" '
+                    f"or set KB_DB to that address. For a local file, add --db {_DEFAULT_FILE}."
+                )
             if not self.is_embedded:
                 from kb.store.server import ServerDriver
 
@@ -124,7 +140,7 @@ class Store:
             if self._mode is not None:
                 assert mode == "read" or self._mode != "read", "a read can't turn into a write"
                 return work()
-            failures = 0
+            pause, first_failure = 0.1, None
             while True:
                 self._mode, self._changed = mode, False
                 try:
@@ -137,10 +153,12 @@ class Store:
                     self.close()  # it may have stopped in mid-message
                     raise
                 except TransientStoreError:
-                    failures += 1
-                    if failures == _ATTEMPTS:
+                    first_failure = first_failure or time.monotonic()
+                    if time.monotonic() - first_failure > _SECONDS_OF_RETRYING:
+                        self.close()  # a new connection gives up quickly on a server that is gone
                         raise
-                    time.sleep(0.1 * failures)
+                    time.sleep(pause)
+                    pause = min(2 * pause, _LONGEST_PAUSE)
                 finally:
                     self._mode = None
 
@@ -162,13 +180,19 @@ class Store:
         return result
 
     def _upgrade(self, is_for_reading: bool) -> None:
-        """Migrate the store. A reader that can't write to the file migrates a private copy."""
+        """Migrate the store.
+
+        A reader that can't write migrates a private copy of a file, and reads Neo4j as it is.
+        """
         try:
             self._migrate("write")
         except StoreError:
-            if not (is_for_reading and self.is_embedded):
+            if not is_for_reading:
                 raise
-            self._migrate("private")
+            if self.is_embedded:
+                self._migrate("private")
+            else:
+                self._reads_older_format = True
 
     def _migrate(self, mode: Mode) -> None:
         self._mode = mode
@@ -183,7 +207,7 @@ class Store:
 
     def _current_generation(self) -> str:
         meta = self._meta()
-        if meta["format"] < FORMAT:
+        if meta["format"] < FORMAT and not (self._mode == "read" and self._reads_older_format):
             raise _OutdatedError
         return meta["generation"]
 

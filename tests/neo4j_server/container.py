@@ -23,11 +23,11 @@ def is_available() -> bool:
 
 
 @contextmanager
-def run(password: str) -> Iterator[Server]:
+def run(password: str, settings: dict[str, str] | None = None) -> Iterator[Server]:
     from testcontainers.community.neo4j import Neo4jContainer
 
     container = Neo4jContainer(IMAGE, username=USERNAME, password=password)
-    for setting, value in PRIVATE_SETTINGS.items():
+    for setting, value in (PRIVATE_SETTINGS | (settings or {})).items():
         container.with_env(_variable_for(setting), value)
     with container:
         yield Server(container.get_connection_url(), USERNAME, password)

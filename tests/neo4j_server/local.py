@@ -32,13 +32,13 @@ SETTINGS = PRIVATE_SETTINGS | {
 
 
 @contextmanager
-def run_temporary(password: str) -> Iterator[Server]:
+def run_temporary(password: str, settings: dict[str, str] | None = None) -> Iterator[Server]:
     """An empty server on a free port, whose data is deleted afterwards."""
     with tempfile.TemporaryDirectory(prefix="kb-neo4j-") as home, ExitStack() as running:
         port = _free_port()
 
         def start() -> Server:
-            return running.enter_context(run(Path(home), port, password))[0]
+            return running.enter_context(run(Path(home), port, password, settings))[0]
 
         @contextmanager
         def stopped() -> Iterator[None]:
@@ -52,10 +52,12 @@ def run_temporary(password: str) -> Iterator[Server]:
 
 
 @contextmanager
-def run(home: Path, port: int, password: str) -> Iterator[tuple[Server, subprocess.Popen[bytes]]]:
+def run(
+    home: Path, port: int, password: str, settings: dict[str, str] | None = None
+) -> Iterator[tuple[Server, subprocess.Popen[bytes]]]:
     """A server with its data in `home`. The password takes effect on a home's first start."""
     java = java_command()
-    _write_config(home, port)
+    _write_config(home, port, SETTINGS | (settings or {}))
     if not (home / "data" / "dbms" / "auth.ini").exists():
         _set_initial_password(java, home, password)
     main = ["org.neo4j.server.CommunityEntryPoint", "--console-mode"]
@@ -80,8 +82,8 @@ def _free_port() -> int:
         return int(probe.getsockname()[1])
 
 
-def _write_config(home: Path, port: int) -> None:
-    settings = SETTINGS | {
+def _write_config(home: Path, port: int, settings: dict[str, str]) -> None:
+    settings = settings | {
         "server.bolt.listen_address": f"{HOST}:{port}",
         "server.bolt.advertised_address": f"{HOST}:{port}",
     }

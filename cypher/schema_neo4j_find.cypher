@@ -1,0 +1,3 @@
+MATCH %(pattern)s
+WHERE %(test)s
+RETURN elementId(n) AS id

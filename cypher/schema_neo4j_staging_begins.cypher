@@ -1,0 +1,1 @@
+CREATE (:ScriptkbWrite {id: $owner, owner: $owner, is_committed: false, settled_batches: 0})

@@ -1,0 +1,2 @@
+MATCH (n:ScriptkbWrite|ScriptkbCommits)
+DELETE n

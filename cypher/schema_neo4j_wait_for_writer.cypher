@@ -1,2 +1,0 @@
-MATCH (m:Meta {id: 'scriptkb'})
-SET m.format = m.format
