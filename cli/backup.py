@@ -20,6 +20,9 @@ DumpFile = Annotated[
 def dump(
     file: DumpFile,
     replace: Annotated[bool, typer.Option("--replace", help="Overwrite an existing file.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Dump even a store that fails its checksums.")
+    ] = False,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -28,7 +31,7 @@ def dump(
     Example: kb dump backup.jsonl.gz
     """
     with knowledge_base(db) as kb:
-        copied = kb.dump(file, replace)
+        copied = kb.dump(file, replace, force)
     emit(copied, as_json, lambda c: show(text(f"Wrote {_contents(c)} to {c.path}.")))
 
 

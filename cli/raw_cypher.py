@@ -8,16 +8,8 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kb.cli.app import (
-    BROWSE,
-    Db,
-    Json,
-    address,
-    app,
-    knowledge_base,
-)
+from kb.cli.app import BROWSE, Db, Json, app, knowledge_base
 from kb.cli.output import count, emit, note, show, table, text
-from kb.errors import QueryError
 
 if TYPE_CHECKING:
     from kb.results.contents import Rows
@@ -39,22 +31,12 @@ def cypher(
 
     Example: kb cypher "MATCH (e:Event) RETURN e.label ORDER BY e.support DESC LIMIT 5"
     """
-    from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
-
-    arguments = query, dict(map(_parameter, param or [])), timeout, limit
-    try:
-        with ProcessPoolExecutor(1) as child:  # some queries crash the embedded engine
-            result = child.submit(_rows, address(db), *arguments).result()
-    except BrokenProcessPool as error:
-        raise QueryError("The query crashed the engine. The store is unchanged.") from error
+    parameters = dict(map(_parameter, param or []))
+    with knowledge_base(db) as kb:
+        result = kb.cypher(query, parameters, timeout, limit)
     if result.truncated:
         note(f"There are more than {limit:,} rows. Raise --limit to get them.")
     emit(result, as_json, _show_rows)
-
-
-def _rows(db: str | None, *arguments: Any) -> Any:
-    with knowledge_base(db) as kb:
-        return kb.cypher(*arguments)
 
 
 def _parameter(given: str) -> tuple[str, Any]:

@@ -4,6 +4,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import ladybug
 import neo4j
 
 ROOT = Path(__file__).parent.parent
@@ -64,3 +65,9 @@ def wipe(server):
         for pattern in ("()-[x]->()", "(x)"):
             with driver.session() as session:
                 session.run(f"MATCH {pattern} CALL (x) {{ DELETE x }} IN TRANSACTIONS").consume()
+
+
+def directly(path, *statements):
+    """The last statement's rows, from an owner's own session on an embedded store."""
+    with ladybug.Database(path) as database, ladybug.Connection(database) as connection:
+        return [connection.execute(statement).get_all() for statement in statements][-1]

@@ -26,8 +26,8 @@ def records(path):
     return sorted(map(json.loads, lines[1:-1]), key=lambda record: json.dumps(record))
 
 
-def contents(kb, tmp_path):
-    kb.dump(tmp_path / "contents.jsonl", replace=True)
+def contents(kb, tmp_path, force=False):
+    kb.dump(tmp_path / "contents.jsonl", replace=True, force=force)
     return records(tmp_path / "contents.jsonl")
 
 
@@ -83,7 +83,7 @@ def test_every_table_and_property_that_the_engine_knows_is_carried(kb, embedded,
         written.append({"type": name, **ends, **values})
     written.sort(key=lambda record: "source_id" in record)
     kb.restore(write_dump(tmp_path / "all.jsonl", written))
-    assert contents(kb, tmp_path) == records(tmp_path / "all.jsonl")
+    assert contents(kb, tmp_path, force=True) == records(tmp_path / "all.jsonl")
     assert len(written) >= 17
 
 

@@ -1,6 +1,8 @@
 """Raw Cypher reads the graph, on either store, and does nothing else."""
 
 import json
+import subprocess
+import sys
 from http.server import BaseHTTPRequestHandler, HTTPServer
 from threading import Thread
 
@@ -119,6 +121,38 @@ def test_a_slow_query_is_stopped_and_the_next_one_runs(either_examples):
     with pytest.raises(QueryError, match=r"timed out after 0\.2 s"):
         either_examples.cypher(SLOW, timeout=0.2)
     assert either_examples.cypher("RETURN 1 AS one").rows == [{"one": 1}]
+
+
+@pytest.mark.parametrize(
+    ("query", "timeout", "cause"),
+    [
+        ("RETURN date('99999-01-01')", 10, "crashed|converted"),
+        ("UNWIND range(1, 300000000) AS n RETURN sum(n)", 600, "memory"),
+        ("RETURN levenshtein(repeat('a', 900000), repeat('b', 900000))", 0.1, "timed out"),
+    ],
+)
+def test_a_runaway_query_ends_without_its_caller(examples, query, timeout, cause):
+    with pytest.raises(QueryError, match=cause):
+        examples.cypher(query, timeout=timeout)
+    assert examples.cypher("RETURN 1 AS one").rows == [{"one": 1}]
+
+
+def test_a_script_needs_no_main_guard_and_may_change_folder(examples_file, tmp_path):
+    script = tmp_path / "script.py"
+    script.write_text(
+        "import os, kb\n"
+        f"scripts = kb.KnowledgeBase({examples_file.name!r})\n"
+        "os.chdir('/')\n"
+        "print('once', scripts.cypher('RETURN 1 AS one').rows)\n"
+    )
+    printed = subprocess.check_output([sys.executable, script], cwd=examples_file.parent, text=True)
+    assert printed == "once [{'one': 1}]\n"
+
+
+@pytest.mark.parametrize("value", [lambda: 1, object(), 10**50])
+def test_a_parameter_that_is_no_plain_value_is_refused(either_examples, value):
+    with pytest.raises(QueryError):
+        either_examples.cypher("RETURN $x AS x", {"x": value})
 
 
 def test_rows_are_limited(either_examples):

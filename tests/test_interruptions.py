@@ -62,7 +62,8 @@ def test_what_a_killed_or_deleted_store_left_does_not_block_a_new_one(embedded, 
         (tmp_path / f"embedded.kb{suffix}").write_bytes(b"LBUG, and no more")
     embedded.add("test", TEA)
     assert embedded.scenarios().scenarios[0].sequences == 2
-    assert {file.suffix for file in tmp_path.iterdir()} == {".kb", ".lock", ".turn"}
+    left = {file.suffix[:10] for file in tmp_path.iterdir()}
+    assert left == {".kb", ".lock", ".turn", ".set-aside"}
 
 
 def test_a_waiting_writer_names_the_holder_and_stops_on_ctrl_c(embedded, tmp_path):

@@ -4,15 +4,13 @@ import gzip
 import json
 import lzma
 import resource
-from contextlib import closing
 
-import ladybug
 import pytest
 
 from kb import KBError, KnowledgeBase, StoreError
 from kb.store import migrations
 from kb.store.migrations import FORMAT
-from tests.helpers import ROOT, labels, run_kb, run_on_neo4j
+from tests.helpers import ROOT, directly, labels, run_kb, run_on_neo4j
 
 OLD = ROOT / "tests" / "fixtures" / "formats" / "1-full"
 TEA = "making tea"
@@ -23,12 +21,6 @@ def old(tmp_path):
     path = tmp_path / "old.kb"
     path.write_bytes(lzma.decompress((OLD / "store.xz").read_bytes()))
     return path
-
-
-def directly(path, *statements):
-    """The last statement's rows, from an owner's own session."""
-    with closing(ladybug.Database(path)) as database, ladybug.Connection(database) as connection:
-        return [connection.execute(statement).get_all() for statement in statements][-1]
 
 
 def records(dump):

@@ -1,41 +1,44 @@
 """A whole store into one file, and back into either kind of store."""
 
+import logging
 from collections import Counter
+from collections.abc import Callable
 from contextlib import suppress
+from functools import partial
 from os import PathLike
 from pathlib import Path
 from uuid import uuid4
 
 from kb.api.base import Base
-from kb.errors import InputError
+from kb.errors import InputError, StoreError
 from kb.results.backup import Copied
 from kb.store import dump_file
 from kb.store.files import is_part_of_store, put_in_place
+from kb.store.header import fails_checksum
+from kb.store.logs import was_interrupted
+from kb.store.store import Store
+from kb.store.verification import Verification
+
+log = logging.getLogger("kb")
+
+_PROBLEMS_SHOWN = 10
+Written = tuple[Counter[str], list[str]]  # the records of each table, and the problems found
 
 
 class Backup(Base):
-    def dump(self, path: str | PathLike[str], replace: bool = False) -> Copied:
+    def dump(self, path: str | PathLike[str], replace: bool = False, force: bool = False) -> Copied:
         """Write one state of the whole store to a file, compressed if its name ends in .gz.
 
-        The file appears whole or not at all. Only `replace` overwrites an existing one.
+        The file appears whole or not at all. Only `replace` overwrites an existing one. A store
+        that fails its checksums is refused, unless `force` is given.
         """
         given = Path(path).expanduser()
         target = given.resolve()
         unfinished = target.parent / f".scriptkb-{uuid4().hex}.partial"
-
-        def work() -> Counter[str]:
-            try:
-                with unfinished.open("wb") as file:
-                    compress = dump_file.is_compressed(given)
-                    return dump_file.write(
-                        file, self._store.contents(), compress, self._store.format()
-                    )
-            except OSError as error:  # here, or it would be taken for the store's
-                raise _unwritable(given, error) from error
-
         try:
             _check_target(given, replace)
-            counts = self._store.read(work)
+            counts, problems = _read_safely(self._store, partial(_write, unfinished, given))
+            _report(problems, force)
             _check_target(given, replace)  # it may have appeared meanwhile
             put_in_place(unfinished, target)
         except OSError as error:
@@ -66,6 +69,47 @@ class Backup(Base):
             return counts
 
         return _copied(source, store.write(work, create=True))
+
+
+def _write(unfinished: Path, given: Path, store: Store) -> Written:
+    verification = Verification()
+    try:
+        with unfinished.open("wb") as file:
+            batches = verification.watch(store.contents())
+            counts = dump_file.write(file, batches, dump_file.is_compressed(given), store.format())
+    except OSError as error:  # here, or it would be taken for the store's
+        raise _unwritable(given, error) from error
+    if store.is_embedded and not was_interrupted(store.path) and fails_checksum(store.path):
+        verification.problems.append("The file has been damaged since it was last written.")
+    return counts, verification.problems
+
+
+def _read_safely(store: Store, work: Callable[[Store], Written]) -> Written:
+    """A damaged file may crash the embedded engine, so another process reads it."""
+    from kb.store.isolation import CrashError, read_isolated
+
+    if not store.is_embedded:
+        return store.read(partial(work, store))
+    try:
+        return read_isolated(store, work)
+    except (CrashError, ValueError, LookupError, TypeError, MemoryError) as error:
+        raise StoreError(
+            f"The store {store.address} is too damaged to dump: the engine failed on it. {error}."
+        ) from error
+
+
+def _report(problems: list[str], force: bool) -> None:
+    if not problems:
+        return
+    lines = ["The store fails its checks. It is damaged, or its steps were edited directly."]
+    lines += problems[:_PROBLEMS_SHOWN]
+    if more := problems[_PROBLEMS_SHOWN:]:
+        lines.append(f"There are {len(more):,} more problems.")
+    if not force:
+        raise StoreError(
+            "\n".join([*lines, "Nothing was written. To dump it anyway, use --force."])
+        )
+    log.warning("\n".join(lines))
 
 
 def _check_target(path: Path, replace: bool) -> None:

@@ -93,10 +93,15 @@ class Browsing(Base):
         timeout: float = 10,
         limit: int = 100_000,
     ) -> Rows:
-        """Run a query that only reads, for at most `timeout` seconds and `limit` rows."""
+        """Run a query that only reads, for at most `timeout` seconds and `limit` rows.
+
+        It runs in another process, which is ended if the query takes more than 1 GB of memory.
+        """
+        from kb.store.guard import ask
+
         if not (0 < timeout <= 86_400 and limit > 0):
             raise InputError("The row limit must be above 0, and the timeout from 0 to 86,400 s.")
-        rows = self._store.ask(query, parameters or {}, timeout, limit + 1)
+        rows = ask(self._store, query, parameters or {}, timeout, limit + 1)
         return Rows(rows=rows[:limit], truncated=len(rows) > limit)
 
 

@@ -11,7 +11,6 @@ from fastapi.staticfiles import StaticFiles
 
 from kb.service.access import Access
 from kb.service.browsing_routes import add_browsing_routes, add_cypher_route
-from kb.service.cypher_process import CypherProcess
 from kb.service.gate import Gate
 from kb.service.lanes import Lanes
 from kb.service.question_routes import add_question_routes
@@ -50,7 +49,7 @@ def create_app(db: str | None, access: Access) -> FastAPI:
 
     add_question_routes(app, lanes)
     add_browsing_routes(app, lanes)
-    add_cypher_route(app, CypherProcess(db), access.cypher)
+    add_cypher_route(app, lanes, access.cypher)
     add_writing_routes(app, lanes, access.writes)
     _add_pages(app)
     if access.token is not None:

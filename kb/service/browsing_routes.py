@@ -11,7 +11,6 @@ from kb.results.contents import Rows, ScriptGraph
 from kb.results.corrections import Corrections
 from kb.results.exporting import ClosedGraph
 from kb.service.catalogue import ARGUMENTS
-from kb.service.cypher_process import CypherProcess
 from kb.service.lanes import Lanes
 from kb.service.limits import MAX_CYPHER_ROWS, MAX_CYPHER_SECONDS
 from kb.service.paging import Page, ScenariosPage, SequencesPage
@@ -72,10 +71,10 @@ def add_browsing_routes(app: FastAPI, lanes: Lanes) -> None:
         return Response(made.content, headers=download, media_type=FORMATS[format].media_type)
 
 
-def add_cypher_route(app: FastAPI, process: CypherProcess, allowed: bool) -> None:
+def add_cypher_route(app: FastAPI, lanes: Lanes, allowed: bool) -> None:
     @app.post("/v1/cypher", tags=["Browse"], response_model=Rows, include_in_schema=allowed)
     async def cypher(arguments: CypherArguments) -> Response:
         """Run a Cypher query that only reads the graph."""
         if not allowed:
             raise HTTPException(403, "Raw Cypher is off. See `kb serve --allow-cypher`.")
-        return Response(await process.rows(arguments.model_dump()), media_type="application/json")
+        return await lanes.cypher.run(lambda kb: reply(kb.cypher(**arguments.model_dump())))

@@ -69,6 +69,7 @@ class Lanes:
     def __init__(self, db: str | None) -> None:
         self.quick = QuestionLane(db)
         self.bulk = QuestionLane(db)
+        self.cypher = Lane(db)
         self.writes = Lane(db)
 
     def for_question(self, size: int) -> QuestionLane:

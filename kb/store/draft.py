@@ -7,8 +7,9 @@ from pathlib import Path
 from kb.cypher import query
 from kb.store.contents import in_batches, insert
 from kb.store.driver import Batch
-from kb.store.engine import Engine, logs_of
-from kb.store.files import DRAFT_SUFFIX, put_in_place
+from kb.store.engine import Engine
+from kb.store.files import DRAFT_SUFFIX, logs_of, put_in_place
+from kb.store.logs import set_aside_logs, was_interrupted
 
 _BATCHES_PER_COMMIT = 20
 
@@ -42,8 +43,8 @@ class Draft(Engine):
     def commit(self) -> None:
         super().commit()
         self.close()
-        for log in logs_of(self._store):  # of a store that was deleted without them
-            log.unlink(missing_ok=True)
+        if was_interrupted(self._store):  # a store was moved or deleted without its log
+            set_aside_logs(self._store, self._name)
         put_in_place(_draft_of(self._store), self._store)
 
 

@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
@@ -15,23 +16,31 @@ from kb.cypher import query
 from kb.errors import QueryError, StoreError
 from kb.store.bulk import bulk_query
 from kb.store.driver import Row
-from kb.store.files import LOG_SUFFIXES
+from kb.store.files import logs_of
 from kb.store.safeguards import ctrl_c_deferred, discard_further_writes
 from kb.store.schema import Table, tables
 
 # A writer keeps the engine's limit, 80% of memory. Its checkpoint holds several copies of all
 # models at once, so under a fixed limit a large store could never be written again.
-_READER_POOL_BYTES = 1 << 30
+_READER_POOL_BYTES = 512 << 20  # well within what a user's query may take
+_LEAST_ROOM_BYTES = 128 << 20
 # Since 0.19 the optimiser loses the order of `WITH … ORDER BY … LIMIT`.
 _MISPLANNED = re.compile(r"\bWITH\b.*\bORDER\s+BY\b.*\bRETURN\b", re.IGNORECASE | re.DOTALL)
 
 
-def logs_of(path: Path) -> list[Path]:
-    return [Path(f"{path}{suffix}") for suffix in LOG_SUFFIXES]
-
-
-def was_interrupted(path: Path) -> bool:
-    return any(os.path.exists(log) and os.path.getsize(log) for log in logs_of(path))
+def _reservations(path: Path, read_only: bool) -> dict[str, Any]:
+    """The engine reserves addresses for its cache and for the largest file: by default 8 TB."""
+    allowed = resource.getrlimit(resource.RLIMIT_AS)[0]
+    if allowed == resource.RLIM_INFINITY:
+        return {"buffer_pool_size": _READER_POOL_BYTES if read_only else 0}
+    # The shares leave room for the service's two readers and writer, and for the encoder.
+    size = sum(file.stat().st_size for file in (path, *logs_of(path)) if file.exists())
+    largest = max(size + _LEAST_ROOM_BYTES, 0 if read_only else allowed // 4)
+    return {
+        "buffer_pool_size": min(_READER_POOL_BYTES, allowed // 16) if read_only else allowed // 8,
+        "max_db_size": 1 << (largest - 1).bit_length(),  # it must be a power of two
+        "max_num_threads": min(os.cpu_count() or 1, 4),  # each reserves a stack and a heap
+    }
 
 
 class Engine:
@@ -43,10 +52,10 @@ class Engine:
                 self._database = ladybug.Database(
                     path,
                     read_only=read_only,
-                    buffer_pool_size=_READER_POOL_BYTES if read_only else 0,
                     auto_checkpoint=False,
                     # A log that ends in mid-record is a write that was killed before it committed.
                     throw_on_wal_replay_failure=False,
+                    **_reservations(path, read_only),
                 )
                 self._connection = ladybug.Connection(self._database)
         except RuntimeError as error:

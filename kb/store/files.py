@@ -8,7 +8,20 @@ from pathlib import Path
 LOG_SUFFIXES = (".wal", ".wal.checkpoint", ".shadow")
 DRAFT_SUFFIX = ".rewriting"
 _SUFFIXES = ("", ".lock", ".turn", DRAFT_SUFFIX, *LOG_SUFFIXES)
-_ENGINE_SIGNATURE = b"LBUG"
+ENGINE_SIGNATURE = b"LBUG"
+
+
+def logs_of(path: Path) -> list[Path]:
+    return [Path(f"{path}{suffix}") for suffix in LOG_SUFFIXES]
+
+
+def state_of(path: Path) -> tuple[int, ...]:
+    """Numbers that change whenever anyone writes to the store or its log, or replaces either."""
+    found = [os.stat(path)]
+    for log in LOG_SUFFIXES:
+        with suppress(FileNotFoundError):
+            found.append(os.stat(f"{path}{log}"))
+    return tuple(n for s in found for n in (s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns))
 
 
 def is_part_of_store(path: Path) -> bool:
@@ -16,7 +29,7 @@ def is_part_of_store(path: Path) -> bool:
     for store in {Path(str(path).removesuffix(suffix)) for suffix in _SUFFIXES}:
         if store.is_file():
             with store.open("rb") as file:
-                if file.read(len(_ENGINE_SIGNATURE)) == _ENGINE_SIGNATURE:
+                if file.read(len(ENGINE_SIGNATURE)) == ENGINE_SIGNATURE:
                     return True
     return False
 

@@ -1,14 +1,20 @@
-"""Keeps a user's Cypher to reading the graph.
+"""Keeps a user's Cypher to reading the graph, within limits of time and memory.
 
 Neither engine's read-only mode stops a query from reading files or loading extensions.
 """
 
+import pickle
 import re
+from functools import partial
 
 from kb.errors import QueryError
+from kb.store.driver import Row
+from kb.store.isolation import MOST_BYTES, CrashError, read_isolated
+from kb.store.store import Store
 from kb.text.wording import check_text
 
 _MOST_CHARACTERS = 100_000
+_GRACE_SECONDS = 0.5  # for the database's own timeout, which spares a new process
 _QUOTED_OR_COMMENT = re.compile(
     r"""
     '(?:[^'\\]|\\.)*+' | "(?:[^"\\]|\\.)*+" | `[^`]*+`
@@ -36,6 +42,37 @@ _BUILT_IN_FUNCTION = re.compile(
     r"\w+|(?:date|datetime|time|localtime|localdatetime|duration|point|vector)(?:\.\w+)+",
     re.IGNORECASE,
 )
+
+
+def ask(store: Store, query: str, parameters: Row, timeout: float, limit: int) -> list[Row]:
+    """Give the first rows of a user's query, if all it does is read. It runs in another process."""
+    work = partial(_rows, read_only(query), parameters, timeout, limit)
+    try:
+        return read_isolated(store, work, timeout + _GRACE_SECONDS)
+    except TimeoutError as error:
+        raise _timed_out(timeout) from error
+    except MemoryError as error:
+        message = f"The query needs more than {MOST_BYTES >> 30} GB of memory. Narrow it."
+        raise QueryError(message) from error
+    except CrashError as error:
+        raise QueryError(
+            f"The query crashed the engine. {error}. The store is unchanged."
+        ) from error
+    except (pickle.PickleError, TypeError, AttributeError) as error:
+        raise QueryError(f"A parameter is no plain value: {error}") from error
+
+
+def _rows(query: str, parameters: Row, timeout: float, limit: int, store: Store) -> list[Row]:
+    try:
+        return store.run_untrusted(query, parameters, timeout, limit)
+    except TimeoutError as error:
+        raise _timed_out(timeout) from error
+    except (ValueError, TypeError, ArithmeticError) as error:
+        raise QueryError(f"The query has a value that can't be converted: {error}") from error
+
+
+def _timed_out(seconds: float) -> QueryError:
+    return QueryError(f"The query timed out after {seconds:g} s. Narrow it, or raise --timeout.")
 
 
 def read_only(query: str) -> str:

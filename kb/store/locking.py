@@ -14,6 +14,16 @@ log = logging.getLogger("kb")
 _UNWRITABLE = {errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOSPC}
 
 
+def is_open_elsewhere(store: Path) -> bool:
+    """Whether another process has the engine's own lock, as an owner's direct session does."""
+    with store.open("rb") as file:
+        try:
+            fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
+        except (BlockingIOError, PermissionError):
+            return True
+    return False
+
+
 class StoreLock:
     """Two files beside the store. The system frees their locks when a process dies.
 

@@ -5,14 +5,14 @@ import time
 from collections import OrderedDict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from contextlib import suppress
+from pathlib import Path
 from threading import RLock
 from typing import Any, TypeVar
 from uuid import uuid4
 
 from kb.cypher import query
-from kb.errors import NoStoreError, QueryError, StoreError, TransientStoreError
+from kb.errors import NoStoreError, StoreError, TransientStoreError
 from kb.store.driver import Batch, Driver, Mode, OvertakenError, Row
-from kb.store.guard import read_only
 from kb.store.migrations import FORMAT, migrate
 
 _ROWS_PER_QUERY = 20_000
@@ -31,10 +31,15 @@ class _OutdatedError(Exception):
 class Store:
     """Every query runs inside `read` or `write`. Threads take turns."""
 
-    def __init__(self, address: str | os.PathLike[str] | None) -> None:
-        """Without an address the store is the one in KB_DB, or else scripts.kb."""
+    def __init__(self, address: str | os.PathLike[str] | None, folder: str | None = None) -> None:
+        """Without an address the store is the one in KB_DB, or else scripts.kb.
+
+        A relative path starts from `folder`, which is by default the working folder.
+        """
         named = address or os.environ.get("KB_DB")
-        self._address = os.fspath(named or _DEFAULT_FILE)
+        self.address = os.fspath(named or _DEFAULT_FILE)
+        is_relative = self.is_embedded and not os.path.isabs(self.address)
+        self.folder = folder or (os.getcwd() if is_relative else "/")
         self._may_mean_neo4j = not named and bool(os.environ.get("NEO4J_URI"))
         self._reads_older_format = False
         self._connected: Driver | None = None
@@ -46,7 +51,20 @@ class Store:
 
     @property
     def is_embedded(self) -> bool:
-        return "://" not in self._address
+        return "://" not in self.address
+
+    @property
+    def path(self) -> Path:
+        """The file of an embedded store."""
+        return Path(self.folder, os.path.expanduser(self.address))
+
+    def check_choice(self) -> None:
+        """Refuse to fall back on a new local file where Neo4j seems to be meant."""
+        if self._may_mean_neo4j and not self.path.exists():
+            raise StoreError(
+                'NEO4J_URI is set, but no store is named. For Neo4j, add --db "$NEO4J_URI" '
+                f"or set KB_DB to that address. For a local file, add --db {_DEFAULT_FILE}."
+            )
 
     def read(self, work: Callable[[], Result]) -> Result:
         """Run `work` on one state of the store: before or after another's write, never a mix."""
@@ -98,18 +116,9 @@ class Store:
         self._memory.move_to_end(key)
         return self._memory[key]
 
-    def ask(self, cypher: str, parameters: Row, timeout: float, limit: int) -> list[Row]:
-        """Run a user's query, if all it does is read."""
-        checked = read_only(cypher)
-
-        def run() -> list[Row]:
-            try:
-                return self._driver.run_untrusted(checked, parameters, timeout, limit)
-            except TimeoutError as error:
-                message = f"The query timed out after {timeout:g} s. Narrow it, or raise --timeout."
-                raise QueryError(message) from error
-
-        return self.read(run)
+    def run_untrusted(self, cypher: str, parameters: Row, timeout: float, limit: int) -> list[Row]:
+        """Run a user's query in this process. `kb.store.guard.ask` checks and isolates it."""
+        return self._driver.run_untrusted(cypher, parameters, timeout, limit)
 
     def close(self) -> None:
         with self._turn:
@@ -120,19 +129,15 @@ class Store:
     @property
     def _driver(self) -> Driver:
         if self._connected is None:
-            if self._may_mean_neo4j and not os.path.exists(self._address):
-                raise StoreError(
-                    'NEO4J_URI is set, but no store is named. For Neo4j, add --db "$NEO4J_URI" '
-                    f"or set KB_DB to that address. For a local file, add --db {_DEFAULT_FILE}."
-                )
+            self.check_choice()
             if not self.is_embedded:
                 from kb.store.server import ServerDriver
 
-                self._connected = ServerDriver(self._address)
+                self._connected = ServerDriver(self.address)
             else:
                 from kb.store.embedded import EmbeddedDriver
 
-                self._connected = EmbeddedDriver(self._address)
+                self._connected = EmbeddedDriver(self.path, self.address)
         return self._connected
 
     def _transact(self, mode: Mode, work: Callable[[], Result]) -> Result:

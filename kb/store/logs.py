@@ -1,0 +1,89 @@
+"""Telling whether the engine's log belongs to the file beside it, and setting it aside if not.
+
+The log of our own write has an id that only this file has. An owner's direct session and the
+release with format 1 use an id that backups share. There the question is whether something other
+than the engine has written the file since the log.
+"""
+
+import logging
+import os
+import struct
+import time
+from pathlib import Path
+
+from kb.store.files import logs_of
+from kb.store.header import ID_BYTES, PAGE_BYTES, read_header
+
+log = logging.getLogger("kb")
+
+_LONGEST_CHECKPOINT_NS = 300 * 10**9
+# Every write of scriptkb starts by updating the third column of the first table, `Meta`.
+_FIRST_RECORD_AT, _META_UPDATE = 58, struct.pack("<BQI", 32, 0, 2)
+
+
+def was_interrupted(path: Path) -> bool:
+    """Whether a log lies beside the store."""
+    return any(os.path.exists(file) and os.path.getsize(file) for file in logs_of(path))
+
+
+def has_foreign_log(path: Path) -> bool:
+    """Whether the log was written for another file, or for another state of this one."""
+    active, frozen, shadow = logs_of(path)
+    records = [file for file in (frozen, active) if len(_start_of(file)) >= ID_BYTES]
+    if not records or (header := read_header(path)) is None:
+        return False
+    if any(not _start_of(file).startswith(header.id) for file in records):
+        return True
+    if header.is_of_unfinished_write:
+        return False
+    store, last = path.stat(), records[-1].stat()
+    if store.st_ctime_ns <= last.st_ctime_ns:
+        return False
+    if frozen not in records:
+        # A change of owner or place, unlike a copy over the store, reaches the log too.
+        were_both_moved = last.st_ctime_ns > last.st_mtime_ns
+        return not (were_both_moved and store.st_mtime_ns <= last.st_mtime_ns)
+    # A checkpoint writes new pages, then `.shadow`, and then copies that over the old pages.
+    if (first := _first_shadow_page(shadow, header.id)) and _has_page(path, *first):
+        return False
+    if _start_of(frozen)[_FIRST_RECORD_AT:].startswith(_META_UPDATE):
+        return True  # the old pages are whole, and that command never reported success
+    return not 0 <= store.st_mtime_ns - last.st_mtime_ns < _LONGEST_CHECKPOINT_NS
+
+
+def set_aside_logs(path: Path, name: str) -> None:
+    """Rename the log's files, so that they are kept and never replayed."""
+    suffix = f".set-aside-{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"
+    for file in logs_of(path):
+        if file.exists():
+            file.rename(f"{file}{suffix}")
+    log.warning(
+        "The log beside %s was written for another file, so it was not replayed. "
+        "It is kept under a name that ends in %s.",
+        name,
+        suffix,
+    )
+
+
+def _start_of(file: Path) -> bytes:
+    if not file.exists():
+        return b""
+    with file.open("rb") as opened:
+        return opened.read(100)
+
+
+def _first_shadow_page(shadow: Path, id: bytes) -> tuple[int, bytes] | None:
+    """The number and content of the page that the checkpoint copies first, if it got that far."""
+    if not (start := _start_of(shadow)).startswith(id):
+        return None
+    pages = int.from_bytes(start[ID_BYTES : ID_BYTES + 4], "little")
+    with shadow.open("rb") as file:
+        # After the pages come their count, and then a file number and a page number for each.
+        number = os.pread(file.fileno(), 4, (pages + 1) * PAGE_BYTES + 12)
+        content = os.pread(file.fileno(), PAGE_BYTES, PAGE_BYTES)
+    return (int.from_bytes(number, "little"), content) if number else None
+
+
+def _has_page(path: Path, number: int, content: bytes) -> bool:
+    with path.open("rb") as file:
+        return os.pread(file.fileno(), PAGE_BYTES, number * PAGE_BYTES) == content

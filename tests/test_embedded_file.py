@@ -1,0 +1,170 @@
+"""What others do to an embedded store's file: copies, direct edits, damage and limits."""
+
+import lzma
+import resource
+import shutil
+import subprocess
+import sys
+from contextlib import contextmanager
+
+import pytest
+
+from kb import KnowledgeBase, StoreError
+from tests.helpers import EXAMPLES, ROOT, directly, run_kb
+
+STEPS = [["boil water", "pour water", "drink tea"], ["boil the water", "add a teabag"]]
+RENAME = "MATCH (s:Scenario {name: 'tea'}) SET s.name = 'edited'"
+# A direct session that runs its arguments, and stays open until it is killed.
+OWNER = """
+import ladybug, sys
+connection = ladybug.Connection(ladybug.Database(sys.argv[1]))
+for statement in sys.argv[2:]:
+    connection.execute(statement)
+print(flush=True)
+input()
+"""
+# An ingest that is killed between its commit and its checkpoint.
+KILLED = """
+import os, sys, kb
+from kb.store.engine import Engine
+Engine.commit = lambda engine: (engine.run("COMMIT"), os.kill(os.getpid(), 9))
+kb.KnowledgeBase(sys.argv[1]).add("killed", [["one step"]])
+"""
+
+
+@pytest.fixture
+def path(tmp_path):
+    with KnowledgeBase(tmp_path / "scripts.kb") as kb:
+        kb.add("tea", {"first": STEPS[0], "second": STEPS[1]})
+    return tmp_path / "scripts.kb"
+
+
+@contextmanager
+def owner(path, *statements):
+    command = [sys.executable, "-c", OWNER, path, *statements]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as session:
+        assert session.stdout.readline()
+        try:
+            yield
+        finally:
+            session.kill()
+
+
+def kill_a_write(path):
+    assert subprocess.run([sys.executable, "-c", KILLED, path]).returncode == -9
+
+
+def kill_an_owner(path):
+    with owner(path, "CREATE (:Scenario {id: 'k', name: 'killed', stale: true, revision: ''})"):
+        pass
+
+
+def names(kb):
+    return sorted(row["n"] for row in kb.cypher("MATCH (s:Scenario) RETURN s.name AS n").rows)
+
+
+@pytest.mark.parametrize("kill", [kill_a_write, kill_an_owner])
+@pytest.mark.parametrize("copy", [shutil.copyfile, shutil.copy2, shutil.move])
+def test_a_log_is_not_replayed_on_a_backup(path, tmp_path, kill, copy, caplog):
+    shutil.copy(path, tmp_path / "backup")
+    directly(path, RENAME)
+    kill(path)
+    log = (tmp_path / "scripts.kb.wal").read_bytes()
+    copy(tmp_path / "backup", path)
+    with KnowledgeBase(path) as kb:
+        assert names(kb) == ["tea"]
+        assert kb.add("more", STEPS).added == 2
+    assert [file.read_bytes() for file in tmp_path.glob("*.wal.set-aside-*")] == [log]
+    assert "not replayed" in caplog.text
+
+
+@pytest.mark.parametrize("kill", [kill_a_write, kill_an_owner])
+def test_a_files_own_log_is_replayed_also_in_a_copy_of_both(path, tmp_path, kill):
+    kill(path)
+    shutil.copy2(f"{path}.wal", tmp_path / "copy.kb.wal")
+    shutil.copy2(path, tmp_path / "copy.kb")
+    for store in (path, tmp_path / "copy.kb"):
+        with KnowledgeBase(store) as kb:
+            assert names(kb) == ["killed", "tea"]
+
+
+def test_the_log_of_a_format_1_store_is_replayed_before_it_is_migrated(path):
+    path.write_bytes(lzma.decompress((ROOT / "tests/fixtures/formats/1/store.xz").read_bytes()))
+    with owner(path, "MATCH (m:Meta) SET m.generation = 'x'", "MATCH (s:Scenario) SET s.name='n'"):
+        pass
+    with KnowledgeBase(path) as kb:
+        assert names(kb) == ["n"]
+
+
+def test_an_open_knowledge_base_follows_direct_edits_and_backups(path, tmp_path):
+    def name():
+        return kb.scenarios().scenarios[0].name
+
+    shutil.copy2(path, tmp_path / "backup")
+    with KnowledgeBase(path) as kb:
+        assert name() == "tea"
+        directly(path, RENAME)
+        assert name() == "edited"
+        shutil.copy2(tmp_path / "backup", path)
+        assert name() == "tea"
+        with owner(path, RENAME):
+            assert name() == "edited"
+            with pytest.raises(StoreError, match="Another program"):
+                kb.add("more", STEPS)
+        assert name() == "edited"
+        kb.dump(tmp_path / "dump.jsonl")
+
+
+def test_a_write_that_changes_nothing_leaves_the_file_as_it_is(path):
+    before = path.read_bytes()
+    with KnowledgeBase(path) as kb:
+        assert kb.add("tea", {"first": STEPS[0]}).added == 0
+    assert path.read_bytes() == before
+
+
+def test_it_works_within_8_gb_of_addresses(tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_AS, (8 << 30, 8 << 30))
+
+    for command in (
+        ["ingest", EXAMPLES / "making-tea.jsonl"],
+        ["induce"],
+        ["before", "drink the tea"],
+        ["cypher", "MATCH (e:Event) RETURN count(e)"],
+    ):
+        done = run_kb(*command, cwd=tmp_path, preexec_fn=limit)
+        assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("share", [0.001, 0.5])
+def test_a_truncated_file_is_called_damaged(path, share):
+    cut = path.read_bytes()[: int(share * path.stat().st_size)]
+    path.write_bytes(cut)
+    with KnowledgeBase(path) as kb:
+        for call in (kb.scenarios, lambda: kb.add("more", STEPS)):
+            with pytest.raises(StoreError, match="damaged"):
+                call()
+    assert path.read_bytes() == cut
+
+
+def test_a_dump_names_an_altered_sequence_and_can_be_forced(path, tmp_path):
+    path.write_bytes(path.read_bytes().replace(b"add a teabag", b"add a teacup"))
+    dump = tmp_path / "dump.jsonl"
+    refused = run_kb("dump", dump, "--db", path)
+    assert (refused.returncode, dump.exists()) == (1, False)
+    assert "'second' of 'tea'" in refused.stderr
+    assert "'first'" not in refused.stderr
+    assert run_kb("dump", dump, "--force", "--db", path).returncode == 0
+    with KnowledgeBase(tmp_path / "new.kb") as kb:
+        assert kb.restore(dump).sequences == 2
+
+
+def test_no_zeroed_page_passes_a_dump(path, tmp_path):
+    whole = path.read_bytes()
+    used = [at for at in range(0, len(whole), 4096) if any(whole[at : at + 4096])]
+    with KnowledgeBase(path) as kb:
+        for at in used[:: len(used) // 12]:
+            path.write_bytes(whole[:at] + bytes(4096) + whole[at + 4096 :])
+            with pytest.raises(StoreError):
+                kb.dump(tmp_path / "dump.jsonl")
+    assert not list(tmp_path.glob("*dump*")) + list(tmp_path.glob(".*"))
