@@ -19,7 +19,7 @@ _MOST_SHOWN = 8  # scenarios of a file, and steps of a sequence
 
 
 def _for_tables(help: str, metavar: str = "HEADER") -> Any:
-    return typer.Option(help=f"In a table: {help}", metavar=metavar)
+    return typer.Option(help=f"In a table or JSON: {help}", metavar=metavar)
 
 
 @app.command(rich_help_panel=BUILD)
@@ -50,6 +50,24 @@ def ingest(
     file_order: Annotated[
         bool, typer.Option("--file-order", help="In a table: don't sort the rows.")
     ] = False,
+    step_separator: Annotated[
+        str | None, _for_tables("stands between the steps in one cell.", "TEXT")
+    ] = None,
+    single_steps: Annotated[
+        bool, typer.Option("--single-steps", help="In a table: every sequence may be one step.")
+    ] = False,
+    missing: Annotated[
+        str | None, _for_tables("a step or time that marks what never happened.", "VALUE")
+    ] = None,
+    sheet: Annotated[str | None, typer.Option(help="The only sheet of a workbook to read.")] = None,
+    sections: Annotated[
+        str | None,
+        typer.Option(help="What a document's sections are.", metavar="parts|sequences|scenarios"),
+    ] = None,
+    steps_under: Annotated[
+        list[str] | None,
+        typer.Option(help="Read only the lists under this heading. Repeatable.", metavar="HEADING"),
+    ] = None,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -66,6 +84,12 @@ def ingest(
         "scenario_column": scenario_column,
         "date_format": date_format,
         "file_order": file_order,
+        "step_separator": step_separator,
+        "single_steps": single_steps,
+        "missing": missing,
+        "sheet": sheet,
+        "sections": sections,
+        "steps_under": steps_under,
     }
     if dry_run:
         with knowledge_base(db) as kb, progress("Reading"):

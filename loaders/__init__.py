@@ -1,4 +1,4 @@
-"""File in, sequences out: one module for each format, listed in `formats`."""
+"""This package reads people's files, and gives the sequences in them."""
 
 from collections.abc import Iterable
 from os import PathLike, fsencode
@@ -8,6 +8,7 @@ from pkgutil import resolve_name
 from kb.errors import InputError
 from kb.loaders.loaded import STDIN, Loaded, LoadedFile
 from kb.loaders.source import (
+    SECTION_ROLES,
     NotSequencesError,
     ReadOptions,
     ending,
@@ -43,13 +44,15 @@ def load(
     scenario: str | None = None,
     options: ReadOptions | None = None,
 ) -> Loaded:
-    """Read files, folders and standard input ("-"). `scenario` overrides the names in them."""
+    """Reads files, folders and standard input ("-"). `scenario` overrides the names in them."""
     options = options or {}
     wanted = options.get("format")
     if unknown := options.keys() - ReadOptions.__optional_keys__:
         raise InputError(f"There is no option {min(unknown)!r} for reading files.")
     if wanted and wanted not in FORMATS:
         raise InputError(f"There is no format {wanted!r}. {_CHOOSE_FORMAT}")
+    if options.get("sections") not in (None, *SECTION_ROLES):
+        raise InputError(f"--sections must be one of: {', '.join(SECTION_ROLES)}.")
     loaded = Loaded()
     for given in paths:
         path = None if given == "-" else Path(given)

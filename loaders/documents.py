@@ -1,226 +1,463 @@
-"""Sequences in a document: headings name scenarios; lists and blocks of lines are sequences."""
+"""This module decides which of a document's lists are steps, and of which scenario.
+
+A document is about its title, and its sections are parts of one sequence, unless it plainly
+lists several scenarios or versions. Where its structure leaves that open, it is refused.
+"""
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
-from itertools import groupby, pairwise
+from itertools import pairwise
 
-from kb.loaders.blocks import Block, Heading, Item, Other, Paragraph, blocks, is_prose, refuse_prose
 from kb.loaders.loaded import Record
-from kb.loaders.source import MAX_DOCUMENT_BYTES, Source
-from kb.loaders.step_text import is_label
+from kb.loaders.outline import (
+    ASIDE,
+    LABEL_LEVEL,
+    METHOD,
+    VERSION,
+    Item,
+    Paragraph,
+    Rule,
+    Section,
+    TextList,
+    is_part_name,
+    outline,
+)
+from kb.loaders.source import MAX_DOCUMENT_BYTES, NotSequencesError, Source
+from kb.text.clauses import is_verb, lemma
+from kb.text.wording import WORD, gist, wording
 
-_METHOD = re.compile(r"\W*(steps|instructions|directions|method|procedure|preparation)", re.I)
-_VERSION = re.compile(
-    r"\W*((sequence|version|variant|person|writer|worker|participant|example|list) #?(\d+|[a-z])"
-    r"|\d*)",
+# This matches "2. Pay", "2 - Pay", "Step 2" and "Schritt 2: zahlen".
+_NUMBERED_HEADING = re.compile(
+    r"\W*(?:(?P<word>[^\W\d]+) ?#?(?P<worded>\d{1,3})(?:\s*[.:)–—-]\s*|\s+|$)"
+    r"|(?:\d+\.)*(?P<bare>\d{1,3})(?:\s*[.:)–—\u3001-]\s*|\s+)(?=\D))"
+)
+_COLLECTION = re.compile(
+    r"(.* )?(scripts|scenarios|recipes|runbooks|procedures|routines|activities|how.?tos|cookbook)",
     re.IGNORECASE,
 )
-_NAMES_NO_SCENARIO = re.compile(f"{_METHOD.pattern}|{_VERSION.pattern}", re.IGNORECASE)
-_INGREDIENTS = re.compile(r"\W*ingredients( for .*| ?\(.*\))?\W*", re.IGNORECASE)
-_HOLDS_NO_STEPS = re.compile(
-    rf"{_INGREDIENTS.pattern}|\W*(tools|materials|supplies|equipment|(what )?you('ll| will)? need"
-    r"|prerequisites|nutrition( facts)?|notes|tips|references|sources|see also"
-    r"|(table of )?contents)( ?\(.*\))?\W*",
-    re.IGNORECASE,
-)
-_STEP_HEADING = re.compile(r"step \d+\b[\s.:)–—-]*", re.IGNORECASE)
-_LABEL_LEVEL = 7  # below every heading
-
-
-@dataclass
-class _Section:
-    headings: list[Heading]  # from the outermost in
-    blocks: list[Block] = field(default_factory=list)
-
-    @property
-    def titles(self) -> list[str]:
-        return [heading.text for heading in self.headings]
-
-
-def records(source: Source, markup: bool) -> Iterator[Record]:
-    found = list(blocks(source.text(MAX_DOCUMENT_BYTES), markup))
-    refuse_prose(found, markup)
-    source.understood.append("headings name scenarios; lists and blocks of lines are sequences")
-    if any(isinstance(block, Item) and block.nested for block in found):
-        source.warnings.append("nested items were taken for steps of the list around them.")
-    left_out: list[int] = []
-    sections = _with_steps(_sections(_with_steps_for_headings(found, left_out)), left_out)
-    title = next((block.line for block in found if isinstance(block, Heading)), None)
-    has_parts = False
-    for headings, group in groupby(sections, lambda section: _whole(section.headings, title)):
-        parts = list(group)
-        sequences = [one for part in parts for one in _sequences(part.blocks, left_out)]
-        if sequences and parts[-1].headings != headings:
-            has_parts = True
-            sequences.sort()
-            sequences = [(sequences[0][0], [step for _, steps in sequences for step in steps])]
-        names = [h.text for h in headings if not _NAMES_NO_SCENARIO.fullmatch(h.text)]
-        for line, steps in sequences:
-            yield Record(f"line {line}", steps, names[-1] if names else None)
-    if has_parts:
-        source.warnings.append(
-            'titles under a heading such as "Instructions" were taken for parts of one sequence.'
-        )
-    source.left_out("text that is no list of steps", [f"line {n}" for n in sorted(left_out)])
-
-
-def _whole(headings: list[Heading], title_line: int | None) -> list[Heading]:
-    """Without those that name only a part, as "Dough" does under "Instructions"."""
-    end = None
-    for depth, heading in enumerate(headings, 1):
-        if end is None:
-            is_title = heading.level == 1 and heading.line == title_line
-            end = depth if _METHOD.fullmatch(heading.text) and not is_title else None
-        elif _VERSION.fullmatch(heading.text):
-            end = depth
-    return headings[:end]
-
-
-def _with_steps(sections: Iterator[_Section], left_out: list[int]) -> Iterator[_Section]:
-    for section, following in pairwise([*sections, _Section([])]):
-        if _holds_no_steps(section, following):
-            left_out += [block.line for block in section.blocks[:1]]
-        else:
-            yield section
-
-
-def _holds_no_steps(section: _Section, following: _Section) -> bool:
-    """Ingredients may have parts, and a recipe's lines above them say what it serves or takes."""
-    *outer, title = section.titles or [""]
-    if _HOLDS_NO_STEPS.fullmatch(title):
-        return True
-    if any(map(_INGREDIENTS.fullmatch, outer)):
-        return not any(map(_NAMES_NO_SCENARIO.fullmatch, section.titles[1:]))
-    *above, below = following.titles or [""]
-    return above == section.titles and bool(_INGREDIENTS.fullmatch(below))
-
-
-def _with_steps_for_headings(found: list[Block], left_out: list[int]) -> Iterator[Block]:
-    """A heading such as "Step 2: pay" is an item, and the text under it only explains it."""
-    under_step = False
-    for block, following in pairwise([*found, None]):
-        if isinstance(block, Heading):
-            marker = _STEP_HEADING.match(block.text)
-            under_step = marker is not None
-            if marker:
-                text = block.text[marker.end() :]
-                if not text and isinstance(following, Paragraph):
-                    text = " ".join(following.lines)
-                yield Item(block.line, text, int(re.sub(r"\D", "", marker[0])[:9]), block.line)
-                continue
-        if block and under_step:
-            left_out.append(block.line)
-        elif block:
-            yield block
-
-
-def _sections(found: Iterator[Block]) -> Iterator[_Section]:
-    above: list[Heading] = []
-    section = _Section([])
-    for block, following in pairwise([*found, None]):
-        if isinstance(block, Paragraph) and _is_component(block, above):
-            block = Heading(block.line, block.lines[0], _LABEL_LEVEL + 2)
-        elif isinstance(block, Paragraph) and _is_title(block, following, above):
-            block = Heading(block.line, block.lines[0], _LABEL_LEVEL)
-        if isinstance(block, Heading):
-            yield section
-            names_none = block.level == _LABEL_LEVEL and _is_part(block.text)
-            level = block.level + names_none
-            heading = Heading(block.line, block.text.rstrip(": "), level)
-            above = [*(outer for outer in above if outer.level < level), heading]
-            section = _Section(above)
-        elif block:
-            section.blocks.append(block)
-    yield section
-
-
-def _is_part(title: str) -> bool:
-    title = title.rstrip(": ")
-    return bool(_NAMES_NO_SCENARIO.fullmatch(title) or _HOLDS_NO_STEPS.fullmatch(title))
-
-
-def _is_component(paragraph: Paragraph, above: list[Heading]) -> bool:
-    """Such as "For the sauce:", among a recipe's ingredients or steps."""
-    text, *more = paragraph.lines
-    in_recipe = any(_METHOD.fullmatch(h.text) or _INGREDIENTS.fullmatch(h.text) for h in above)
-    return in_recipe and not more and is_label(text) and text.lower().startswith("for the ")
-
-
-def _is_title(paragraph: Paragraph, following: Block | None, above: list[Heading]) -> bool:
-    """Where no heading does, a short line names a scenario: before a list, or with a colon."""
-    if len(paragraph.lines) > 1 or following is None:
-        return False
-    text = paragraph.lines[0]
-    before_part = isinstance(following, Paragraph) and _INGREDIENTS.fullmatch(following.lines[0])
-    opens = isinstance(following, Item) or bool(before_part)
-    before_list = opens and is_label(f"{text}:") and text[-1:] not in ".!?"
-    unnamed = all(heading.level >= _LABEL_LEVEL for heading in above)
-    return (is_label(text) or before_list) and (unnamed or _is_part(text))
-
-
-def _sequences(found: list[Block], left_out: list[int]) -> Iterator[tuple[int, list[str]]]:
-    paragraphs = [block for block in found if isinstance(block, Paragraph)]
-    if len(paragraphs) == len(found) and all(len(block.lines) == 1 for block in paragraphs):
-        # Double spacing. One line alone under a heading is more likely a remark.
-        lines = [block.lines[0] for block in paragraphs]
-        if len(lines) > 1 and not is_prose(lines):
-            yield found[0].line, lines
-            return
-    runs: list[list[Item]] = []
-    for is_item, group in groupby(found, lambda block: isinstance(block, Item)):
-        run = list(group)
-        if is_item:
-            items = [block for block in run if isinstance(block, Item)]
-            if runs and _counts_on(runs[-1], items[0]):
-                runs[-1] += items  # a remark or a picture stood in the list
-            else:
-                runs.append(items)
-        for block in run:
-            if isinstance(block, Paragraph) and block.lines[1:] and not is_prose(block.lines):
-                yield block.line, block.lines
-            elif not is_item and block != Other(block.line, "rule"):
-                left_out.append(block.line)
-    for items in runs:
-        for part in _lists(items):
-            steps = [
-                item.text
-                for item, following in pairwise([*part, None])
-                if item and not (is_label(item.text) and following and following.nested)
-            ]
-            yield part[0].line, steps
-
-
-def _counts_on(items: list[Item], item: Item) -> bool:
-    last = next((earlier.number for earlier in reversed(items) if not earlier.nested), None)
-    return last is not None and item.number == last + 1
-
-
-def _lists(items: list[Item]) -> Iterator[list[Item]]:
-    """Markdown joins neighbouring lists. They part where numbers restart, or at an empty line."""
-    gaps = {b.line for a, b in pairwise(items) if b.line > a.end + 1}
-    tops = [item for item in items if not item.nested]
-    double_spaced = all(item.line in gaps for item in tops[1:])
-    counting = len({item.number for item in tops} - {None}) > 1
-    starts = set()
-    for previous, item in pairwise(tops):
-        if counting and item.number is not None and previous.number is not None:
-            if item.number <= 1 and item.number < previous.number + (item.line in gaps):
-                starts.add(item.line)
-        elif item.line in gaps and not double_spaced:
-            starts.add(item.line)
-    part: list[Item] = []
-    for item in items:
-        if item.line in starts and part:
-            yield part
-            part = []
-        part.append(item)
-    yield part
+_AMOUNT = re.compile(r"\W*[\d¼-¾⅐-⅞]")
+_FIELD = re.compile(r"[^:\uff1a]{1,30}(?:: |\uff1a)\s*(?:\S+(?: \S+)?|.{0,10}\d.{0,20})")
+_AFTER_COMMAND = {
+    "the",
+    "a",
+    "an",
+    "your",
+    "it",
+    "all",
+    "any",
+    "if",
+    "that",
+    "whether",
+    "for",
+    "up",
+}
+_STATEMENT = re.compile(r"(?:\S+ ){1,2}(?:is|are|was|may|might|can|cannot|can't|will|won't|has)\b")
 
 
 def read_markdown(source: Source) -> Iterator[Record]:
-    return records(source, markup=True)
+    return _Document(source, markup=True).records()
 
 
 def read_plain_text(source: Source) -> Iterator[Record]:
-    return records(source, markup=False)
+    return _Document(source, markup=False).records()
+
+
+class _Document:
+    """Lists that are no steps are removed from the outline, and what remains is read."""
+
+    def __init__(self, source: Source, markup: bool) -> None:
+        self.source, self.markup = source, markup
+        self.root = outline(source.text(MAX_DOCUMENT_BYTES), markup)
+        self.numbers: dict[int, int] = {}  # It has each numbered heading's number, by line.
+        self.inventories: set[int] = set()  # It has the line of each section with amounts or facts.
+        self.starts = {found.line for found in self.root.all_lists}
+        self.stored: list[TextList] = []
+        self.has_parts = False
+
+    def records(self) -> Iterator[Record]:
+        options = self.source.options
+        if wanted := options.get("steps_under"):
+            self._keep_only(wanted)
+        else:
+            self._drop_asides(self.root)
+            self._drop_inventories()
+            for section in self.root.walk():
+                self._take_numbered_headings(section)
+        self._adopt_title()
+        role = options.get("sections")
+        yield from self._sequences(self.root, self.root.title, role)
+        self._report()
+
+    def _keep_only(self, headings: list[str]) -> None:
+        kept: list[TextList] = []
+        for heading in headings:
+            kept += [
+                found
+                for s in self.root.walk()
+                if wording(s.title) == wording(heading)
+                for found in s.all_lists
+            ]
+        if not kept:
+            raise NotSequencesError(f"there is no list under {_quoted(headings)}.")
+        for section in self.root.walk():
+            section.lists = [found for found in section.lists if found in kept]
+
+    def _drop_asides(self, section: Section, is_aside: bool = False) -> None:
+        is_named = section.level > 1 or not section.sections  # A title may well be "Notes".
+        is_aside = not METHOD.fullmatch(section.title) and (
+            is_aside or (is_named and bool(ASIDE.fullmatch(section.title)))
+        )
+        if is_aside:
+            section.lists = []
+        for inner in section.sections:
+            self._drop_asides(inner, is_aside)
+
+    def _drop_inventories(self) -> None:
+        """Removes lists of amounts, facts or links, unless the document has nothing else."""
+        sections = [section for section in self.root.walk() if section.blocks]
+        following = dict(pairwise(found.line for found in self.root.all_lists))
+        by_line = {found.line: found for found in self.root.all_lists}
+        for section in sections:
+            kept = [
+                found
+                for found in section.lists
+                if not _is_inventory(found, by_line.get(following.get(found.line, 0)))
+            ]
+            if self.markup and any(
+                found.items for found in kept
+            ):  # Lines above a list introduce it.
+                kept = kept[next(at for at, found in enumerate(kept) if found.items) :]
+            if len(kept) < len(section.lists) and (kept or len(sections) > 1):
+                section.lists = kept
+                self.inventories.add(section.line)
+
+    def _take_numbered_headings(self, parent: Section) -> None:
+        """Makes steps of the lists under numbered headings, or else of the headings."""
+        matches = [(s, _NUMBERED_HEADING.match(s.title)) for s in parent.sections]
+        numbered = [(s, m) for s, m in matches if m and not VERSION.fullmatch(s.title)]
+        numbers = [int(match["worded"] or match["bare"]) for _, match in numbered]
+        words = {(match["word"] or "").lower() for _, match in numbered}
+        counts = len(numbers) > 1 and numbers[0] <= 1 and numbers[1] in (1, numbers[0] + 1)
+        if len(words) != 1 or not (counts or words == {"step"}):
+            return
+        titles = [section.title[match.end() :] for section, match in numbered]
+        if any(map(METHOD.fullmatch, titles)):  # They number chapters: "2. Scope", "3. Procedure".
+            for (section, _), title in zip(numbered, titles, strict=True):
+                section.title = title
+                self._drop_asides(section)
+            return
+        any_lists = any(found.items for section, _ in numbered for found in section.all_lists)
+        for (section, _), title, number in zip(numbered, titles, numbers, strict=True):
+            self.numbers[section.line] = number
+            lines, section.title = section.lists, title or section.title
+            section.lists = [found for found in lines if found.items]
+            self._drop_asides(section)
+            has_numbered = any(_NUMBERED_HEADING.match(s.title) for s in section.sections)
+            if section.all_lists or has_numbered or ASIDE.fullmatch(title):
+                continue
+            first = next(iter(section.blocks), None)
+            if not title and isinstance(first, Paragraph):
+                section.lists = lines[:1] or [
+                    TextList(first.line, [" ".join(first.lines)], "lines")
+                ]
+            elif title and (not any_lists or words != {""} or " " in title):
+                section.lists = [TextList(section.line, [title], "lines")]
+
+    def _adopt_title(self) -> None:
+        """Makes a first heading with nothing under it the title of the headings after it."""
+        first, *others = self.root.sections or [self.root]
+        is_bare = not (first.blocks or first.sections or first.lists or is_part_name(first.title))
+        if is_bare and others and first.line not in self.numbers:
+            first.sections, self.root.sections = others, [first]
+
+    def _sequences(self, section: Section, name: str, role: str | None) -> Iterator[Record]:
+        """Yields the sequences in a section that is about `name`. `role` is the user's word."""
+        path = [section]
+        while not path[-1].lists and len(inner := _with_steps(path[-1])) == 1:
+            if role == "scenarios" and name and path[-1].level:
+                break
+            if self._names_scenario(inner[0], path[-1], name):
+                name, path = inner[0].title, []
+            path.append(inner[0])
+        inner = _with_steps(path[-1])
+        found = (role or self._role(path, name)) if inner else "parts"
+        if found == "parts":
+            yield from self._joined(path[0], name)
+            return
+        for own in path[-1].lists:
+            yield self._record([own], name)
+        for one in inner:
+            is_named = found == "scenarios" and not is_part_name(one.title)
+            is_open = role and not any(VERSION.fullmatch(s.title) for s in one.sections)
+            yield from self._sequences(
+                one, one.title if is_named else name, "parts" if is_open else None
+            )
+
+    def _names_scenario(self, section: Section, parent: Section, name: str) -> bool:
+        """Tells whether the only section with steps is the title, as opposed to a part."""
+        if is_part_name(section.title) or section.line in self.numbers:
+            return False
+        is_alone = len(parent.sections) == 1
+        if _COLLECTION.fullmatch(name) or ASIDE.fullmatch(parent.title):
+            return True
+        if name:  # A first heading overrules the front matter, which is often a shorter form.
+            return parent is self.root and section.level == 1 and is_alone
+        is_first = section.level == 1 and section is parent.sections[0]
+        is_title = is_alone or is_first or _is_activity(section.title)
+        return is_title and (parent is self.root or parent.level == 1)
+
+    def _role(self, path: list[Section], name: str) -> str:
+        """Returns what the sections at the path's end are: parts, sequences or scenarios."""
+        parent, inner = path[-1], _with_steps(path[-1])
+        titles = [section.title for section in inner]
+        is_title = parent.level == 1 and self.root.sections == [parent] and not name
+        is_collection = bool(_COLLECTION.fullmatch(name)) or (
+            is_title and is_part_name(parent.title)
+        )
+        are_activities = len(inner) > 1 and all(map(_is_activity, titles))
+        if any(map(VERSION.fullmatch, titles)):
+            return "sequences" if all(map(is_part_name, titles)) or name else "scenarios"
+        if any(section.line in self.numbers for section in inner):
+            are_lists = all(len(found.texts) > 1 for s in inner for found in s.all_lists)
+            several = is_collection or (are_activities and not name)
+            return (
+                "scenarios" if several and are_lists else "sequences" if _retell(inner) else "parts"
+            )
+        if len(inner) > 1 and all(map(METHOD.fullmatch, titles)) and len(set(titles)) == 1:
+            return "sequences"
+        if any(map(METHOD.fullmatch, titles + [s.title for s in path if not is_title])):
+            return "parts"
+        if is_collection or _share_a_template(inner):
+            return "scenarios"
+        if _counts_on(parent.all_lists) or self.source.options.get("steps_under"):
+            return "parts"
+        are_alike = len({found.kind == "numbered" for found in parent.all_lists}) == 1 and not any(
+            s.blocks and not s.all_lists and not ASIDE.fullmatch(s.title)
+            for outer in path
+            for s in outer.sections
+        )
+        if not name:
+            role = _role_without_title(inner, are_alike, are_activities)
+        else:
+            role = _role_under_title(name, inner, are_alike and not parent.lists, are_activities)
+        if role is None:
+            raise NotSequencesError(
+                f"it is unclear what the sections {_quoted(titles)} are. Add --sections parts (of "
+                "one sequence), --sections sequences (of one scenario) or --sections scenarios."
+            )
+        return role
+
+    def _joined(self, section: Section, name: str) -> Iterator[Record]:
+        """Yields one sequence from all the parts, or each list where there is only one part."""
+        parts = self._step_parts(section)
+        if len(parts) == 1:
+            yield from (self._record([found], name) for found in parts[0].lists)
+            return
+        lists: list[TextList] = []
+        last: dict[int, int] = {}
+        for inner in section.walk():
+            number = self.numbers.get(inner.line)
+            if lists and number in (0, 1) and last.get(inner.level, 0) > 1:  # The count restarts.
+                yield self._record(lists, name)
+                lists = []
+            last = {level: n for level, n in last.items() if level < inner.level}
+            last[inner.level] = number or 0
+            if any(inner is part for part in parts):
+                lists += inner.lists
+                self.has_parts |= inner.line not in self.numbers
+        if lists:
+            yield self._record(lists, name)
+
+    def _step_parts(self, section: Section) -> list[Section]:
+        """Returns the sections whose lists are steps. Numbered lists outrank others."""
+        parts = [inner for inner in section.walk() if inner.lists]
+        if self.source.options.get("steps_under"):
+            return parts
+        marked = {
+            inner.line
+            for outer in section.walk()
+            if METHOD.fullmatch(outer.title) or outer.line in self.numbers
+            for inner in outer.walk()
+        }
+        sure = [p for p in parts if p.line in marked or any(f.kind == "numbered" for f in p.lists)]
+        if sure:
+            for part in sure if len(parts) > 1 else []:
+                numbered = [found for found in part.lists if found.kind == "numbered"]
+                part.lists = numbered or part.lists
+            return sure
+        others = [s for s in section.walk() if s.blocks and not s.lists and s is not section]
+        is_recipe = any(
+            s.line in self.inventories or ASIDE.fullmatch(s.title) for s in section.walk()
+        )
+        if not parts or (len(parts) == 1 and (not others or is_recipe or parts[0] is section)):
+            return parts
+        if not self.source.options.get("sections"):
+            parts = [part for part in parts if any(found.items for found in part.lists)] or parts
+        verdicts = [_are_commands(part) for part in parts]
+        if None in verdicts or not any(verdicts):
+            if self.source.options.get("sections"):
+                return parts
+            raise NotSequencesError(
+                f"it is unclear whether the lists under {_quoted([p.title for p in parts])} are "
+                "steps. Number those that are, or name each of their headings with --steps-under. "
+                "If all are, add --sections parts or --sections scenarios."
+            )
+        return [part for part, are_commands in zip(parts, verdicts, strict=True) if are_commands]
+
+    def _record(self, lists: list[TextList], name: str) -> Record:
+        self.stored += lists
+        steps = [text for found in lists for text in found.texts]
+        return Record(f"line {lists[0].line}", steps, name or None)
+
+    def _report(self) -> None:
+        self.source.understood.append("the title names the scenario; lists are its steps")
+        if self.has_parts:
+            self.source.warnings.append(
+                "its sections were taken for parts of one sequence. If they aren't, add --sections."
+            )
+        stored = {found.line: found for found in self.stored}
+        left_out, has_nested = [], False
+        for section in self.root.walk():
+            current = None
+            for block in section.blocks:
+                starts = block.line in stored or block.line in self.starts
+                current = stored.get(block.line) if starts else current
+                if isinstance(block, Item):
+                    has_nested |= block.nested and current is not None
+                    is_left = current is None and starts
+                elif isinstance(block, Paragraph) and current and not current.items:
+                    is_left = not starts and block.lines[0] not in current.texts
+                else:
+                    is_left = not isinstance(block, Rule)
+                left_out += [f"line {block.line}"] * is_left
+        if has_nested:
+            self.source.warnings.append(
+                "nested items were taken for steps of the list around them."
+            )
+        self.source.left_out("text that is no list of steps", left_out)
+
+
+def _with_steps(section: Section) -> list[Section]:
+    return [inner for inner in section.sections if any(s.lists for s in inner.walk())]
+
+
+def _role_without_title(inner: list[Section], are_alike: bool, are_activities: bool) -> str | None:
+    """Tells what the top sections of an untitled document are, or gives None if that is unclear."""
+    # A document that starts at "##" often has its title in its file's name.
+    may_be_parts = inner[0].level in range(2, LABEL_LEVEL - 1) and not any(
+        " " in s.title for s in inner
+    )
+    if are_activities or (are_alike and not may_be_parts):
+        return "scenarios"
+    unnumbered = [s for s in inner if all(found.kind != "numbered" for found in s.all_lists)]
+    has_one_method = len(inner) - len(unnumbered) == 1 and inner[0].level > 1
+    return (
+        "parts" if has_one_method and all(_are_commands(s) is False for s in unnumbered) else None
+    )
+
+
+def _role_under_title(
+    name: str, inner: list[Section], are_alike: bool, are_activities: bool
+) -> str | None:
+    """Tells what a title's sections are, or gives None if that is unclear."""
+    titles = [section.title.lower() for section in inner]
+    words = name.split()
+    is_plural = len(words) <= 3 and name.endswith("s") and not _is_activity(name)
+    if are_activities:
+        # A part speaks of things at hand, as in "Boiling the water". A scenario introduces its own.
+        if not is_plural and all(" the " in title for title in titles):
+            return "parts"
+        if _is_activity(name):
+            return None if all(re.search(" an? ", title) for title in titles) else "parts"
+        return "scenarios" if are_alike or is_plural else None
+    if not are_alike or len(inner) == 1:
+        return "parts"
+    if _retell(inner):
+        return "sequences" if _is_activity(name) or len(words) > 1 else None
+    if all(len(section.lists) > 1 for section in inner):
+        return "scenarios"
+    is_broad = len(words) <= 2 and not _is_activity(name) and all(" " in title for title in titles)
+    are_labels = inner[0].level == LABEL_LEVEL  # These often name the writers.
+    return (
+        None if inner[0].level <= LABEL_LEVEL and (is_plural or is_broad or are_labels) else "parts"
+    )
+
+
+def _is_activity(title: str) -> bool:
+    """Tells whether a heading is worded like a scenario: "Riding a bus" or "How to make tea"."""
+    first, *rest = WORD.findall(title.lower()) or [""]
+    is_gerund = first.endswith("ing") and bool(rest) and is_verb(lemma(first))
+    return is_gerund or [first, *rest[:1]] == ["how", "to"]
+
+
+def _share_a_template(sections: list[Section]) -> bool:
+    """Tells whether each section has the same headings within it, as a cookbook's recipes do."""
+    within = [{s.title.casefold() for s in section.sections} for section in sections]
+    shared = set.intersection(*within)
+    return len(sections) > 1 and (len(shared) > 1 or any(map(is_part_name, shared)))
+
+
+def _counts_on(lists: list[TextList]) -> bool:
+    """Tells whether a list takes up the numbering of the one before."""
+    return any(
+        earlier.items
+        and later.items
+        and later.items[0].number == (earlier.items[-1].number or -2) + 1
+        for earlier, later in pairwise(lists)
+    )
+
+
+def _retell(sections: list[Section]) -> bool:
+    """Tells whether neighbouring sections use mostly the same words, as versions of one do."""
+    texts = (" ".join(t for found in s.all_lists for t in found.texts) for s in sections)
+    words = [set(WORD.findall(gist(wording(text)))) for text in texts]
+    shares = [len(a & b) / max(1, len(a | b)) for a, b in pairwise(words)]
+    are_lists = all(len(found.texts) > 1 for section in sections for found in section.all_lists)
+    return are_lists and bool(shares) and sum(shares) / len(shares) >= 0.4
+
+
+def _is_inventory(found: TextList, following: TextList | None) -> bool:
+    """Tells whether a list holds links, amounts, facts, or things that the next list uses."""
+    texts = found.texts
+    if found.items and all(item.is_link for item in found.items):
+        return True
+    if found.kind == "numbered":
+        return len(texts) > 1 and all(_AMOUNT.match(t) and len(t.split()) <= 4 for t in texts)
+    facts = sum(
+        bool(
+            _AMOUNT.match(t) or _FIELD.fullmatch(t) or (len(t.split()) <= 4 and re.search(r"\d", t))
+        )
+        for t in texts
+    )
+    steps = [f" {wording(step)} " for step in following.texts] if following else []
+    used = sum(
+        len(thing.split()) <= 3 and any(thing in step.strip()[1:] for step in steps)
+        for thing in map(wording, texts)
+    )
+    if max(facts, used) < len(texts) / 2 or (used < len(texts) / 2 and facts <= len(texts) / 2):
+        return False
+    return not _has_plain_command(texts)
+
+
+def _has_plain_command(texts: list[str]) -> bool:
+    openings = (text.lower().split()[:2] for text in texts)
+    return any(len(o) == 2 and o[1] in _AFTER_COMMAND and is_verb(o[0]) for o in openings)
+
+
+def _are_commands(section: Section) -> bool | None:
+    """Tells whether a section's items are English imperatives, or gives None if that is unclear.
+
+    "Service outage" also starts with a verb, so one item must be as plain as "Restart the pod".
+    """
+    texts = [t for f in section.all_lists for t in [item.text for item in f.items] or f.texts]
+    verbs = sum(
+        is_verb(next(iter(WORD.findall(text)), "")) and not _STATEMENT.match(text)
+        for text in map(str.lower, texts)
+    )
+    if verbs <= len(texts) / 3:
+        return False
+    return True if verbs >= len(texts) / 2 and _has_plain_command(texts) else None
+
+
+def _quoted(titles: list[str]) -> str:
+    return ", ".join(repr(title[:40]) for title in titles[:5]) + (" …" if titles[5:] else "")

@@ -1,4 +1,4 @@
-"""The ways to read a cell that puts rows in order. Each gives a sortable value or a ValueError."""
+"""This module puts a case's events in order, and tells which of them are activities."""
 
 import re
 from collections.abc import Callable, Iterable
@@ -10,8 +10,9 @@ from itertools import pairwise
 from typing import Any
 
 from kb.errors import InputError
+from kb.loaders.source import ReadOptions
 
-Reading = Callable[[str], Any]
+Reading = Callable[[str], Any]  # It gives a sortable value, or raises a ValueError.
 
 _NUMBER = re.compile(r"(?:step ?|#)?([-+]?\d{1,30}(?:[.,]\d+)?(?:e[-+]?\d\d?)?)[.)]?", re.I)
 _OUTLINE = re.compile(r"\d{1,2}(?:\.[1-9]\d?)?")
@@ -27,7 +28,7 @@ def number(cell: str) -> Decimal:
 
 
 def _outline(cell: str) -> tuple[int, ...]:
-    """Here 1.10 comes after 1.9."""
+    """Reads an outline number, so that 1.10 comes after 1.9."""
     if not _OUTLINE.fullmatch(cell):
         raise ValueError(cell)
     return tuple(map(int, cell.split(".")))
@@ -66,7 +67,7 @@ def _elapsed(cell: str) -> tuple[float, ...]:
 
 
 def _worded_date(cell: str) -> datetime:
-    """With the month's name, and so with only one reading."""
+    """Reads a date with the month's name, which has only one meaning."""
     if not re.search(r"[a-z]{3}", cell, re.IGNORECASE) or _DATE.match(cell):
         raise ValueError(cell)
     parsed = _parsed(cell)
@@ -120,18 +121,25 @@ Mark = tuple[int, str]  # a row's number, and its cell
 Column = tuple[str, Iterable[list[Mark]]]  # the header, and the marks of each case
 _CLOCK, _ISO, _YEAR_FIRST = "times of day", "ISO 8601 times", "dates, year first"
 _MOST_IDLE_HOURS = 16
+_NO_TIME = re.compile(r"[-−](?:1|9+)(?:[.,]0+)?")
 
 
 def sorted_places(
     columns: Iterable[Column],
     row_word: str,
-    date_format: str | None,
+    options: ReadOptions,
     understood: list[str] | None = None,
 ) -> list[list[int]]:
-    """For each case, its rows' places in order. Later columns break ties, and then the file."""
+    """Returns the places of each case's rows in order. Later columns break ties, then the file.
+
+    One reading must fit a whole column.
+    """
     ranks: list[list[int]] = []
-    for header, cases in columns:
-        name, new = _ranks(header, list(cases), row_word, date_format)
+    listed = [(header, list(cases)) for header, cases in columns]
+    for header, cases in listed:
+        _check_all_happened(header, cases, row_word)
+    for header, cases in listed:
+        name, new = _ranks(header, cases, row_word, options.get("date_format"))
         if understood is not None:
             understood.append(f"order: {header!r}, read as {name}")
         if ranks:
@@ -140,6 +148,17 @@ def sorted_places(
         if all(len(set(case)) == len(case) for case in ranks):
             break
     return [sorted(range(len(case)), key=case.__getitem__) for case in ranks]
+
+
+def _check_all_happened(header: str, cases: list[list[Mark]], row_word: str) -> None:
+    """Refuses a time such as -1, which marks a skipped step unless other times are negative too."""
+    negative = [mark for case in cases for mark in case if mark[1].startswith(("-", "−"))]
+    if negative and all(_NO_TIME.fullmatch(cell) for _, cell in negative):
+        row, cell = min(negative)
+        raise InputError(
+            f"{row_word} {row}: {cell} in {header!r} may mark a step that never happened. Add "
+            f"--missing={cell} to leave such steps out, or --file-order to keep them."
+        )
 
 
 def _dense(values: list[Any]) -> list[int]:
@@ -184,7 +203,7 @@ def _ranks(
 
 
 def _check_midnight(header: str, cases: list[list[Mark]], clock: Reading, row_word: str) -> None:
-    """With no date, 00:20 below 23:50 is as likely the next day as the same one."""
+    """Refuses 00:20 below 23:50, which with no date is as likely the next day as the same one."""
     for case in cases:
         hours = [clock(cell).hour for _, cell in case]
         gaps = (later - earlier for earlier, later in pairwise(sorted(hours)))
@@ -199,17 +218,47 @@ def _first_misfit(reading: Reading, cases: list[list[Mark]]) -> Mark:
     return next(mark for mark in merge(*cases) if not fits(reading, mark[1]))
 
 
-def once_each(events: list[tuple[str, str]]) -> list[str]:
-    """From (activity, transition): completions, and the first record of what never completes.
+# These are the words of XES's two lifecycle models, and their usual forms in other logs.
+_COMPLETE = re.compile(r"|(?:closed)?complete.*|closed|end(?:ed)?|finish(?:ed)?|done|stop(?:ped)?")
+_CALLED_OFF = re.compile(r"(?:auto|manual)?skip(?:ped)?|withdrawn?|(?:closed)?cancell?(?:ed.*)?")
+_ABORTED = re.compile(r"(?:ate|pi)?abort(?:ed|activity|case)?")
+_RUNNING = re.compile(r"start(?:ed)?|begin|resumed?|(?:open)?running.*|inprogress")
+_OTHER_STATE = re.compile(r"scheduled?|(?:re)?assign(?:ed)?|suspend(?:ed)?|open.*|unknown|failed")
+_STATES = _COMPLETE, _CALLED_OFF, _ABORTED, _RUNNING, _OTHER_STATE
 
-    >>> once_each([("pay", "start"), ("sit", "start"), ("pay", "complete")])
+
+@lru_cache(maxsize=1 << 10)
+def _state(transition: str) -> re.Pattern[str] | None:
+    word = "".join(filter(str.isalnum, transition.lower()))
+    return next((state for state in _STATES if state.fullmatch(word)), None)
+
+
+def are_transitions(cells: list[str]) -> bool:
+    """Tells whether a column holds nothing but the stages of a lifecycle."""
+    return bool(cells) and all(cell[0].isalpha() and _state(cell) for cell in cells)
+
+
+def activities(events: list[tuple[str, str]]) -> list[str]:
+    """Returns the activities that happened, given each event's activity and transition.
+
+    An activity counts each time it completes. One that never does counts once, at its first
+    event, unless it was skipped, withdrawn, or aborted before it started.
+
+    >>> activities([("pay", "start"), ("sit", "start"), ("tip", "withdraw"), ("pay", "complete")])
     ['sit', 'pay']
     """
-    complete = [transition.lower() in ("", "complete") for _, transition in events]
-    covered = {activity for (activity, _), done in zip(events, complete, strict=True) if done}
+    states = [(activity, _state(transition)) for activity, transition in events]
+    started = {activity for activity, state in states if state is _RUNNING}
+    settled = {
+        activity
+        for activity, state in states
+        if state is _COMPLETE
+        or state is _CALLED_OFF
+        or (state is _ABORTED and activity not in started)
+    }
     steps = []
-    for (activity, _), done in zip(events, complete, strict=True):
-        if done or activity not in covered:
+    for activity, state in states:
+        if state is _COMPLETE or activity not in settled:
             steps.append(activity)
-            covered.add(activity)
+            settled.add(activity)
     return steps

@@ -1,4 +1,4 @@
-"""Pairs and partial orders for `kb train`: JSON Lines, or one JSON list as proScript has."""
+"""This module reads pairs and partial orders for `kb train`, from JSON Lines or a JSON list."""
 
 from graphlib import CycleError, TopologicalSorter
 from os import PathLike
@@ -44,7 +44,7 @@ class _ProScript(BaseModel):
     gold_edges_for_prediction: list[Annotated[str, StringConstraints(pattern=r"^\w+->\w+$")]]
 
     def order(self) -> PartialOrder:
-        """Without the placeholder for the start, and the last event, which restates the goal."""
+        """Returns the order without its start marker and its last event, which is the goal."""
         kept = [key for key in list(self.events)[:-1] if self.events[key] != "NONE"]
         number = {key: place for place, key in enumerate(kept)}
         ends = [edge.split("->") for edge in self.gold_edges_for_prediction]
@@ -55,7 +55,7 @@ class _ProScript(BaseModel):
 
 
 def read_orders(path: str | PathLike[str]) -> list[PartialOrder]:
-    """Each record's fields say which form it has."""
+    """Returns the file's orders. Each record's fields say which form it has."""
     with errors_of(path), opened(None if path == "-" else Path(path), {}) as source:
         orders = [_order(value, place) for value, place in listed_values(source.text())]
     if not orders:

@@ -1,4 +1,4 @@
-"""One file as a loader sees it: unpacked, within the size limit, with a place for remarks."""
+"""This module opens a file for a reader, and knows the options, the limits and what paths say."""
 
 import gzip
 import re
@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from os.path import abspath
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, TypedDict, cast
@@ -22,7 +23,9 @@ MAX_STORY_SENTENCES = 1_000
 
 
 class ReadOptions(TypedDict, total=False):
-    format: str | None  # a name in `formats.FORMATS`; default: by the file's ending
+    """These options tell what a file doesn't say itself. Columns are also the fields of JSON."""
+
+    format: str | None  # a name in `FORMATS`; default: by the file's ending
     encoding: str | None  # of text with no byte-order mark; default: UTF-8
     case_column: str | None
     step_column: str | None  # or what numbered step columns start with
@@ -30,18 +33,28 @@ class ReadOptions(TypedDict, total=False):
     scenario_column: str | None
     date_format: str | None  # as for `datetime.strptime`
     file_order: bool  # keep events as they stand, whatever their times
+    step_separator: str | None  # between the steps in one cell
+    single_steps: bool  # accept a table in which every sequence is one step
+    missing: str | None  # the step or time that marks what never happened
+    sheet: str | None  # the only one to read in a workbook
+    sections: str | None  # what a document's or a form's sections are: one of `SECTION_ROLES`
+    steps_under: list[str] | None  # the only headings whose lists are steps
 
+
+SECTION_ROLES = ("parts", "sequences", "scenarios")
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
 class NotSequencesError(InputError):
-    """The file is sound, but holds something else. In a folder it is skipped."""
+    """The file is sound, but holds something else or is ambiguous. In a folder it is skipped."""
 
 
 @dataclass
 class Source:
+    """A source is one open file, with a place for a reader's remarks on it."""
+
     stream: IO[bytes]
     size: int
     options: ReadOptions
@@ -74,7 +87,7 @@ class Source:
 
 
 def lines(text: str) -> Iterator[str]:
-    """With their ends, and without a second copy of the text."""
+    """Yields the lines with their ends, without making a second copy of the text."""
     return (match[0] for match in _LINE.finditer(text))
 
 
@@ -85,7 +98,7 @@ def check_size(size: int, most_bytes: int = MAX_FILE_BYTES) -> None:
 
 @contextmanager
 def errors_of(file: object) -> Iterator[None]:
-    """What goes wrong in reading becomes an InputError that names the file."""
+    """Turns what goes wrong in reading into an InputError that names the file."""
     try:
         yield
     except InputError as error:
@@ -96,7 +109,7 @@ def errors_of(file: object) -> Iterator[None]:
 
 @contextmanager
 def opened(path: Path | None, options: ReadOptions) -> Iterator[Source]:
-    """`None` is standard input."""
+    """Opens a file, or standard input for None, unpacked and within the size limit."""
     with ExitStack() as stack:
         stream: IO[bytes] = stack.enter_context(path.open("rb")) if path else sys.stdin.buffer
         if not path or not stream.seekable():
@@ -126,6 +139,11 @@ def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
 
 
 _ENDINGS = re.compile(r"(\.[^.\s]+)+$")
+_NAMES_NO_SCENARIO = re.compile(
+    r"(steps?|instructions?|directions|method|procedure|recipe|runbook|checklist|how.?to|index"
+    r"|read.?me|sequences?|script|list|version|person|worker|participant)?[-# (]*\d*\)?",
+    re.IGNORECASE,
+)
 _ABOUT_THE_FOLDER = re.compile(
     r"(.*[-_. ])?(read_?me|licen[cs]es?|copying|notices?|change(log|s)|contribut(ing|ors)|authors"
     r"|credits|citation|requirements|code.of.conduct)([-_.].*)?\.(md|markdown|te?xt)",
@@ -138,7 +156,10 @@ def ending(file: Path) -> str:
 
 
 def scenario_of(file: Path) -> str:
-    return _ENDINGS.sub("", file.name).replace("_", " ")
+    """Returns the file's name, or its folder's where the name only says "steps" or a number."""
+    names = [_ENDINGS.sub("", file.name), *(folder.name for folder in Path(abspath(file)).parents)]
+    names = [name.replace("_", " ") for name in names]
+    return next((name for name in names if not _NAMES_NO_SCENARIO.fullmatch(name)), names[0])
 
 
 def is_about_its_folder(file: Path) -> bool:
@@ -146,7 +167,7 @@ def is_about_its_folder(file: Path) -> bool:
 
 
 def visible_in(folder: Path) -> list[Path]:
-    """To any depth, without what is hidden or is an office program's lock."""
+    """Returns the paths at any depth, except hidden ones and office programs' locks."""
     return [
         path
         for path in sorted(folder.rglob("*"))

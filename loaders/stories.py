@@ -1,10 +1,9 @@
-"""Stories in prose: blocks between blank lines, or JSON objects with a `text` field."""
+"""This module reads prose: stories that become sequences, and passages to mine for pairs."""
 
 import csv
 import gzip
 import re
 import sys
-import unicodedata
 import zlib
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -12,21 +11,37 @@ from os import PathLike
 from pathlib import Path
 from typing import IO, Any
 
+from markdown_it import MarkdownIt
+
 from kb.errors import InputError
 from kb.loaders.json_values import line_values, listed_values, record
 from kb.loaders.loaded import STDIN, Record
-from kb.loaders.source import MAX_DOCUMENT_BYTES, MAX_STORY_SENTENCES, Source, ending, visible_in
+from kb.loaders.source import (
+    MAX_DOCUMENT_BYTES,
+    MAX_STORY_SENTENCES,
+    ReadOptions,
+    Source,
+    ending,
+    visible_in,
+)
+from kb.loaders.step_text import without_html
+from kb.prose.parsing import as_the_parser_spells
 from kb.prose.stories import story_clauses
 from kb.text.sentences import sentences
 
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 # On any line, so that JSON with something above it is refused, not read as prose.
 _JSON_OBJECT = re.compile(r'\A\s*\{|^[ \t\[]*\{\s*"', re.MULTILINE)
+_MARKDOWN = MarkdownIt("commonmark").disable("code")  # People indent their paragraphs.
+_HEADING = re.compile(r"<h[1-6]\b.*?</h[1-6]>", re.IGNORECASE)
 
 
 def read_stories(source: Source) -> Iterator[Record]:
+    """Yields the events of each block between blank lines, or of each JSON object's `text`."""
     text = source.text(MAX_DOCUMENT_BYTES)
-    stories = list(_from_json(text) if _JSON_OBJECT.search(text) else _from_blocks(text))
+    stories = list(
+        _from_json(text, source.options) if _JSON_OBJECT.search(text) else _from_blocks(text)
+    )
     for story in stories:
         if len(story.steps) > MAX_STORY_SENTENCES:
             raise InputError(
@@ -42,20 +57,21 @@ def read_stories(source: Source) -> Iterator[Record]:
 
 
 def _from_blocks(text: str) -> Iterator[Record]:
-    """With sentences for steps."""
+    """Yields each story with its sentences for steps."""
     blocks = filter(str.strip, _BLANK_LINE.split(re.sub(r"\r\n?", "\n", text)))
     return (Record(f"story {n}", _sentences(block)) for n, block in enumerate(blocks, 1))
 
 
-def _from_json(text: str) -> Iterator[Record]:
+def _from_json(text: str, options: ReadOptions) -> Iterator[Record]:
     for value, place in listed_values(text):
-        told = _sentences(text_field(value, place))
-        yield record(value | {"steps": told}, place)
+        told = _sentences(_text_field(value, place, options.get("step_column") or "text"))
+        yield record(value | {"steps": told}, place, options | {"step_column": None})
 
 
 def _sentences(story: str) -> list[str]:
-    """Spelt as the parser learnt them: it misreads "we’ll", and an accent that stands apart."""
-    return sentences(unicodedata.normalize("NFC", story).replace("’", "'"))
+    """Returns a story's sentences without Markdown and HTML. Its headings tell no events."""
+    told = _HEADING.sub("", _MARKDOWN.render(story))
+    return sentences(as_the_parser_spells(without_html(told)))
 
 
 _ENDINGS = (".txt", ".text", ".jsonl", ".ndjson", ".csv")
@@ -63,14 +79,14 @@ _PASSAGE_CHARACTERS = 1 << 20
 
 
 def passages(paths: Iterable[str | PathLike[str]]) -> Iterator[tuple[str, str]]:
-    """Each text with its source. "-" is standard input. Paths are checked before any is read."""
+    """Streams each text with its source, once all paths are checked. "-" is standard input."""
     files = [file for path in paths for file in _files(path)]
     return ((text, str(file or STDIN)) for file in files for text in _texts(file))
 
 
-def text_field(record: Any, place: str) -> str:
-    if not isinstance(record, dict) or not isinstance(text := record.get("text"), str):
-        raise InputError(f'{place}: there is no "text" field with a string in it.')
+def _text_field(record: Any, place: str, name: str = "text") -> str:
+    if not isinstance(record, dict) or not isinstance(text := record.get(name), str):
+        raise InputError(f'{place}: there is no "{name}" field with a string in it.')
     if not text.isascii() and text.encode(errors="replace").decode() != text:
         raise InputError(f"{place}: the text is not valid Unicode.")
     return text
@@ -103,10 +119,10 @@ def _texts(file: Path | None) -> Iterator[str]:
         with _open(file) as stream:
             if kind in (".jsonl", ".ndjson"):
                 for value, place in line_values(stream):
-                    yield text_field(value, place)
+                    yield _text_field(value, place)
             elif kind == ".csv":
                 for number, row in enumerate(csv.DictReader(stream), 1):
-                    yield text_field(row, f"row {number}")
+                    yield _text_field(row, f"row {number}")
             else:
                 # On to the end of the line, so that few sentences are cut.
                 while chunk := stream.read(_PASSAGE_CHARACTERS):

@@ -1,4 +1,4 @@
-"""XES event logs: a trace is a sequence, and an event's `concept:name` is a step."""
+"""This module reads XES event logs, and the sequence XML of DeScript, SMILE and OMICS."""
 
 from collections.abc import Iterator
 from xml.etree.ElementTree import Element, ParseError
@@ -7,21 +7,22 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
 from kb.errors import InputError
-from kb.loaders.event_order import Mark, once_each, sorted_places
+from kb.loaders.event_order import Mark, activities, sorted_places
 from kb.loaders.loaded import Record
 from kb.loaders.source import MAX_NESTING, NotSequencesError, Source
 
-_NAME, _TIME, _TRANSITION = "concept:name", "time:timestamp", "lifecycle:transition"
+_NAME, _TIME = "concept:name", "time:timestamp"
 
 
 def read_xes(source: Source) -> Iterator[Record]:
+    """Yields a sequence for each trace, with a step for each activity."""
     options = source.options
     step_key = options.get("step_column") or _NAME
     time_key = None if options.get("file_order") else options.get("order_column") or _TIME
     order = f"{time_key!r} where all of a trace's events have it" if time_key else "the file"
     source.understood += [f"steps: {step_key!r}", f"order: {order}"]
     log_name, number = None, 0
-    for _, element in children(source, "log"):
+    for _, element in _children(source, "log"):
         if element.get("key") == _NAME:
             log_name = element.get("value")
         elif element.tag == "trace":
@@ -36,15 +37,20 @@ def read_xes(source: Source) -> Iterator[Record]:
                         f"{place}, event {slot} has no {step_key!r}. Name one of its "
                         f"attributes with --step-column: {', '.join(event)}."
                     )
+            if missing := options.get("missing"):
+                events = [e for e in events if missing not in (e[step_key], e.get(time_key or ""))]
             if time_key and all(time_key in event for event in events):
                 marks: list[Mark] = [(n, event[time_key]) for n, event in enumerate(events, 1)]
-                [places] = sorted_places(
-                    [(time_key, [marks])], f"{place}, event", options.get("date_format")
-                )
+                [places] = sorted_places([(time_key, [marks])], f"{place}, event", options)
                 events = [events[place] for place in places]
-            steps = once_each([(event[step_key], event.get(_TRANSITION, "")) for event in events])
+            steps = activities([(event[step_key], _transition(event)) for event in events])
             scenario = trace.get(options.get("scenario_column") or "scenario", log_name)
             yield Record(place, steps, scenario, key)
+
+
+def _transition(event: dict[str, str]) -> str:
+    """Returns the event's stage under either of the standard's lifecycle models."""
+    return event.get("lifecycle:state") or event.get("lifecycle:transition", "")
 
 
 def _attributes(element: Element) -> dict[str, str]:
@@ -52,7 +58,8 @@ def _attributes(element: Element) -> dict[str, str]:
 
 
 def read_sequence_xml(source: Source) -> Iterator[Record]:
-    for number, (root, script) in enumerate(children(source, "scripts"), 1):
+    """Yields the sequences of `<scripts><script id><item slot original|text/>`."""
+    for number, (root, script) in enumerate(_children(source, "scripts"), 1):
         if script.tag != "script":
             problem = NotSequencesError if number == 1 else InputError
             raise problem(f"expected <script> elements in <scripts>, found <{script.tag}>.")
@@ -78,8 +85,8 @@ def _steps(script: Element, place: str) -> list[str]:
 _MOST_ELEMENTS = 200_000  # in one child of the root
 
 
-def children(source: Source, root_name: str) -> Iterator[tuple[Element, Element]]:
-    """The root, with each of its children in turn. Tags lose their namespace."""
+def _children(source: Source, root_name: str) -> Iterator[tuple[Element, Element]]:
+    """Yields the root with each child in turn, without namespaces. No entity is expanded."""
     above: list[Element] = []
     held = 0
     try:

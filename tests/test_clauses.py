@@ -14,6 +14,7 @@ from kb.text.sentences import sentences
         ['"Tickets!" said the driver.', 'I said "Here."', "He nodded."],
         ["I got on .", "I paid ."],
         ["i got on.", "i paid"],
+        ["Heat to 350 F.", "Add 1 c. sugar and 2 Tbsp. Dijon mustard.", "Stir."],
     ],
 )
 def test_sentences_end_at_their_stops(expected):

@@ -171,3 +171,76 @@ def test_xes_gives_each_activity_once_in_order_of_time(tmp_path):
 def test_a_title_names_the_scenario_when_nothing_else_does(tmp_path):
     lines = '{"title": "tea", "steps": ["a"]}\n{"title": "x", "scenario": "bus", "steps": ["b"]}'
     assert [s.scenario for s in loaded(tmp_path, "t.jsonl", lines).sequences] == ["tea", "bus"]
+
+
+@pytest.mark.parametrize(
+    "document",
+    [
+        {"@TYPE": "RECIPE", "Name": "Rice", "RecipeInstructions": [{"Text": "Rinse."}, BOIL]},
+        {
+            "type": "HowTo",
+            "http://schema.org/name": "Rice",
+            "http://schema.org/step": [RINSE, BOIL],
+        },
+        recipe("&amp;lt;p&amp;gt;Rinse.&amp;lt;/p&amp;gt;&lt;p&gt;Boil&amp;#46;&lt;/p&gt;"),
+        recipe([{"name": "Rinse.", "item": {"@id": "https://example.org/1"}}, BOIL]),
+        recipe([{"name": "Rinse.", "item": "/rice#1"}, BOIL]),
+        recipe([{"description": "Rinse.", "itemListElement": {"@type": "howtotip"}}, BOIL]),
+        recipe([{"@type": "HowTo", "name": "Washing", "step": RINSE}, BOIL]),
+        {"@graph": [recipe([RINSE], **{"@id": "#a"}), recipe([{"@id": "#a"}, BOIL])]},
+    ],
+)
+def test_schema_org_as_sites_write_it(tmp_path, document):
+    assert named(tmp_path, "t.json", json.dumps(document)) == [("Rice", "Rinse.", "Boil.")]
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        "<ol itemprop=recipeInstructions><li>Rinse.<li><b>Boil</b>.</ol>",
+        "<p itemprop=recipeInstructions>Rinse. Boil.",
+        "<p itemprop=step itemscope itemtype=//schema.org/HowToStep>Rinse.</p>"
+        "<p itemprop=step itemscope><b itemprop=name>Heat</b> <i itemprop=text>Boil.</i></p>",
+    ],
+)
+def test_microdata(tmp_path, body):
+    author = "<p itemprop=author itemscope><i itemprop=name>Cook</i></p>"
+    summary = '<script type="application/ld+json">{"@type": "Recipe", "name": "Rice"}</script>'
+    page = f"{summary}<div itemscope itemtype=http://schema.org/Recipe>{author}"
+    page += f"<h1 itemprop=name>Rice</h1>{body}"
+    assert named(tmp_path, "t.html", page) == [("Rice", "Rinse.", "Boil.")]
+
+
+@pytest.mark.parametrize(
+    ("value", "options"),
+    [
+        ({"steps": [{"step": 10, "description": "pay"}, {"step": 2, "description": "wait"}]}, {}),
+        ({"steps": [{"name": "wait", "time": "5 min"}, {"name": "pay", "time": "1 min"}]}, {}),
+        ({"steps": {"2": "pay", "1": "wait"}}, {}),
+        ({"id": 1, "steps": "1. wait\n2. pay"}, {}),
+        (
+            {"was": ["wait", "pay"], "thema": "bus"},
+            {"step_column": "was", "scenario_column": "thema"},
+        ),
+        ({"data": {"was": [{"t": "wait"}, {"t": "pay"}]}}, {"step_column": "data.was.t"}),
+        (
+            {"steps": [{"t": "pay", "n": 2}, {"t": "wait", "n": 1}]},
+            {"step_column": "t", "order_column": "n"},
+        ),
+    ],
+)
+@pytest.mark.parametrize("name", ["bus.json", "bus.jsonl"])
+def test_json_fields_are_found_or_named_like_columns(tmp_path, value, options, name):
+    assert named(tmp_path, name, json.dumps(value), **options) == [("bus", "wait", "pay")]
+
+
+def test_json_may_have_an_object_for_each_event(tmp_path):
+    events = [{"case": 1, "activity": "pay", "time": 2}, {"case": 1, "activity": "wait", "time": 1}]
+    for content in json.dumps(events), "\n".join(json.dumps(e, indent=2) for e in events):
+        assert by_key(tmp_path, "t.json", content) == {"1": ["wait", "pay"]}
+
+
+def test_unclear_json_fields_are_named(tmp_path):
+    assert "was, wo" in refusal(tmp_path, "t.json", '{"steps": [{"was": "a", "wo": "b"}]}')
+    assert "'wer'" in refusal(tmp_path, "t.json", '{"steps": ["a"]}', case_column="wer")
+    assert "line 2" in refusal(tmp_path, "t.json", '{"steps": ["a"]}\n{"steps": [')

@@ -1,9 +1,10 @@
+import csv
 import gzip
 import io
 from datetime import datetime
 
 import pytest
-from openpyxl import Workbook
+from openpyxl import Workbook, load_workbook
 
 from tests.loading import by_key, loaded, named, refusal, steps
 
@@ -147,7 +148,7 @@ def test_one_row_for_each_sequence(tmp_path):
         ("case,event,wann\n1,b,2024-02-01\n1,a,2024-01-01", ["'wann'", "--order-column"]),
         ("case,event,schritt\n1,b,2\n1,a,1", ["'schritt'", "--file-order"]),
         ("Input.step1,Answer.step1,Answer.step2\na,b,c", ["several sets"]),
-        ("case,event\n1,a\n,b", ["line 3", "'case' is empty"]),
+        ("case,event\n1,a\n1,b\n,c", ["line 4", "'case' is empty"]),
         ("case,event\n1,wash, rinse", ["line 2", "more cells"]),
         ('case,event\n1,"wash\n1,rinse', ["line 2", "quotes"]),
         ("case,event\n1,#REF!", ["line 2", "#REF!"]),
@@ -215,3 +216,188 @@ def test_times_that_may_run_past_midnight_are_asked_about(tmp_path):
     assert "midnight" in refusal(tmp_path, "t.csv", night)
     assert steps(tmp_path, "t.csv", night, file_order=True) == [["s0", "s1", "s2"]]
     assert steps(tmp_path, "t.csv", night, date_format="%H:%M") == [["s2", "s0", "s1"]]
+
+
+TEA, BUS = ["boil the water", "pour it"], ["wait in line", "pay"]
+
+
+def table(*rows):
+    csv.writer(text := io.StringIO()).writerows(rows)
+    return text.getvalue()
+
+
+def merged(rows, *ranges):
+    book = load_workbook(io.BytesIO(workbook(Log=rows)))
+    for cells in ranges:
+        book.active.merge_cells(cells)
+    book.save(saved := io.BytesIO())
+    return saved.getvalue()
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        '["{}", "{}"]',
+        "['{}', '{}']",
+        "['{}' '{}']",
+        '{{"step10": "{1}", "step2": "{0}", "step11": ""}}',
+        '[{{"step1": "{}", "step2": "{}", "age": 30}}]',
+        '{{"text": ["{}", "{}"]}}',
+        '[{{"n": 1, "text": "{}"}}, {{"n": 2, "text": "{}"}}]',
+        "1. {}\r\n2. {}",
+        "Do this:\n1) {}\n\n2) {}",
+        "1. {}; 2. {}",
+        "Step 1: {} Step 2: {}",
+        "- {}\n- {}",
+        "<ol><li>{}</li><li>{}</li></ol>",
+        "{}\n{}",
+        "{} | {}||",
+        "{}; {}",
+        "{} -> {}",
+        "{} > {}",
+        "{}, {}",
+    ],
+)
+@pytest.mark.parametrize("header", ["Steps", "Answer.story"])
+def test_a_cell_may_hold_all_the_steps(tmp_path, form, header):
+    rows = [[key, "Write what you do", form.format(*told)] for key, told in enumerate([TEA, BUS])]
+    content = table(["id", "Description", header], *rows)
+    assert by_key(tmp_path, "t.csv", content) == {"0": TEA, "1": BUS}
+
+
+def test_a_list_under_any_header_beats_a_prompt(tmp_path):
+    rows = [[1, "Make tea", '["a", "b"]', str(told)] for told in (TEA, BUS)]
+    assert steps(tmp_path, "t.csv", table(["id", "text", "tags", "antwort"], *rows)) == [TEA, BUS]
+
+
+def test_separators_within_a_logs_steps_stay(tmp_path):
+    content = 'case,step\n1,"File -> Open; wait"\n1,"a | b"\n'
+    assert steps(tmp_path, "t.csv", content) == [["File -> Open; wait", "a | b"]]
+
+
+def test_single_steps_and_prompts_are_not_stored_unasked(tmp_path):
+    content = "id,steps\n1,boil / pour\n2,wait / pay\n"
+    assert "--step-separator" in refusal(tmp_path, "t.csv", content)
+    assert "--step-separator" in refusal(
+        tmp_path, "t.csv", content, step_column="steps", case_column="id"
+    )
+    assert steps(tmp_path, "t.csv", content, step_separator="/") == [
+        ["boil", "pour"],
+        ["wait", "pay"],
+    ]
+    assert steps(tmp_path, "t.csv", content, single_steps=True) == [["boil / pour"], ["wait / pay"]]
+    for first, second in ("Tell us", "Tell us"), ("What first?", "And then?"):
+        content = f"user,text,said\n1,{first},a\n1,{second},b\n2,{first},c\n2,{second},d"
+        assert "--step-column" in refusal(tmp_path, "t.csv", content)
+        assert steps(tmp_path, "t.csv", content, step_column="said") == [["a", "b"], ["c", "d"]]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "scenario,id,step\ntea,1,a\n,,b\n,2,c\n,,d\nbus,1,e\n,,f",
+        "scenario,id,step\ntea,1,a\n,1,b\n,2,c\n,2,d\nbus,1,e\n,1,f",
+        "scenario,id,step\ntea,1,a\ntea,,b\ntea,2,c\ntea,,d\nbus,3,e\nbus,,f",
+        "scenario,id,step\ntea,1,\n,,a\n,,b\ntea,2,\n,,c\n,,d\nbus,3,\n,,e\n,,f",
+        "scenario,step,expected\ntea,a,ok\n,b,ok\ntea,c,ok\n,d,ok\nbus,e,ok\n,f,ok",
+        "scenario,step 1,step 2\ntea,a,b\n,c,d\nbus,e,f",
+        "scenario,Step 1,Step 2,scenario,Step 1,Step 2\ntea,a,b,,,\ntea,c,d,,,\n,,,bus,e,f",
+        "scenario,Step 1,Step 2,Step 1.1,Step 2.1\ntea,a,b,,\ntea,c,d,,\nbus,,,e,f",
+        "scenario,Step 1,Step 2,Step 3\ntea,a,b,-99\ntea,c,−99,d\nbus,e,f,NA",
+    ],
+)
+def test_tables_as_people_lay_them_out(tmp_path, content):
+    assert named(tmp_path, "t.csv", content) == [("tea", *"ab"), ("tea", *"cd"), ("bus", *"ef")]
+
+
+@pytest.mark.parametrize(
+    ("content", "told"),
+    [
+        ("scenario,step 1,step 2\ntea,a,b\ntea,c,d\n,e,f", "line 4: 'scenario' is empty"),
+        ("scenario,id,step\ntea,1,a\ntea,1,b\n,2,c", "line 4: 'scenario' is empty"),
+        ("scenario,id,step\ntea,1,a\n,,b\nbus,,c", "line 4: 'id' is empty"),
+        ('id,step,time\n1,"a,1\n1,b,2\n1,c 2",3\n1,d,4', "swallows"),
+        ("id,step\n1,a\n1,#SPILL!", "#SPILL!"),
+        ("id,step\n1,a\n1,#WERT!", "#WERT!"),
+        ("id,step\n#N/A,a\n#N/A,b", "#N/A"),
+        ("id,step,step\n1,a,b", "Rename"),
+    ],
+)
+def test_gaps_and_damage_are_refused(tmp_path, content, told):
+    assert told in refusal(tmp_path, "t.csv", content)
+
+
+def test_a_row_that_fills_two_sections_names_options_that_work(tmp_path):
+    content = "Step 1,Step 2,Step 1,Step 2\na,b,c,d"
+    assert "--sections" in refusal(tmp_path, "t.csv", content)
+    assert steps(tmp_path, "t.csv", content, sections="parts") == [list("abcd")]
+    assert steps(tmp_path, "t.csv", content, sections="sequences") == [list("ab"), list("cd")]
+
+
+@pytest.mark.parametrize(
+    "questions",
+    [
+        "開始日,回答ID,最初は,次は",
+        "Date de début,ID de réponse,Première étape,Ensuite",
+        ",,Texte,Texte",
+    ],
+)
+def test_a_row_of_questions_is_known_in_any_language(tmp_path, questions):
+    content = f"StartDate,ResponseId,Step1,Step2\n{questions}\n2024-03-05 10:00,R_1,a,b"
+    assert by_key(tmp_path, "t.csv", content) == {"R_1": ["a", "b"]}
+
+
+def test_a_first_answer_with_one_odd_cell_is_no_row_of_questions(tmp_path):
+    assert len(steps(tmp_path, "t.csv", "age,Step1,Step2\nprivate,a,b\n30,c,d")) == 2
+
+
+@pytest.mark.parametrize("header", ["status", "Event", "lifecycle:state", "Phase"])
+@pytest.mark.parametrize(
+    ("start", "end", "skip"),
+    [
+        ("START", "END", "Skipped"),
+        ("Open.Running", "Closed.Completed", "Closed.Cancelled.Obsolete"),
+    ],
+)
+def test_a_lifecycle_is_known_by_its_values(tmp_path, header, start, end, skip):
+    rows = [(1, "a", start), (1, "a", end), (1, "x", skip), (1, "b", start), (1, "b", end)]
+    assert steps(tmp_path, "t.csv", table(["case", "activity", header], *rows)) == [["a", "b"]]
+
+
+def test_the_status_of_a_whole_case_is_no_lifecycle(tmp_path):
+    content = "case,activity,status\n1,a,cancelled\n1,b,cancelled\n2,c,open\n2,c,open"
+    assert steps(tmp_path, "t.csv", content) == [["a", "b"], ["c", "c"]]
+
+
+def test_a_time_that_marks_a_skipped_step_names_an_option_that_works(tmp_path):
+    assert "--missing=-1" in refusal(tmp_path, "t.csv", timed("2", "-1", "1"))
+    assert steps(tmp_path, "t.csv", timed("2", "-1", "1"), missing="-1") == [["s2", "s0"]]
+    assert steps(tmp_path, "t.csv", timed("2", "-1", "-5")) == [["s2", "s1", "s0"]]
+
+
+def test_a_step_that_spans_merged_rows_is_one_step(tmp_path):
+    rows = [
+        ["My tests"],
+        ["id", "step", "expected"],
+        [1, "a", "x"],
+        [None, None, "y"],
+        [None, "b", "z"],
+    ]
+    assert steps(tmp_path, "t.xlsx", merged(rows, "A1:C1", "A3:A5", "B3:B4")) == [["a", "b"]]
+
+
+def test_an_unsaved_formula_matters_only_in_a_column_that_is_used(tmp_path):
+    content = workbook(Log=[["id", "step", "length"], [1, "a", "=LEN(B2)"], [1, "b", "=LEN(B3)"]])
+    assert steps(tmp_path, "t.xlsx", content) == [["a", "b"]]
+    assert "C2" in refusal(tmp_path, "t.xlsx", content, order_column="length")
+
+
+def test_a_refusal_names_the_sheet_that_matters(tmp_path):
+    log = [["Reise", "Was"], *([1, f"s{n}"] for n in range(9))]
+    content = workbook(About=[["Name", "Description"], ["Reise", "the trip"]], Daten=log)
+    assert "sheet 'Daten'" in refusal(tmp_path, "t.xlsx", content)
+    content = workbook(
+        About=[["Name", "Description"], ["id", "a trip"]], Log=[["step"], ["a"], ["b"]]
+    )
+    assert "--sheet" in refusal(tmp_path, "t.xlsx", content)
+    assert steps(tmp_path, "t.xlsx", content, sheet="log") == [["a", "b"]]

@@ -2,6 +2,7 @@ import textwrap
 
 import pytest
 
+from kb.loaders import load
 from tests.loading import loaded, named, refusal, steps
 
 STORY = (
@@ -41,11 +42,11 @@ def test_lists_and_blocks_are_sequences_of_their_heading(tmp_path, name, body):
 @pytest.mark.parametrize(
     "content",
     [
-        "bus\n===\nwait\npay\n\ntea\n---\nboil\npour",
+        "bus\n===\nwait\npay\n\ntea\n===\nboil\npour",
         "bus:\nwait\npay\n\ntea:\nboil\npour",
         "bus\n1. wait\n2. pay\n\ntea\n1. boil\n2. pour",
         "bus:\n- wait\n- pay\ntea:\n- boil\n- pour",
-        "---\ntitle: two\n---\n# bus\nwait\n\npay\n# tea\nboil\n\npour",
+        "---\nauthor: me\n---\n# bus\nwait\n\npay\n# tea\nboil\n\npour",
     ],
 )
 def test_other_ways_to_name_a_scenario(tmp_path, content):
@@ -132,3 +133,149 @@ def test_other_scenarios_and_versions_are_no_parts(tmp_path, content, second):
 
 def test_a_dot_within_a_files_name_stays_in_its_scenario(tmp_path):
     assert named(tmp_path, "1. making tea.txt", "boil\npour") == [("1. making tea", "boil", "pour")]
+
+
+FIX = "1. delete old logs\n2. restart the service\n"
+FIX_BULLETS = "- delete old logs\n- restart the service\n"
+CODE = "\n```sh\nappctl status\n```\n\n"
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        f"# Disk is full\n## Auswirkungen\n- Uploads scheitern\n- Logs fehlen\n## Behebung\n{FIX}",
+        f"# Disk is full\n## Impact\n- Uploads fail.\n- Logs are lost.\n"
+        f"## Mitigation\n{FIX_BULLETS}",
+        f"# Disk is full\n## Impact\nSlow uploads.\nLost logs.\n## Mitigation\n{FIX_BULLETS}",
+        f"# Disk is full\n## Meaning\nNo space is left.\n## Mitigation\n{FIX_BULLETS}",
+        "# Disk is full\n## Diagnosis\n1. delete old logs\n## Mitigation\n1. restart the service",
+        "# Disk is full\n## First aid\n1. delete old logs\n"
+        "## Long-term fix\n2. restart the service",
+        "# Disk is full\n## Freeing the space\n1. delete old logs\n"
+        "## Restoring the service\n1. restart the service",
+        f"# Disk is full\n\n**Impact:**\n- Uploads fail\n\n**Mitigation:**\n{FIX}",
+        f"# Disk is full\n# Impact\n- Uploads fail\n- Logs are lost\n# Mitigation\n{FIX}",
+        f"# Disk is full\n\n- Owner: storage team\n- Severity: high\n\n{FIX}",
+        f"# Disk is full\n1. [Impact](#impact)\n2. [Fix](#fix)\n"
+        f"## Impact\nIt is bad.\n## Fix\n{FIX}",
+        f"# Disk is full\n## Fix\n{FIX}## Liens\n- [Grafana](g.html)\n- wiki\n",
+        f"# Disk is full\n## 1. Purpose\nWhy.\n## 2. Scope\n- all hosts\n## 3. Procedure\n{FIX}",
+        f"Disk is full\n\nImpact:\n- Uploads fail\n- Logs are lost\n\nMitigation:\n{FIX}",
+        f"---\ntitle: 'Disk is full'\ntags:\n  - ops\n---\n"
+        f"## Impact\n- Uploads fail\n## Fix\n{FIX}",
+        f'+++\ntitle = "Disk is full"\n+++\n# Impact\n- Uploads fail\n# Fix\n{FIX}',
+        f"---\ntitle: >-\n  Disk is\n  full\n---\n## Behebung\n{FIX}".replace("\n", "\r\n"),
+        f"---\ntitle: disk-full\n---\n# Disk is full\n{FIX}",
+        f"# Disk is full\n"
+        f"## 1. Clean up\n- delete old logs{CODE}## 2. Recover\n- restart the service",
+        "# Disk is full\n## 1. Clean up\n- delete old logs\n## 2. restart the service\nAt once.",
+        f"# Disk is full\n## Schritt 1: delete old logs\n{CODE}## Schritt 2: restart the service",
+        "# Disk is full\n## Impact\n- Uploads fail\n## Fix\n### 1) delete old logs\nAll.\nEach.\n"
+        "### 2) restart the service",
+        f"# Disk is full\n- delete old logs\n{CODE}- restart the service",
+        f"# Disk is full\n1. delete old logs\n{CODE}It prints the size.\n\n1. restart the service",
+        "# Disk is full\n1. delete old logs\n\n   ```\n   rm\n   ```\n\n   It is slow.\n"
+        "2. restart the service",
+        "# Disk is full\n-\u00a0delete old logs\n-\u202frestart the service",
+        "#\u00a0Disk is full\n1. delete old logs\n2.restart the service",
+    ],
+)
+def test_a_document_is_about_its_title(tmp_path, content):
+    right = [("Disk is full", "delete old logs", "restart the service")]
+    assert named(tmp_path, "t.md", content) == right
+
+
+def test_a_document_with_no_title_is_about_its_files_name(tmp_path):
+    content = f"## Impact\n- Uploads fail\n- Logs are lost\n## Mitigation\n{FIX}"
+    assert named(tmp_path, "disk.md", content) == [
+        ("disk", "delete old logs", "restart the service")
+    ]
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        "## Zutaten\n- 200 ml Wasser\n- 1 Teebeutel\n## Zubereitung\n",
+        "## Zutaten\n- Wasser\n- Teebeutel\n## Zubereitung\n",
+        "## Zutaten\n1. 200 ml Wasser\n2. 1 Teebeutel\n## Zubereitung\n",
+        "- ⏲ Zeit: 5 Min.\n- Portionen: 1\n## Zubereitung\n",
+        "Zutaten:\n- Wasser 200 ml\n- Zucker 1 TL\n\nZubereitung:\n",
+        "- 200 ml Wasser\n- 1 Teebeutel\n\n---\n",
+    ],
+)
+@pytest.mark.parametrize("markers", [("1.", "2."), ("-", "-")])
+def test_ingredients_are_no_steps_in_any_language(tmp_path, above, markers):
+    content = "# Tee\n{}{} Das Wasser kochen\n{} Den Teebeutel einlegen".format(above, *markers)
+    assert named(tmp_path, "t.md", content) == [
+        ("Tee", "Das Wasser kochen", "Den Teebeutel einlegen")
+    ]
+
+
+@pytest.mark.parametrize(
+    ("layout", "names"),
+    [
+        ("# Everyday life\n## {}\n{}## {}\n{}", ["Making tea", "Riding a bus"]),
+        ("# Our runbooks\nRead these.\n## {}\n{}## {}\n{}", ["Tea", "Bus"]),
+        ("# My scripts\n## 1. {}\n{}## 2. {}\n{}", ["Tea", "Bus"]),
+        (
+            "# Alltag\n## {}\n### Was\n- x\n### Wie\n{}## {}\n### Was\n- y\n### Wie\n{}",
+            ["Tee", "Bus"],
+        ),
+        ("## {}\n{}## {}\n{}", ["Tee kochen", "Bus fahren"]),
+        ("# {}\n{}# Notes\n- none\n# {}\n{}", ["Tea", "Bus"]),
+        (
+            "{}\n\nIngredients:\n- x\n\nMethod:\n{}\n{}\n\nIngredients:\n- y\n\nMethod:\n{}",
+            ["Tea", "Bus"],
+        ),
+    ],
+)
+def test_a_document_may_plainly_list_several_scenarios(tmp_path, layout, names):
+    content = layout.format(names[0], "1. boil\n2. pour\n", names[1], "1. wait\n2. pay\n")
+    assert named(tmp_path, "t.md", content) == [
+        (names[0], "boil", "pour"),
+        (names[1], "wait", "pay"),
+    ]
+
+
+def test_sections_that_say_the_same_are_versions(tmp_path):
+    content = "# Making tea\n## Ann\n1. boil water\n2. pour it\n## Bo\n1. boil the water\n2. pour"
+    assert steps(tmp_path, "t.md", content) == [
+        ["boil water", "pour it"],
+        ["boil the water", "pour"],
+    ]
+
+
+def test_an_ambiguous_document_names_options_that_work(tmp_path):
+    content = "# Alltag\n## Tee kochen\n1. a\n2. b\n## Bus fahren\n1. c\n2. d"
+    assert "--sections" in refusal(tmp_path, "t.md", content)
+    assert named(tmp_path, "t.md", content, sections="parts") == [("Alltag", *"abcd")]
+    assert named(tmp_path, "t.md", content, sections="sequences") == [
+        ("Alltag", *"ab"),
+        ("Alltag", *"cd"),
+    ]
+    assert named(tmp_path, "t.md", content, sections="scenarios") == [
+        ("Tee kochen", *"ab"),
+        ("Bus fahren", *"cd"),
+    ]
+    content = (
+        "# Platte voll\n## Folgen\n- Uploads scheitern\n## Behebung\n- Logs löschen\n- neu starten"
+    )
+    assert "--steps-under" in refusal(tmp_path, "t.md", content)
+    right = [("Platte voll", "Logs löschen", "neu starten")]
+    assert named(tmp_path, "t.md", content, steps_under=["behebung"]) == right
+
+
+def test_in_a_folder_an_ambiguous_document_is_skipped_and_folders_name_scenarios(tmp_path):
+    files = {
+        "tea/steps.txt": "boil\npour",
+        "tea/2.txt": "fill\ndrink",
+        "bus/steps.txt": "wait\npay",
+        "ann/bus.txt": "board\nsit",
+        "unclear.md": "# Disk\n## Impact\n- Service outage\n## Mitigation\nCall the team.",
+    }
+    for name, content in files.items():
+        (tmp_path / name).parent.mkdir(exist_ok=True)
+        (tmp_path / name).write_text(content)
+    result = load([tmp_path])
+    assert [s.scenario for s in result.sequences] == ["bus", "bus", "tea", "tea"]
+    assert result.skipped_files == [str(tmp_path / "unclear.md")]

@@ -217,3 +217,29 @@ def test_only_the_full_model_sees_arguments():
     training = [pair("take ticket", "take seat")] * 100
     assert pair_rankers.event_embedding(training, training[:1]) > 0
     assert pair_rankers.event_embedding(training, training[:1], with_arguments=False) == 0
+
+
+def test_irregular_verbs_get_their_base_form():
+    story = "I swam the lake slowly. I ground the beans. I drank the tea. We drank tea."
+    assert steps(story) == ["swim the lake slowly", "grind the beans", "drink the tea", "drink tea"]
+
+
+@pytest.mark.parametrize(
+    "story",
+    [
+        "# Riding home\nI paid the **fare**. I took [a seat](seat.html).",
+        "<h2>Riding home</h2><p>I paid the <em>fare</em></p><p>I took&nbsp;a seat.<br /></p>",
+        "    I paid the _fare_.\n> I took a `seat`.",
+    ],
+)
+def test_markup_is_not_kept_in_steps(tmp_path, story):
+    assert loading.steps(tmp_path, "t.txt", story, format="stories") == [
+        ["pay the fare", "take a seat"]
+    ]
+
+
+def test_mining_reads_curly_apostrophes():
+    text = (
+        "We'll wash the cup before we pour the tea. I didn't pay before I took the driver's seat."
+    )
+    assert mined(text.replace("'", "’")) == mined(text) == [("wash cup", "pour tea")]

@@ -16,7 +16,13 @@ from kb.prose.clauses import (
     opener,
     subject,
 )
-from kb.prose.parsing import MAX_SENTENCE_CHARACTERS, SENTENCES_PER_BATCH, load_parser
+from kb.prose.parsing import (
+    MAX_SENTENCE_CHARACTERS,
+    SENTENCES_PER_BATCH,
+    as_the_parser_spells,
+    base_form,
+    load_parser,
+)
 from kb.results.training import EventFrame, MinedPair
 from kb.text.sentences import sentences
 
@@ -34,7 +40,7 @@ def mine(passages: Iterable[tuple[str, str]]) -> Iterator[MinedPair]:
     cued = (
         (sentence, source)
         for text, source in passages
-        for sentence in sentences(text)
+        for sentence in sentences(as_the_parser_spells(text))
         if len(sentence) <= MAX_SENTENCE_CHARACTERS and _CUE.search(sentence)
     )
     for parsed, source in parser.pipe(cued, as_tuples=True, batch_size=SENTENCES_PER_BATCH):
@@ -88,7 +94,7 @@ def _event(verb: Token) -> tuple[str, EventFrame]:
         elif child.dep_ in ("prep", "dative") and child.lower_ not in _NEVER_SHOWN:
             noun = _noun(next((c for c in child.rights if c.dep_ == "pobj"), None))
             rest.append(noun and [child.lower_, *noun])
-    lemma = verb.lemma_.lower()
+    lemma = base_form(verb)
     words = (word for part in (doer, [lemma], *rest) for word in part if word not in _NEVER_SHOWN)
     heads = sorted({part[-1] for part in (doer, *rest) if part} - _NEVER_SHOWN)
     return " ".join(words), EventFrame(verb=lemma, arguments=heads)

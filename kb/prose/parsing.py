@@ -2,13 +2,16 @@
 
 from __future__ import annotations
 
+import unicodedata
 from functools import cache
 from typing import TYPE_CHECKING
 
 from kb.errors import SetupError
+from kb.text.clauses import lemma
 
 if TYPE_CHECKING:
     from spacy.language import Language
+    from spacy.tokens import Token
 
 MODEL = "en_core_web_sm"
 MAX_SENTENCE_CHARACTERS = 2_000
@@ -30,3 +33,15 @@ def load_parser() -> Language:
         raise SetupError(
             f"spaCy's English model is missing. Run: python -m spacy download {MODEL}"
         ) from error
+
+
+def as_the_parser_spells(text: str) -> str:
+    """Returns the text with straight apostrophes and composed accents. It misreads "we’ll"."""
+    return unicodedata.normalize("NFC", text).replace("’", "'")
+
+
+def base_form(verb: Token) -> str:
+    """Returns a verb's base form, also where the parser takes "I drank" for the present tense."""
+    is_infinitive = verb.tag_ == "VB" and any(child.dep_ == "aux" for child in verb.lefts)
+    unchanged = verb.lemma_.lower() == verb.lower_
+    return lemma(verb.lower_) if unchanged and not is_infinitive else verb.lemma_.lower()

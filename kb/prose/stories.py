@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING
 
 from kb.errors import InputError
 from kb.prose.clauses import EARLIER, LATER, complements, event_verbs, governor, opener, subject
-from kb.prose.parsing import MAX_SENTENCE_CHARACTERS, SENTENCES_PER_BATCH, load_parser
+from kb.prose.parsing import MAX_SENTENCE_CHARACTERS, SENTENCES_PER_BATCH, base_form, load_parser
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token
@@ -74,7 +74,7 @@ def _step(verb: Token) -> str:
     doer = subject(verb)
     passive = [child for child in verb.lefts if child.dep_ == "auxpass"]
     if doer is None or (doer.pos_ in ("PRON", "PROPN") and not passive):
-        return f"{verb.lemma_.lower()} {_joined(tokens)}".strip()
+        return f"{base_form(verb)} {_joined(tokens)}".strip()
     return _joined([*_phrase(doer), *passive, verb, *tokens])
 
 

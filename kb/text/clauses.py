@@ -41,7 +41,19 @@ _NO_VERBS = _AFTER_VERBS | _words("this that these those there with at from of b
 _POSSESSIVES = _words("my our his their")
 
 # Past forms that the dictionary takes for words of their own.
-_HOMOGRAPHS = {"left": "leave", "felt": "feel", "thought": "think", "rose": "rise", "bit": "bite"}
+_HOMOGRAPHS = {
+    "left": "leave",
+    "felt": "feel",
+    "thought": "think",
+    "rose": "rise",
+    "bit": "bite",
+    "ground": "grind",
+    "wound": "wind",
+    "rewound": "rewind",
+    "bent": "bend",
+    "shook": "shake",
+    "dove": "dive",
+}
 _ARCHAIC_ENDING = re.compile(r"(?<=\w(?:\w[xy]|nk))e$")  # it also has "mixe" and "thanke"
 
 
@@ -82,6 +94,12 @@ def lemma(word: str) -> str:
     from simplemma import lemmatize
 
     return _HOMOGRAPHS.get(word) or _ARCHAIC_ENDING.sub("", lemmatize(word, "en").lower())
+
+
+def is_verb(word: str) -> bool:
+    """Tells whether a lower-case word is the base form of a verb, though it may be a noun too."""
+    forms = f"{word}ing", f"{word[:-1]}ing", f"{word}{word[-1:]}ing", f"{word}ed", f"{word}d"
+    return word not in _NO_VERBS and any(lemma(form) == word for form in forms)
 
 
 def _pieces(tokens: list[str]) -> list[list[str]]:

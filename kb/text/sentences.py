@@ -2,10 +2,19 @@
 
 import re
 
-_STOP = re.compile(r"[.!?…]['\"”’)\]]{0,3}(?=\s)|[\u3002\uff01\uff1f]")
-_ABBREVIATION = re.compile(r"\b(?:Mr|Mrs|Ms|Dr|Prof|St|Mt|vs|e\.g|i\.e|[A-HJ-Z])\.$")
-_MAY_GO_ON = re.compile(r"(?:\b(?:[ap]\.m|etc|approx|oz|lbs?|tsp|tbsp|min)\.|\.\.|[…'\"”’)\]])$")
-_LOWER_CASE = re.compile(r"\s+[a-z]")
+# Web pages often lose the space after a stop: "Slice the bread.Toast it."
+_STOP = re.compile(
+    r"[.!?…]['\"”’)\]]{0,3}(?=\s)|[\u3002\uff01\uff1f]"
+    r"|(?<=[a-zß-ÿ\d)]{2})[.!?](?=[A-ZÀ-Þ][a-zß-ÿ]+[ ,.!])"
+)
+_ABBREVIATION = re.compile(
+    r"\b(?:Mr|Mrs|Ms|Dr|Prof|St|Mt|vs|(?i:e\.g|i\.e|approx|tbsp?|tsp|oz|pkg)"
+    r"|(?<!\d )(?<![°º])(?<![°º] )(?<!degrees )[A-HJ-Z])\.$"  # An initial, but not "350 F."
+)
+_MAY_GO_ON = re.compile(
+    r"(?:\b(?:[ap]\.m|etc|lbs?|min)\.|[\d¼-¾] ?[a-zA-Z]{1,4}\.|\.\.|[…'\"”’)\]])$"
+)
+_LOWER_CASE = re.compile(r"\s+(?!i\b)[a-z(]")
 _BLOCK = re.compile(r"\n[ \t\r]*\n|^[ \t]*(?:[-*•]|\d{1,3}[.)]) ", re.MULTILINE)
 
 
