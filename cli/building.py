@@ -91,6 +91,9 @@ def remove(
 def rename(
     scenario: ScenarioName,
     name: Annotated[str, typer.Argument(help="Its new name.")],
+    merge: Annotated[
+        bool, typer.Option("--merge", help="Join the scenario that has this name already.")
+    ] = False,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -99,7 +102,7 @@ def rename(
     Example: kb rename "making tea" "brewing tea"
     """
     with knowledge_base(db) as kb:
-        emit(kb.rename(scenario, name), as_json, _renamed)
+        emit(kb.rename(scenario, name, merge), as_json, _renamed)
 
 
 def _induced(result: Induced) -> None:
@@ -121,4 +124,7 @@ def _removed(result: Removed) -> None:
 
 
 def _renamed(result: Renamed) -> None:
-    show(text(f"Renamed {result.old!r} to {result.new!r}."))
+    if result.merged:
+        show(text(f"Merged {result.old!r} into {result.new!r}. Next: kb induce"))
+    else:
+        show(text(f"Renamed {result.old!r} to {result.new!r}."))

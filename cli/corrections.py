@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from kb.cli.app import BUILD, Db, Json, Phrase, ScenarioName, app, knowledge_base
-from kb.cli.output import count, emit, show, table, text
+from kb.cli.output import count, emit, note, show, table, text
 
 if TYPE_CHECKING:
     from kb.results.corrections import Corrected, Corrections
@@ -116,6 +116,8 @@ def undo(
 
 def _corrected(result: Corrected, verb: str = "Made") -> None:
     made = result.correction
+    for warning in result.warnings:
+        note(f"{result.scenario}: {warning}")
     show(text(f"{verb} correction {made.number}: {made.description}."))
     size = f"{count(result.events, 'event')} and {count(result.edges, 'edge')}"
     show(text(f"The graph of {result.scenario!r} now has {size}.", "dim"))
@@ -124,5 +126,6 @@ def _corrected(result: Corrected, verb: str = "Made") -> None:
 def _corrections(result: Corrections) -> None:
     rows = table(">#", "correction")
     for correction in result.corrections:
-        rows.add_row(text(correction.number), text(correction.description))
+        mark = text("  (idle: none of its steps is left)" * correction.idle, "yellow")
+        rows.add_row(text(correction.number), text(correction.description) + mark)
     show(rows if result.corrections else text(f"{result.scenario!r} has no corrections."))

@@ -31,6 +31,9 @@ def ingest(
     replace: Annotated[
         bool, typer.Option("--replace", help="Remove what these files held and no longer do.")
     ] = False,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Let --replace delete corrections with a scenario.")
+    ] = False,
     dry_run: Annotated[
         bool, typer.Option("--dry-run", help="Show how each file is understood. Store nothing.")
     ] = False,
@@ -93,12 +96,12 @@ def ingest(
     }
     if dry_run:
         with knowledge_base(db) as kb, progress("Reading"):
-            preview = kb.preview(*paths, scenario=scenario, **options)
+            preview = kb.preview(*paths, scenario=scenario, replace=replace, **options)
         _print_notes(preview.notes)
         emit(preview, as_json, _previewed)
         return
     with knowledge_base(db) as kb, progress("Ingesting"):
-        result = kb.ingest(*paths, scenario=scenario, replace=replace, **options)
+        result = kb.ingest(*paths, scenario=scenario, replace=replace, yes=yes, **options)
     _ingest_notes(result)
     emit(result, as_json, _ingested)
 
@@ -124,11 +127,14 @@ def _previewed(preview: IngestPreview) -> None:
             show(text(f"  {line}", "dim"))
         for sequence in file.first:
             show(text(f"  {sequence.key}: ", "cyan"), text(_shortened(sequence.steps, " → ")))
+    for removal in preview.removals:
+        show(text(f"Would remove {removal.summary}.", "yellow"))
+        show(text(f"  {', '.join(removal.keys)}", "dim"))
     show(text(f"Read {count(preview.sequences, 'sequence')}. Nothing was stored."))
 
 
 def _ingest_notes(result: Ingested) -> None:
-    _print_notes(result.notes)
+    _print_notes([f"Removed {removal.summary}." for removal in result.removals] + result.notes)
     if result.missing:
         note(
             f"These files no longer hold {count(result.missing, 'stored sequence')}. "

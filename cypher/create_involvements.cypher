@@ -1,4 +1,4 @@
 UNWIND $rows AS row
 MATCH (e:Event {id: row.event})
-MATCH (p:Participant {id: row.participant})
+MATCH (p:Participant {id: row.id})
 CREATE (e)-[:INVOLVES {support: row.support}]->(p)

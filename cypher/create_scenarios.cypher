@@ -1,2 +1,2 @@
 UNWIND $rows AS row
-CREATE (:Scenario {id: row.id, name: row.name, stale: true, revision: ''})
+CREATE (:Scenario {id: row.id, name: row.name, stale: true, revision: '', settings: ''})

@@ -1,4 +1,5 @@
 MATCH (e:Event)-[r:PRECEDES]->(:Event {id: $event})
-RETURN e.id AS id, r.confidence AS confidence, r.ranker_score AS ranker_score,
-  r.support AS support, r.against AS against
+RETURN e.id AS id,
+  coalesce(r.confidence, 1.0) AS confidence, coalesce(r.ranker_score, 0.5) AS ranker_score,
+  coalesce(r.support, 0) AS support, coalesce(r.against, 0) AS against
 ORDER BY e.position

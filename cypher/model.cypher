@@ -1,2 +1,2 @@
 MATCH (m:Model {id: $scenario})
-RETURN m.data AS data
+RETURN m.data AS data, m.made_from AS made_from, m.encoder AS encoder

@@ -1,2 +1,3 @@
 MATCH (m:Model {id: $scenario})
-RETURN m.settings AS settings, m.digest AS digest, m.centroids AS centroids
+RETURN m.digest AS digest, m.made_from AS made_from, m.encoder AS encoder,
+  m.centroids AS centroids

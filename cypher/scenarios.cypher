@@ -1,4 +1,5 @@
 // A Scenario node with no revision is someone else's.
 MATCH (s:Scenario)
 WHERE s.revision IS NOT NULL
-RETURN s.id AS id, s.name AS name, s.stale AS stale, s.revision AS revision
+RETURN s.id AS id, s.name AS name, s.stale AS stale, s.revision AS revision,
+  s.settings AS settings, s.digest AS digest, s.former_names AS former_names

@@ -1,6 +1,8 @@
 // The embedded engine needs every label and property declared.
 CREATE NODE TABLE Meta(id STRING PRIMARY KEY, format INT64, generation STRING);
-CREATE NODE TABLE Scenario(id STRING PRIMARY KEY, name STRING, stale BOOLEAN, revision STRING);
+CREATE NODE TABLE Scenario(
+  id STRING PRIMARY KEY, name STRING, stale BOOLEAN, revision STRING, settings STRING,
+  digest STRING, former_names STRING);
 CREATE NODE TABLE Sequence(
   id STRING PRIMARY KEY, key STRING, source STRING, sources STRING[], place INT64, flag STRING);
 CREATE NODE TABLE Step(id STRING PRIMARY KEY, slot INT64, text STRING);
@@ -10,12 +12,14 @@ CREATE NODE TABLE Event(
 CREATE NODE TABLE Participant(id STRING PRIMARY KEY, label STRING, wordings STRING[]);
 CREATE NODE TABLE Correction(id STRING PRIMARY KEY, number INT64, data STRING);
 CREATE NODE TABLE Model(
-  id STRING PRIMARY KEY, settings STRING, digest STRING, topic BLOB, centroids BLOB, data BLOB);
+  id STRING PRIMARY KEY, settings STRING, digest STRING, topic BLOB, centroids BLOB, data BLOB,
+  made_from STRING, encoder STRING);
 CREATE REL TABLE HAS_SEQUENCE(FROM Scenario TO Sequence);
 CREATE REL TABLE HAS_STEP(FROM Sequence TO Step);
 CREATE REL TABLE HAS_EVENT(FROM Scenario TO Event);
 CREATE REL TABLE HAS_CORRECTION(FROM Scenario TO Correction);
-CREATE REL TABLE PARAPHRASE_OF(FROM Step TO Event, score DOUBLE, part INT64, wording STRING);
+CREATE REL TABLE PARAPHRASE_OF(
+  FROM Step TO Event, score DOUBLE, part INT64, wording STRING, later_parts INT64);
 CREATE REL TABLE PRECEDES(
   FROM Event TO Event, confidence DOUBLE, ranker_score DOUBLE, support INT64, against INT64);
 CREATE REL TABLE BEFORE(

@@ -1,4 +1,3 @@
 MATCH (m:Model)
 WHERE m.digest IS NOT NULL
-RETURN m.id AS id, m.settings AS settings, m.topic AS topic
-ORDER BY id
+RETURN m.id AS id, m.encoder AS encoder, m.topic AS topic

@@ -36,3 +36,7 @@ class QueryError(KBError):
 
 class SetupError(KBError):
     """An encoder, an extra or its data is missing."""
+
+
+class EncoderError(SetupError):
+    """An encoder can't be found or loaded. Scenarios that use another are not affected."""

@@ -1,7 +1,7 @@
 """What a scenario keeps beside its graph so that it can answer for new wordings."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import asdict, dataclass, fields
 from functools import cached_property
 from io import BytesIO
@@ -14,6 +14,7 @@ from kb.errors import StoreError
 from kb.induction.corpus import UNASSIGNED
 from kb.induction.order import confidence
 from kb.ranking.ranker import Ranker
+from kb.sequences import content_id
 from kb.settings import Settings
 from kb.text.phrases import Phrases
 from kb.text.space import Space
@@ -35,6 +36,11 @@ class Model:
     ranker: Ranker
     ranker_log_odds: Floats  # between events
     paths: list[Ints]  # a sample of the sequences as events, without unassigned steps
+    left_out: Array  # sorted hashes of the wordings of activities that have no event
+
+    def leaves_out(self, text: str) -> bool:
+        """Say whether writers used this wording for an activity that the graph lacks."""
+        return bool(len(self.left_out)) and hashed([text])[0] in self.left_out
 
     @cached_property
     def confidence(self) -> Floats:
@@ -58,6 +64,7 @@ class Model:
         arrays: dict[str, Array] = {
             "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
             "embeddings": self.space.exemplars.packed,
+            "left_out": self.left_out,
             "usage": self.usage.astype(np.int32),
             "counts": self.counts,
             "ranker_log_odds": self.ranker_log_odds,
@@ -70,12 +77,6 @@ class Model:
         archive = BytesIO()
         np.savez(archive, allow_pickle=False, **arrays)
         return archive.getvalue()
-
-    @staticmethod
-    def embeddings_in(data: bytes) -> tuple[str, Phrases]:
-        """A stored model's encoder and exemplars, which spare re-induction most of its work."""
-        header, arrays = _unpack(data)
-        return header["settings"]["encoder"], Phrases(header["exemplars"], arrays["embeddings"])
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
@@ -97,7 +98,13 @@ class Model:
             ranker=ranker(**parts),
             ranker_log_odds=arrays["ranker_log_odds"],
             paths=np.split(arrays["paths"].astype(int), arrays["path_ends"][:-1]),
+            left_out=arrays.get("left_out", hashed([])),
         )
+
+
+def hashed(wordings: Iterable[str]) -> Array:
+    """Return a sorted array with eight bytes for each wording."""
+    return np.sort(np.array([int(content_id(text), 16) for text in wordings], np.uint64))
 
 
 def _unpack(data: bytes) -> tuple[dict[str, Any], Mapping[str, Array]]:

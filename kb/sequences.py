@@ -14,10 +14,24 @@ class Sequence:
     key: str
     steps: tuple[str, ...]
     source: str = ""
+    has_own_key: bool = True  # else the key is a `derived_key`
 
 
 def content_id(*parts: object) -> str:
     return blake2b(json.dumps(parts).encode(), digest_size=8).hexdigest()
+
+
+def derived_key(steps: tuple[str, ...], copy: int) -> str:
+    """Return the key of the first, second, … sequence that has these steps and no id of its own.
+
+    It comes from the steps and not the place, so that editing a file leaves the other keys.
+    """
+    return f"{content_id(steps)[:8]}-{copy}"
+
+
+def is_derived_key(key: str, steps: tuple[str, ...]) -> bool:
+    copy = key.rpartition("-")[2]
+    return copy.isdecimal() and key == derived_key(steps, int(copy))
 
 
 def step_id(sequence_id: str, slot: int) -> str:

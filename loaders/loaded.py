@@ -8,7 +8,7 @@ from typing import Self
 
 from kb.errors import InputError
 from kb.limits import MAX_NAME_CHARACTERS, MAX_STEP_CHARACTERS, MAX_STEPS_IN_SEQUENCE
-from kb.sequences import Sequence, content_id, name_key
+from kb.sequences import Sequence, derived_key, name_key
 from kb.text.wording import check_text
 
 
@@ -83,12 +83,12 @@ class Loaded:
             if not steps:
                 empty += 1
                 continue
+            has_own_key = key is not None
             if key is None:
-                # From the steps and not the place, so that editing a file leaves the other keys.
                 content = name_key(name), steps
                 copies[content] += 1
-                key = f"{content_id(steps)[:8]}-{copies[content]}"
-            sequences.append(Sequence(name, key, steps, source))
+                key = derived_key(steps, copies[content])
+            sequences.append(Sequence(name, key, steps, source, has_own_key))
         self.sequences += sequences
         self.empty += empty
         return sequences

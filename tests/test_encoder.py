@@ -1,7 +1,9 @@
 import os
+import shutil
 import subprocess
 import sys
 
+import onnx
 import pytest
 
 from kb import SetupError
@@ -45,15 +47,56 @@ def test_scenarios_with_different_encoders_answer_side_by_side(embedded):
     assert embedded.before("let the teabag soak").scenario == "tea"
 
 
+def folder_with(model, folder):
+    shutil.rmtree(folder, ignore_errors=True)
+    (folder / "onnx").mkdir(parents=True)
+    (folder / "onnx" / "model.onnx").write_bytes(model)
+    shutil.copy(encoder_files.english_tokenizer(), folder / "tokenizer.json")
+    return str(folder)
+
+
 def test_a_folder_serves_as_an_encoder_and_stays_the_scenarios(embedded, tmp_path):
-    model, tokenizer = encoder_files.quantised(), encoder_files.english_tokenizer()
-    (tmp_path / "mine" / "onnx").mkdir(parents=True)
-    (tmp_path / "mine" / "onnx" / "model.onnx").symlink_to(model)
-    (tmp_path / "mine" / "tokenizer.json").symlink_to(tokenizer)
-    induced(embedded, [TEXTS[:1] + TEXTS[2:3]], encoder=str(tmp_path / "mine"))
+    folder = folder_with(encoder_files.quantised().read_bytes(), tmp_path / "mine")
+    induced(embedded, [TEXTS[:1] + TEXTS[2:3]], encoder=folder)
     embedded.induce(all=True)
-    assert "mine" in embedded.cypher("MATCH (m:Model) RETURN m.settings AS s").rows[0]["s"]
+    assert "mine" in embedded.cypher("MATCH (s:Scenario) RETURN s.settings AS s").rows[0]["s"]
     assert embedded.order("open a door", "shut the door quickly").relation == "before"
+
+
+def test_a_missing_folder_holds_up_only_its_own_scenario(embedded, tmp_path):
+    folder = folder_with(encoder_files.quantised().read_bytes(), tmp_path / "mine")
+    induced(embedded, example("riding-a-bus.jsonl"), "bus", encoder=folder)
+    induced(embedded, example("making-tea.jsonl"), "tea")
+    shutil.rmtree(folder)
+    assert embedded.before("let the teabag soak").scenario == "tea"
+    assert embedded.detect("I boiled water, added a teabag and drank my tea.").scenario == "tea"
+    assert embedded.before("pay the fare", "bus").events
+    with pytest.raises(SetupError, match="mine is missing"):
+        embedded.before("hand the driver some coins", "bus")
+    for name in "bus", "tea":
+        embedded.add(name, [["start", "finish"]])
+    with pytest.raises(SetupError, match=r"bus: .*mine is missing"):
+        embedded.induce()
+    assert [scenario.stale for scenario in embedded.scenarios().scenarios] == [True, False]
+
+
+def test_another_model_in_the_folder_replaces_the_old_vectors_and_not_the_graph(embedded, tmp_path):
+    model = onnx.load(encoder_files.quantised())
+    folder = folder_with(model.SerializeToString(), tmp_path / "mine")
+    graph = induced(embedded, example("making-tea.jsonl"), "tea", encoder=folder)
+    answer = embedded.before("let the teabag soak")
+    # Its embeddings point the opposite way, so that old and new ones have nothing in common.
+    output = model.graph.output[0].name
+    model.graph.node.append(onnx.helper.make_node("Neg", [output], ["negated"]))
+    model.graph.output[0].name = "negated"
+    folder_with(model.SerializeToString(), tmp_path / "mine")
+    assert (
+        load_encoder(folder).embed(TEXTS).vectors[0]
+        @ load_encoder(FULL_ENCODER).embed(TEXTS).vectors[0]
+        < 0
+    )
+    assert embedded.before("let the teabag soak") == answer
+    assert embedded.show("tea").events == graph.events
 
 
 def test_a_folder_without_a_model_is_named(tmp_path):

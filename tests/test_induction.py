@@ -165,19 +165,41 @@ def test_granularity_gives_coarser_or_finer_events(embedded):
     assert largest[0] > largest[1] > largest[2]
 
 
-def test_a_stale_scenario_keeps_its_settings(embedded):
-    induced(embedded, example("riding-a-bus.jsonl")[:5], BUS, method="levenshtein")
+def test_a_scenario_keeps_its_settings_until_others_are_given(embedded):
+    def settings():
+        return embedded.show(BUS).method, embedded.show(BUS).ranker
+
+    bus = example("riding-a-bus.jsonl")[:5]
+    induced(embedded, bus, BUS, method="levenshtein", ranker="verb-frequency")
     embedded.add(BUS, [["get on", "pay"]])
-    embedded.induce()
-    assert embedded.show(BUS).method == "levenshtein"
-    embedded.induce(BUS)
-    assert embedded.show(BUS).method == "consensus"
+    for names, all in ((), False), ((BUS,), False), ((), True):
+        embedded.induce(*names, all=all)
+        assert settings() == ("levenshtein", "verb-frequency")
+    embedded.induce(BUS, method="consensus", granularity=1)
+    fine = embedded.show(BUS)
+    embedded.induce(all=True)
+    assert (settings(), embedded.show(BUS)) == (("consensus", "verb-frequency"), fine)
 
 
 def test_steps_past_the_limit_on_events_stay_unassigned(embedded):
     cases = [[f"task {number}"] for number in range(MAX_EVENTS + 5) for _ in range(4)]
     graph = induced(embedded, cases)
     assert (len(graph.events), len(graph.unassigned)) == (MAX_EVENTS, 5 * 4)
+
+
+def test_activities_past_the_limit_are_announced_and_match_nothing(embedded):
+    verbs = "check send print sign scan file copy review approve archive".split()
+    things = "invoice order letter report claim form parcel receipt contract offer".split()
+    kinds = "new old urgent foreign late signed".split()
+    names = [f"{verb} {kind} {thing}" for verb in verbs for kind in kinds for thing in things]
+    embedded.add("office", [[name] for name in names for _ in range(4)])
+    [warning] = embedded.induce().scenarios[0].warnings
+    assert f"{len(names) - MAX_EVENTS} of them" in warning
+    dropped = {step.text for step in embedded.show("office").unassigned}
+    for name in names:
+        match = embedded.before(name, "office").match
+        assert (match and match.label) == (None if name in dropped else name)
+    assert embedded.before(f"please {min(dropped)}", "office").match is None
 
 
 def test_a_scenario_where_nobody_agrees_has_no_events_and_says_so(embedded):

@@ -78,11 +78,11 @@ def test_an_emptied_file_is_reported_and_can_replace_its_scenario(kb, tmp_path):
         kb.ingest(file)
 
 
-def test_scenario_overrides_the_files_and_removes_nothing(kb, tmp_path):
+def test_scenario_overrides_the_files_and_without_replace_removes_nothing(kb, tmp_path):
     file = write_sequences(tmp_path / "a.jsonl", "bus", [A])
     kb.ingest(file)
-    result = kb.ingest(file, scenario="tram", replace=True)
-    assert (result.scenarios, result.added, result.removed) == (["tram"], 1, 0)
+    result = kb.ingest(file, scenario="tram")
+    assert (result.scenarios, result.added, result.missing) == (["tram"], 1, 0)
     assert kb.ingest(file, scenario=" TRAM").already_present == 1
 
 
@@ -102,7 +102,7 @@ def test_a_failure_while_writing_leaves_the_store_as_it_was(kb, monkeypatch):
 
     kb.add("bus", [A])
     before = everything(kb)
-    monkeypatch.setattr("kb.api.ingesting._revise", interrupt)
+    monkeypatch.setattr("kb.store.scenarios.update", interrupt)
     with pytest.raises(KeyboardInterrupt):
         kb.add("tea", [B])
     assert everything(kb) == before

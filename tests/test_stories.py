@@ -16,7 +16,7 @@ from kb import InputError, NotFoundError
 from kb.reasoning.detection import Subject
 from kb.reasoning.reading import forward_backward
 from kb.settings import DEFAULT_ENCODER
-from kb.store import topics
+from kb.store import indexes
 from kb.text.memory import recent_embeddings
 from kb.text.story import MAX_TEXT_CHARACTERS
 from tests.helpers import BUS, EXAMPLES, induced, labels, run_kb
@@ -108,8 +108,8 @@ def test_detection_looks_at_few_of_many_scenarios(embedded, tmp_path, monkeypatc
     (tmp_path / "many.jsonl").write_text("\n".join(map(json.dumps, lines)))
     embedded.ingest(tmp_path / "many.jsonl")
     embedded.induce()
-    opened, centroids = [], topics.centroids
-    monkeypatch.setattr(topics, "centroids", lambda *a: opened.append(a) or centroids(*a))
+    opened, centroids = [], indexes.centroids
+    monkeypatch.setattr(indexes, "centroids", lambda *a: opened.append(a) or centroids(*a))
     assert embedded.detect(LETTER_STORY).scenario == "sending a letter"
     assert 0 < len(opened) <= 48 < len(lines)
 

@@ -9,6 +9,7 @@ from kb.reasoning.knowledge import Knowledge
 from kb.store.graph import StoredGraph
 from kb.store.scenarios import Scenario
 from kb.store.store import Store
+from kb.text.encoder_files import encoder_version
 
 SCENARIOS_IN_MEMORY = 64
 
@@ -30,10 +31,11 @@ class Base:
     def _knowledge(self, scenario: Scenario) -> Knowledge:
         store = self._store
 
-        def loader() -> Callable[[Scenario], Knowledge]:
-            return lru_cache(SCENARIOS_IN_MEMORY)(lambda s: Knowledge(StoredGraph(store, s)))
+        def loader() -> Callable[[Scenario, str | None], Knowledge]:
+            return lru_cache(SCENARIOS_IN_MEMORY)(lambda s, _: Knowledge(StoredGraph(store, s)))
 
-        return store.remembered("knowledge", loader)(scenario)
+        version = encoder_version(scenario.settings.encoder) if scenario.settings else None
+        return store.remembered("knowledge", loader)(scenario, version)
 
 
 Api = TypeVar("Api", bound=Base)

@@ -5,12 +5,13 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache
 from itertools import islice
+from operator import itemgetter
 from typing import TYPE_CHECKING, Any
 
 from kb.api.base import QUESTIONS, SCENARIOS_IN_MEMORY, Base
-from kb.errors import InputError, KBError, NotFoundError
+from kb.errors import EncoderError, InputError, KBError, NotFoundError
 from kb.limits import MAX_STEP_CHARACTERS
-from kb.store import scenarios, topics
+from kb.store import indexes, scenarios
 from kb.text.memory import recent_embeddings
 from kb.text.wording import check_text, wording
 
@@ -42,7 +43,7 @@ class Batching(Base):
         for request in requests:
             try:
                 answers.append(self.answer(request))
-            except (InputError, NotFoundError) as error:
+            except (InputError, NotFoundError, EncoderError) as error:
                 answers.append(error)
         return answers
 
@@ -59,7 +60,7 @@ class Batching(Base):
         for name, phrases in by_scenario.items():
             with suppress(KBError):  # reported when the request is answered
                 if name is None:
-                    encoders = list(topics.topics(self._store))
+                    encoders = list(indexes.topics(self._store))
                 else:
                     knowledge = self._knowledge(scenarios.named(self._store, name))
                     matcher, encoders = knowledge.matcher, [knowledge.model.settings.encoder]
@@ -68,11 +69,12 @@ class Batching(Base):
                     phrases = [text for text in unread if not matcher.is_stored(text)]
                 for encoder in encoders:
                     to_embed.setdefault(encoder, []).extend(map(wording, phrases))
-        for encoder, texts in to_embed.items():
-            if texts:
+        for encoder, texts in filter(itemgetter(1), to_embed.items()):
+            with suppress(EncoderError):
                 recent_embeddings(encoder).embed(texts)
         for scenario, unread in to_read[-SCENARIOS_IN_MEMORY:]:
-            self._knowledge(scenario).matcher.read_ahead(unread)
+            with suppress(EncoderError):
+                self._knowledge(scenario).matcher.read_ahead(unread)
 
 
 def _phrases(request: dict[str, Any]) -> list[str]:

@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import replace
+from itertools import count
 from typing import Any
 
 import numpy as np
@@ -24,7 +25,7 @@ from kb.results.contents import (
 )
 from kb.sequences import step_id
 from kb.store import scenarios
-from kb.store.sequences import steps_by_sequence
+from kb.store.sequences import steps_and_slots, steps_by_sequence
 
 
 class Browsing(Base):
@@ -47,7 +48,7 @@ class Browsing(Base):
         found = scenarios.named(self._store, scenario)
         steps = steps_by_sequence(self._store, found.id)
         rows = self._store.rows("sequences", scenario=found.id)
-        listed = [StoredSequence(**row, steps=list(steps[row["id"]])) for row in rows]
+        listed = [StoredSequence(**row, steps=list(steps.get(row["id"], ()))) for row in rows]
         return Sequences(scenario=found.name, sequences=listed)
 
     @reads
@@ -61,8 +62,9 @@ class Browsing(Base):
             memberships[row["step"]].append(row)
 
         steps_of, unassigned = defaultdict(list), []
+        _, slots = steps_and_slots(self._store, graph.scenario.id)
         for sequence in sequences:
-            for slot, text in enumerate(sequence.steps, 1):
+            for slot, text in zip(slots.get(sequence.id) or count(1), sequence.steps, strict=False):
                 id = step_id(sequence.id, slot)
                 step = Step(
                     id=id, sequence=sequence.key, sequence_id=sequence.id, slot=slot, text=text
@@ -78,10 +80,14 @@ class Browsing(Base):
             method=settings.method,
             ranker=settings.ranker,
             events=[EventWithSteps(**vars(e), steps=steps_of[e.id]) for e in graph.events],
-            precedes=[Edge(**row) for row in graph.rows("edges")],
-            alternatives=[Link(**row) for row in graph.rows("alternatives")],
+            precedes=[Edge(**row) for row in graph.links("edges")],
+            alternatives=[
+                Link(source=graph.events[a].id, target=graph.events[b].id, confidence=sure)
+                for (a, b), sure in sorted(graph.alternatives.items())
+                if a < b
+            ],
             either_order=_in_either_order(knowledge),
-            next=[Transition(**row) for row in graph.rows("transitions")],
+            next=[Transition(**row) for row in graph.links("transitions")],
             unassigned=unassigned,
             flagged=[sequence for sequence in sequences if sequence.flag],
         )

@@ -4,15 +4,17 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from kb.api.base import Base, reads
+from kb.api.inducing import warnings_of
 from kb.errors import InputError, NotFoundError
-from kb.induction.corrections import Correction
+from kb.induction.corrections import Correction, idle_corrections
 from kb.induction.workers import workers
 from kb.reasoning.editing import Editor
 from kb.results.corrections import Corrected, Corrections, StoredCorrection
+from kb.settings import Settings
 from kb.store import corrections, scenarios, scripts
 from kb.store.scenarios import Scenario
 from kb.store.script_rows import ScriptRows
-from kb.store.sequences import steps_by_sequence
+from kb.store.sequences import counted_steps
 
 
 class Correcting(Base):
@@ -45,9 +47,12 @@ class Correcting(Base):
         """List a scenario's corrections."""
         found = scenarios.named(self._store, scenario)
         stored = corrections.by_number(self._store, found.id)
-        return Corrections(
-            scenario=found.name, corrections=list(map(_listed, stored, stored.values()))
-        )
+        idle = set()
+        if stored:
+            parts = (row["wording"] for row in self._store.rows("memberships", scenario=found.id))
+            idle = idle_corrections(stored, counted_steps(self._store, found.id), parts)
+        listed = [replace(_listed(n, each), idle=n in idle) for n, each in stored.items()]
+        return Corrections(scenario=found.name, corrections=listed)
 
     def undo(self, scenario: str, number: int | None = None) -> Corrected:
         """Take back a correction, by default the last."""
@@ -69,12 +74,12 @@ class Correcting(Base):
 
         def work() -> Corrected:
             found = scenarios.named(store, scenario)
-            correction = make(Editor(self._knowledge(found), steps_by_sequence(store, found.id)))
+            correction = make(Editor(self._knowledge(found), counted_steps(store, found.id)))
             stored = corrections.by_number(store, found.id)
             if correction.kind in ("assert", "forbid") and correction in stored.values():
                 raise InputError(f"There is already a correction that {correction.description}.")
             number = max(stored, default=0) + 1
-            corrections.create(store, found.id, number, correction)
+            corrections.save(store, found.id, number, correction)
             return self._induce_corrected(found, _listed(number, correction), correction)
 
         return store.write(work)
@@ -83,9 +88,7 @@ class Correcting(Base):
         self, scenario: Scenario, changed: StoredCorrection, added: Correction | None
     ) -> Corrected:
         store = self._store
-        settings = scripts.settings(store, scenario.id)
-        assert settings is not None, "only a scenario with a graph can have corrections"
-        task = scripts.task(store, scenario.id, settings)
+        task, is_edited = scripts.task(store, scenario, scenario.settings or Settings())
         with workers() as pool:
             script = pool.start(task).result()
             if added is not None and script.overruled:
@@ -94,10 +97,14 @@ class Correcting(Base):
                     raise _conflict(added, broken, task.corrections)
         revised = scenario.revised(changed.number, changed.description)
         scenarios.update(store, [revised])
-        scripts.save(store, [ScriptRows.of(revised, script)])
+        scripts.save(store, [ScriptRows.of(revised, is_edited, script)])
         edges = int(script.precedes.sum())
         return Corrected(
-            scenario=scenario.name, correction=changed, events=len(script.events), edges=edges
+            scenario=scenario.name,
+            correction=changed,
+            events=len(script.events),
+            edges=edges,
+            warnings=warnings_of(script, is_edited),
         )
 
 

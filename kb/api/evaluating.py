@@ -16,7 +16,6 @@ from kb.loaders import load
 from kb.results.evaluation import Evaluation
 from kb.sequences import name_key
 from kb.settings import Settings
-from kb.store import scripts
 from kb.store.scenarios import by_id, named
 from kb.store.sequences import steps_by_sequence
 
@@ -100,7 +99,7 @@ class Evaluating(Base):
             steps = steps_by_sequence(self._store, found.id)
             rows = self._store.rows("sequences", scenario=found.id)
             sequences = by_key((row["key"], steps[row["id"]]) for row in rows)
-            settings = scripts.settings(self._store, found.id) or Settings()
+            settings = found.settings or Settings()
             cases[name_key(found.name)] = Case(found.name, sequences, encoder=settings.encoder)
         return cases
 

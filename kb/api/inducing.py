@@ -9,9 +9,10 @@ from pathlib import Path
 from typing import Any
 
 from kb.api.base import Base
-from kb.errors import KBError
+from kb.errors import EncoderError, KBError
 from kb.induction.script import Script, Task
 from kb.induction.workers import Workers, workers
+from kb.limits import MAX_EVENTS
 from kb.results.contents import Induced, InducedScenario
 from kb.settings import ENGLISH_ENCODERS, Settings
 from kb.store import scenarios, scripts
@@ -20,9 +21,10 @@ from kb.store.scenarios import Scenario
 from kb.store.script_rows import ScriptRows
 
 Progress = Callable[[int, int], None]
-Running = tuple[Scenario, Future[Script]]
+Running = tuple[Scenario, bool, Future[Script]]  # with whether its graph was edited
 _SEQUENCES_PER_GROUP = 500  # enough to pay for starting a process
 _GROUPS_AHEAD = 6
+_MOST_FAILURES_NAMED = 5
 _MULTILINGUAL = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 
 
@@ -40,9 +42,9 @@ class Inducing(Base):
     ) -> Induced:
         """Induce the graphs of these scenarios, of all, or else of the stale ones.
 
-        A stale scenario that is not named keeps its settings. Others get the defaults, but for
-        the encoder, which stays until another is given. `scheduler` is the address of a Dask
-        cluster. `progress` is told (done, total).
+        A scenario keeps its method, ranker, granularity and encoder unless others are given.
+        `scheduler` is the address of a Dask cluster. `progress` is told (done, total). If one
+        scenario's encoder is missing, the others are stored before the error is raised.
         """
         if encoder is not None and Path(encoder).is_dir():
             encoder = str(Path(encoder).resolve())
@@ -56,22 +58,28 @@ class Inducing(Base):
         Settings(**given)  # refuses a bad one before any work
 
         def settings_for(scenario: Scenario) -> Settings:
-            stored = scripts.settings(self._store, scenario.id) or Settings()
-            return replace(Settings(encoder=stored.encoder) if names or all else stored, **given)
+            return replace(scenario.settings or Settings(), **given)
 
         groups = self._store.read(lambda: self._groups(names, all))
         total, done = sum(map(len, groups)), list[InducedScenario]()
+        failures: list[EncoderError] = []
         if not groups:
             return Induced(scenarios=done)
         with paced_writer(self._store) as writer, workers(scheduler, len(groups)) as pool:
-            for scenario, future in self._started(groups, settings_for, pool):
+            for scenario, is_edited, future in self._started(groups, settings_for, pool):
                 if progress is not None:
                     progress(len(done), total)
                 if wait([future], writer.seconds_left()).not_done:
                     writer.flush()
-                script = _result(scenario, future)
-                writer.add(ScriptRows.of(scenario, script))
-                done.append(_summary(scenario, script))
+                try:
+                    script = _result(scenario, future)
+                except EncoderError as error:
+                    failures.append(error)
+                    continue
+                writer.add(ScriptRows.of(scenario, is_edited, script))
+                done.append(_summary(scenario, is_edited, script))
+        if failures:
+            raise _partly_induced(failures, done)
         return Induced(scenarios=done)
 
     def _groups(self, names: tuple[str, ...], all: bool) -> list[list[Scenario]]:
@@ -99,15 +107,15 @@ class Inducing(Base):
         """Each scenario in turn, with enough of the next ones started to outlast a write."""
         store = self._store
 
-        def tasks_of(group: list[Scenario]) -> list[tuple[Scenario, Task]]:
+        def tasks_of(group: list[Scenario]) -> list[tuple[Scenario, Task, bool]]:
             current = scenarios.by_id(store)
             present = [current[scenario.id] for scenario in group if scenario.id in current]
-            return [(s, scripts.task(store, s.id, settings_for(s))) for s in present]
+            return [(s, *scripts.task(store, s, settings_for(s))) for s in present]
 
         running: deque[list[Running]] = deque()
         for group in groups:
             tasks = store.read(partial(tasks_of, group))
-            running.append([(scenario, pool.start(task)) for scenario, task in tasks])
+            running.append([(s, is_edited, pool.start(task)) for s, task, is_edited in tasks])
             if len(running) > _GROUPS_AHEAD + pool.count:
                 yield from running.popleft()
         while running:
@@ -122,19 +130,48 @@ def _result(scenario: Scenario, future: Future[Script]) -> Script:
         raise
 
 
-def _summary(scenario: Scenario, script: Script) -> InducedScenario:
+def _partly_induced(failures: list[EncoderError], done: list[InducedScenario]) -> EncoderError:
+    lines = [str(failure) for failure in failures[:_MOST_FAILURES_NAMED]]
+    if len(failures) > _MOST_FAILURES_NAMED:
+        lines.append(f"And {len(failures) - _MOST_FAILURES_NAMED:,} more.")
+    if done:
+        lines.append(f"The other scenarios were induced: {len(done):,}.")
+    lines += [f"{each.name}: {warning}" for each in done for warning in each.warnings]
+    return EncoderError("\n".join(lines))
+
+
+def warnings_of(script: Script, is_edited: bool) -> list[str]:
+    """Return what the owner should know about a graph that is about to be stored."""
     warnings = [f"The correction {c.description!r} can't hold any more." for c in script.overruled]
+    warnings += [
+        f"The correction {c.description!r} does nothing: none of its steps is left."
+        for c in script.idle
+    ]
+    if is_edited:
+        warnings.append(
+            "Its graph had been edited directly, and this replaces those edits. "
+            "Changes made with `kb correct` last."
+        )
+    if script.beyond_limit:
+        warnings.append(
+            f"A graph has at most {MAX_EVENTS} events, so its rarest activities were left out "
+            f"and match nothing: {script.beyond_limit:,} of them."
+        )
     if script.illegible:
         is_english = script.model.settings.encoder in ENGLISH_ENCODERS
         warnings.append(
             f"The encoder can't read {script.illegible} wordings, so they were kept apart."
             + (f" For other languages use --encoder {_MULTILINGUAL}" if is_english else "")
         )
+    return warnings
+
+
+def _summary(scenario: Scenario, is_edited: bool, script: Script) -> InducedScenario:
     return InducedScenario(
         name=scenario.name,
         sequences=script.model.sequences + len(script.flags),
         events=len(script.events),
         edges=int(script.precedes.sum()),
         flagged=len(script.flags),
-        warnings=warnings,
+        warnings=warnings_of(script, is_edited),
     )

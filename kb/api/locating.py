@@ -13,7 +13,7 @@ from kb.limits import MAX_STEP_CHARACTERS
 from kb.reasoning.detection import Subject, least_aboutness
 from kb.reasoning.knowledge import Knowledge
 from kb.results.text import Detection, ScenarioCandidate
-from kb.store import scenarios, topics
+from kb.store import indexes, scenarios, sequences
 from kb.store.scenarios import Scenario
 from kb.text.memory import recent_embeddings
 from kb.text.story import Story
@@ -105,14 +105,14 @@ class Locating(Base):
                 continue
             names = recent_embeddings(encoder).embed([wording(found.name) for found in near])
             for found, name in zip(near, names.vectors, strict=True):
-                summary = topics.centroids(self._store, found.id, vectors.shape[1])
+                summary = indexes.centroids(self._store, found.id, vectors.shape[1])
                 scores[found] = subject.aboutness(found.name, name, summary[0], summary[1:])
         candidates, accepted = [], []
         length = len({clause.text for clause in story.clauses})
         for found in _best(scores):
-            sequences = topics.sequence_count(self._store, found.id)
+            size = sequences.count(self._store, found.id)
             score = round(scores[found], 4)
-            needed = round(least_aboutness(length, sequences), 4)
+            needed = round(least_aboutness(length, size), 4)
             candidates.append(ScenarioCandidate(scenario=found.name, score=score, needed=needed))
             if score >= needed:
                 accepted.append(found)
@@ -121,7 +121,7 @@ class Locating(Base):
         return Detection(scenario=accepted[0].name, candidates=candidates, stale=accepted[0].stale)
 
     def _topics(self) -> dict[str, tuple[list[str], Floats]]:
-        if by_encoder := topics.topics(self._store):
+        if by_encoder := indexes.topics(self._store):
             return by_encoder
         raise NotFoundError("No scenario has a graph yet. Run `kb induce`.")
 
@@ -138,7 +138,7 @@ class Locating(Base):
             asked = recent_embeddings(encoder).embed([wording(text) for text in phrases]).vectors
             by_topic = vectors @ asked.mean(axis=0)
             for row in _nearest(by_topic):
-                events = topics.centroids(self._store, ids[row], vectors.shape[1])
+                events = indexes.centroids(self._store, ids[row], vectors.shape[1])
                 fits[known[ids[row]]] = (asked @ events.T).max(axis=1).mean() + by_topic[row] / 4
         return _best(fits)
 

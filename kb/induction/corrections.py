@@ -4,6 +4,7 @@ Events come and go with re-induction, so a correction holds on to steps.
 """
 
 from collections import Counter
+from collections.abc import Container, Iterable
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -12,6 +13,7 @@ import numpy as np
 from kb.arrays import Ints
 from kb.induction.corpus import UNASSIGNED
 from kb.text.phrases import Phrases
+from kb.text.wording import wording
 
 Kind = Literal["merge", "move", "split", "relabel", "assert", "forbid"]
 
@@ -32,10 +34,32 @@ class Correction:
     label: str = ""
     stayed: list[str] = field(default_factory=list)  # the wordings that were left behind
 
+    def is_idle(self, steps: Container[str], wordings: Container[str]) -> bool:
+        """Say whether it has nothing to hold among these step ids and wordings."""
+        has_first = any(step_of(name) in steps for name in self.first)
+        has_second = not self.second or any(step_of(name) in steps for name in self.second)
+        return not (has_second and (has_first or any(text in wordings for text in self.wordings)))
+
 
 def part_name(step_id: str, part: int) -> str:
     """How corrections refer to a step's part, counted from 1."""
     return step_id if part == 1 else f"{step_id}/{part}"
+
+
+def step_of(name: str) -> str:
+    """Return the id of the step that a `part_name` refers to."""
+    return name.partition("/")[0]
+
+
+def idle_corrections(
+    corrections: dict[int, Correction], steps: dict[str, str], parts: Iterable[str]
+) -> set[int]:
+    """Return the numbers of the corrections that nothing is left of.
+
+    `steps` has the texts by step id, and `parts` the wordings that the graph links to events.
+    """
+    wordings = {*map(wording, set(steps.values())), *parts}
+    return {number for number, each in corrections.items() if each.is_idle(steps, wordings)}
 
 
 class Regrouping:
@@ -51,6 +75,8 @@ class Regrouping:
 
     def apply(self, correction: Correction) -> None:
         first, second = self._entries(correction.first), self._entries(correction.second)
+        if correction.second and not (second and (first or correction.wordings)):
+            return
         if correction.kind == "merge":
             meant = self.event_of(correction.first), self.event_of(correction.second)
             both = [event for event in meant if event is not None]
@@ -95,7 +121,9 @@ class Regrouping:
         return new[to_moved > to_stayed].tolist()
 
     def _entries(self, names: list[str]) -> list[int]:
-        return [self._entry_of[name] for name in names if name in self._entry_of]
+        # A step that was edited may have fewer parts than it had.
+        found = (self._entry_of.get(name, self._entry_of.get(step_of(name))) for name in names)
+        return [entry for entry in found if entry is not None]
 
     def _new_event(self) -> int:
         return int(self.events.max()) + 1

@@ -2,16 +2,18 @@
 
 import numpy as np
 
-from kb.arrays import Ints, rows_by
+from kb.arrays import rows_by
 from kb.induction import graph, structure
-from kb.induction.corpus import UNASSIGNED, sample_size
-from kb.induction.events import Entries, find_events
+from kb.induction.corpus import UNASSIGNED
+from kb.induction.corrections import Correction, idle_corrections
+from kb.induction.events import find_events
 from kb.induction.identity import event_ids
+from kb.induction.indexing import model_of
 from kb.induction.participants import find_participants
+from kb.induction.preparation import Entries
 from kb.induction.profiles import Profile, labels
 from kb.induction.relations import relate
-from kb.induction.script import InducedEvent, Script, Task
-from kb.model import MOST_PATH_STEPS, Model
+from kb.induction.script import InducedEvent, Membership, Script, Task
 from kb.text.memory import recent_embeddings
 
 
@@ -50,23 +52,16 @@ def induce_script(task: Task) -> Script:
         )
         for event, was in enumerate(order)
     ]
-    model = Model(
-        settings=task.settings,
-        sequences=len(paths),
-        event_ids=ids,
-        space=corpus.space,
-        usage=_usage(entries, numbered),
-        counts=relations.counts,
-        ranker=events.ranker,
-        ranker_log_odds=relations.ranker_log_odds,
-        paths=paths[: sample_size(sequences, MOST_PATH_STEPS)],
+    model = model_of(
+        task, entries, numbered, ids, relations.counts, events.ranker, relations.ranker_log_odds
     )
     corpus.space.release()  # many scripts wait in memory for their transaction
     embed = recent_embeddings(task.settings.encoder).embed  # scenarios share many nouns
     width = corpus.wordings.packed.shape[-1]
+    memberships = [m for id, p in zip(ids, profiles, strict=True) for m in p.memberships(id)]
     return Script(
         events=induced,
-        memberships=[m for id, p in zip(ids, profiles, strict=True) for m in p.memberships(id)],
+        memberships=memberships,
         participants=find_participants(wordings, embed, len(paths) < graph.TINY_SCENARIO),
         flags=events.flags,
         before=relations.before,
@@ -77,11 +72,17 @@ def induce_script(task: Task) -> Script:
         centroids=np.array([profile.centroid for profile in profiles]).reshape(-1, width),
         model=model,
         illegible=len(corpus.illegible),
+        beyond_limit=events.beyond_limit,
+        idle=_idle(task.corrections, entries, memberships),
         overruled=overruled,
     )
 
 
-def _usage(entries: Entries, events: Ints) -> Ints:
-    is_exemplar = entries.rows < len(entries.corpus.space.exemplars)
-    codes, uses = np.unique((entries.rows << 16 | events + 1)[is_exemplar], return_counts=True)
-    return np.column_stack([codes >> 16, (codes & 0xFFFF) - 1, uses])
+def _idle(
+    corrections: list[Correction], entries: Entries, memberships: list[Membership]
+) -> list[Correction]:
+    if not corrections:
+        return []
+    steps = dict(zip(entries.steps, entries.texts, strict=True))
+    idle = idle_corrections(dict(enumerate(corrections)), steps, (m.wording for m in memberships))
+    return [corrections[number] for number in sorted(idle)]

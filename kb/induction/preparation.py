@@ -1,12 +1,16 @@
 """From what people wrote to a corpus: spelling corrected, steps split into parts, all embedded."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
+from kb.arrays import Array, Ints, owners_of, split_like
 from kb.induction.corpus import Corpus
 from kb.induction.recurrence import closed_vocabulary
-from kb.text.encoder import Encoder
+from kb.induction.script import Task
+from kb.sequences import content_id
+from kb.text.encoder import load_encoder
 from kb.text.memory import EmbeddingMemory
 from kb.text.parts import leading_verbs, split_step
 from kb.text.spelling import Speller
@@ -14,30 +18,67 @@ from kb.text.wording import wording
 
 
 @dataclass(frozen=True)
-class Prepared:
+class Entries:
+    """Every part of every step that carries weight, in the order of the corpus."""
+
     corpus: Corpus
-    slots: list[list[int]]  # for each entry of each sequence, the step it is part of, from 0
+    steps: list[str]  # ids
+    parts: list[int]  # from 1
+    texts: list[str]  # the whole step as written
+
+    @cached_property
+    def rows(self) -> Ints:
+        return np.concatenate(self.corpus.sequences)
+
+    @cached_property
+    def owners(self) -> Ints:
+        return owners_of(map(len, self.corpus.sequences))
+
+    def by_sequence(self, values: Array) -> list[Array]:
+        return split_like(self.corpus.sequences, values)
 
 
-def prepare(
-    sequences: list[tuple[str, ...]], encoder: Encoder, memory: EmbeddingMemory, split: bool
-) -> Prepared:
+def in_corpus_order(task: Task) -> list[str]:
+    """Return the sequences' ids by the hash of their steps, so that file order has no say."""
+    hashes = {steps: content_id(steps) for steps in task.sequences.values()}
+    return sorted(task.sequences, key=lambda id: (hashes[task.sequences[id]], id))
+
+
+def parts_by_text(task: Task, ids: list[str]) -> dict[str, list[str]]:
+    """Return the rightly spelt wordings that each step of these sequences is compared as."""
+    sequences = [task.sequences[id] for id in ids]
     plain = {text: wording(text) for sequence in dict.fromkeys(sequences) for text in sequence}
     written = [tuple(plain[text] for text in sequence) for sequence in sequences]
     names = closed_vocabulary(written)
-    speller = Speller((text for sequence in written for text in sequence), encoder.knows)
+    knows = load_encoder(task.settings.encoder).knows
+    speller = Speller((text for sequence in written for text in sequence), knows)
     spelt = {text: text if text in names else speller.correct(text) for text in set(plain.values())}
     verbs = leading_verbs(spelt.values())
-    parts = {
-        text: split_step(correct, verbs) if split and not names else [correct]
-        for text, correct in spelt.items()
-    }
+    splits = task.settings.method == "consensus" and not names
+    parts = {text: split_step(right, verbs) if splits else [right] for text, right in spelt.items()}
+    return {text: parts[plain[text]] for text in plain}
 
+
+def entries_of(
+    task: Task,
+    ids: list[str],
+    memory: EmbeddingMemory,
+    parts: dict[str, list[str]],
+    parts_by_step: dict[str, list[str]] | None = None,
+) -> Entries:
+    """Embed the parts of these sequences' steps. `parts_by_step` overrides `parts` by step id."""
     rows: dict[str, int] = {}
-    entries = [
-        np.array([rows.setdefault(part, len(rows)) for text in sequence for part in parts[text]])
-        for sequence in written
-    ]
-    slots = [[slot for slot, text in enumerate(s) for _ in parts[text]] for s in written]
+    sequences, steps, numbers, texts = [], [], [], []
+    overrides = parts_by_step or {}
+    for id in ids:
+        sequence = []
+        for step, text in zip(task.step_ids(id), task.sequences[id], strict=True):
+            for number, part in enumerate(overrides.get(step) or parts[text], 1):
+                sequence.append(rows.setdefault(part, len(rows)))
+                steps.append(step)
+                numbers.append(number)
+                texts.append(text)
+        sequences.append(np.array(sequence))
+    encoder = load_encoder(task.settings.encoder)
     illegible = frozenset(text for text in rows if not encoder.can_read(text))
-    return Prepared(Corpus(memory.embed(list(rows)), entries, illegible), slots)
+    return Entries(Corpus(memory.embed(list(rows)), sequences, illegible), steps, numbers, texts)

@@ -1,13 +1,13 @@
 """What each event's steps say: its centre, its label, and how well each step fits."""
 
 from collections import Counter
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from kb.arrays import Floats, Ints, unit
-from kb.induction.events import Entries
+from kb.induction.preparation import Entries
 from kb.induction.script import Membership
 from kb.text.wording import wording
 
@@ -51,7 +51,10 @@ class Profile:
             self.members.tolist(), entries.rows[self.members].tolist(), strict=True
         ):
             step, part = entries.steps[member], entries.parts[member]
-            found.setdefault(step, Membership(step, event_id, scores[row], part, texts[row]))
+            if first := found.get(step):
+                found[step] = replace(first, later_parts=first.later_parts | 1 << part)
+            else:
+                found[step] = Membership(step, event_id, scores[row], part, texts[row])
         return list(found.values())
 
     def label(self, taken: set[str]) -> str:

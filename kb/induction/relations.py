@@ -10,6 +10,7 @@ from kb.induction.corrections import Correction
 from kb.induction.events import Events
 from kb.induction.order import confidence, first_occurrences, order_counts
 from kb.induction.profiles import Profile
+from kb.ranking.ranker import Ranker
 from kb.text.contrast import Polarity
 
 _PARAPHRASE_COSINE = 0.85
@@ -35,7 +36,7 @@ def relate(
 ) -> tuple[Relations, list[Correction]]:
     """With the asserted orders that could not be kept."""
     paths, closed = events.entries.by_sequence(events.labels), events.closed_vocabulary
-    counts, log_odds = order_counts(paths), _ranker_log_odds(events, profiles)
+    counts, log_odds = order_counts(paths), ranker_log_odds(events.ranker, profiles)
     sure = confidence(counts, log_odds)
     supported = graph.candidate_edges(counts, sure, len(paths), closed)
     alike = np.zeros_like(supported) if closed or not profiles else _paraphrases(events, profiles)
@@ -71,7 +72,7 @@ def relate(
     return Relations(counts, log_odds, np.where(owned, 1, sure), before, alternatives), overruled
 
 
-def _ranker_log_odds(events: Events, profiles: list[Profile]) -> Floats:
+def ranker_log_odds(ranker: Ranker, profiles: list[Profile]) -> Floats:
     """Between two events, the mean over their most central wordings."""
     if not profiles:
         return np.zeros((0, 0), np.float32)
@@ -79,8 +80,9 @@ def _ranker_log_odds(events: Events, profiles: list[Profile]) -> Floats:
     shares = [profile.uses[:most] / profile.uses[:most].sum() for profile in profiles]
     owners = owners_of(map(len, shares))
     weights = (np.arange(len(shares))[:, None] == owners) * np.concatenate(shares)
-    said = events.entries.corpus.wordings.take(np.concatenate([p.rows[:most] for p in profiles]))
-    log_odds = weights @ events.ranker.log_odds(said, said) @ weights.T
+    wordings = profiles[0].entries.corpus.wordings
+    said = wordings.take(np.concatenate([p.rows[:most] for p in profiles]))
+    log_odds = weights @ ranker.log_odds(said, said) @ weights.T
     return ((log_odds - log_odds.T) / 2).astype(np.float32)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from kb.arrays import Array, Floats
 from kb.induction.corrections import Correction
 from kb.model import Model
+from kb.sequences import step_id
 from kb.settings import Settings
 from kb.text.phrases import Phrases
 
@@ -17,6 +18,12 @@ class Task:
     corrections: list[Correction] = field(default_factory=list)
     previous_events: dict[str, list[str]] = field(default_factory=dict)  # step ids by event id
     embedded: Phrases | None = None  # texts that this encoder has embedded before
+    slots: dict[str, list[int]] = field(default_factory=dict)  # of sequences that have gaps
+
+    def step_ids(self, sequence: str) -> list[str]:
+        """Return the ids of a sequence's steps, in order."""
+        slots = self.slots.get(sequence) or range(1, len(self.sequences[sequence]) + 1)
+        return [step_id(sequence, slot) for slot in slots]
 
 
 @dataclass(frozen=True)
@@ -37,6 +44,7 @@ class Membership:
     score: float
     part: int  # from 1
     wording: str  # the part as it was compared
+    later_parts: int = 0  # bit n is set if the step's part n tells this event too
 
 
 @dataclass(frozen=True)
@@ -61,4 +69,6 @@ class Script:
     centroids: Floats  # each event's mean embedding
     model: Model
     illegible: int  # wordings that the encoder can't read
+    beyond_limit: int  # groups of steps that would be events but for `MAX_EVENTS`
+    idle: list[Correction]  # those with none of their steps left
     overruled: list[Correction]  # asserted orders that later corrections made impossible

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from functools import cache
 from typing import Any
 
+from kb.errors import EncoderError
 from kb.induction.script import Script, Task
 from kb.text.encoder import load_encoder
 
@@ -31,7 +32,12 @@ def workers(scheduler: str | None = None, shares: int = 1) -> Iterator[Workers]:
 
         def start(task: Task) -> Future[Script]:
             if induce is _induce_here:
-                load_encoder(task.settings.encoder)  # now, so that Ctrl-C can stop its download
+                try:
+                    load_encoder(task.settings.encoder)  # now, so that Ctrl-C can stop its download
+                except EncoderError as error:
+                    failed = Future[Script]()
+                    failed.set_exception(error)
+                    return failed
             return waiters.submit(induce, task)
 
         try:

@@ -7,7 +7,6 @@ from kb.errors import InputError, NotFoundError
 from kb.induction.corrections import Correction, part_name
 from kb.limits import MAX_NAME_CHARACTERS, MAX_STEP_CHARACTERS
 from kb.reasoning.knowledge import Knowledge
-from kb.sequences import step_id
 from kb.store.driver import Row
 from kb.text.wording import check_text, wording
 
@@ -15,9 +14,10 @@ _MOST_ANCHORS = 500
 
 
 class Editor:
-    def __init__(self, knowledge: Knowledge, sequences: dict[str, tuple[str, ...]]) -> None:
+    def __init__(self, knowledge: Knowledge, steps: dict[str, str]) -> None:
+        """`steps` has the text of each step that carries weight, by its id."""
         self._knowledge = knowledge
-        self._sequences = sequences
+        self._texts = steps
 
     def merge(self, first: str, second: str) -> Correction:
         a, b = self._two_events(first, second)
@@ -132,21 +132,18 @@ class Editor:
 
         graph = self._knowledge.graph
         edges = [
-            (graph.number[r["source"]], graph.number[r["target"]]) for r in graph.rows("edges")
+            (graph.number[r["source"]], graph.number[r["target"]]) for r in graph.links("edges")
         ]
-        return networkx.shortest_path(networkx.DiGraph(edges), source, target)
+        try:
+            return networkx.shortest_path(networkx.DiGraph(edges), source, target)
+        except networkx.NetworkXException:  # an event between them was deleted
+            return [source, target]
 
     @cached_property
     def _counted_wordings(self) -> list[tuple[str, str]]:
         """Each part's name and wording, and then each whole step's."""
-        flagged = {row["id"] for row in self._knowledge.graph.rows("sequences") if row["flag"]}
         parts = [(part_name(r["step"], r["part"]), r["wording"]) for r in self._memberships]
-        return parts + [
-            (step_id(sequence, slot), wording(text))
-            for sequence, steps in self._sequences.items()
-            if sequence not in flagged
-            for slot, text in enumerate(steps, 1)
-        ]
+        return parts + [(step, wording(text)) for step, text in self._texts.items()]
 
     @cached_property
     def _memberships(self) -> list[Row]:

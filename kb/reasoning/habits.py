@@ -1,5 +1,6 @@
 """What a scenario's writers habitually do, as matrices over its events."""
 
+from collections.abc import Iterable
 from functools import cached_property
 from weakref import WeakKeyDictionary, proxy
 
@@ -10,6 +11,7 @@ from kb.induction.graph import closure
 from kb.reasoning.classifier import uses_by_event
 from kb.reasoning.knowledge import Knowledge
 from kb.reasoning.stream import Stream
+from kb.store.driver import Row
 from kb.text.parts import leading_verbs
 
 _derived: WeakKeyDictionary[Knowledge, "Habits"] = WeakKeyDictionary()
@@ -31,12 +33,15 @@ class Habits:
 
     @cached_property
     def before(self) -> Array:
-        """The stored BEFORE."""
-        return closure(self._pairs("edges"), self._matrix([]))
+        """The stored BEFORE, less any order by which an owner's edit made a cycle."""
+        pairs = self._pairs(self._orders)
+        return self._matrix(pairs) & closure(pairs, self._matrix([]))
 
     @cached_property
     def asserted(self) -> Array:
-        return self._matrix(self._pairs("certain_orders"))
+        return self.before & self._matrix(
+            self._pairs(r for r in self._orders if r["confidence"] >= 1)
+        )
 
     @cached_property
     def exclusive(self) -> Array:
@@ -57,6 +62,8 @@ class Habits:
     @cached_property
     def paths(self) -> list[Ints]:
         paths = [path for path in self.knowledge.model.paths if len(path)]
+        if self.size and not paths:  # an owner unlinked every step
+            return [np.arange(self.size)]
         overruled = self.asserted & (self.knowledge.model.counts.T > 0)
         return [obeying(path, self.asserted) for path in paths] if overruled.any() else paths
 
@@ -101,9 +108,13 @@ class Habits:
         uses = self.knowledge.model.usage[:, 2]
         return float(np.count_nonzero(uses == 1) / uses.sum())
 
-    def _pairs(self, query: str) -> list[tuple[int, int]]:
-        graph = self.knowledge.graph
-        return [(graph.number[r["source"]], graph.number[r["target"]]) for r in graph.rows(query)]
+    @cached_property
+    def _orders(self) -> list[Row]:
+        return sorted(self.knowledge.graph.links("orders"), key=lambda row: -row["confidence"])
+
+    def _pairs(self, rows: Iterable[Row]) -> list[tuple[int, int]]:
+        number = self.knowledge.graph.number
+        return [(number[row["source"]], number[row["target"]]) for row in rows]
 
     def _matrix(self, pairs: list[tuple[int, int]]) -> Array:
         matrix = np.zeros((self.size, self.size), bool)

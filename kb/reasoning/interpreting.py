@@ -63,6 +63,8 @@ class Interpreter:
         # Cosine only finds the topic. What gives "steal the bus" away is a verb that nobody used.
         uncertain |= (rounded(phrases.heads) @ self._heads.T).max(axis=1) < _CERTAIN_HEAD
         on_topic = scores.max(axis=1) >= self.least_score
+        if len(self._left_out):  # a phrase that is nearest to an activity with no event means that
+            on_topic &= cosines[:, self._left_out].max(axis=1) <= scores.max(axis=1)
         events = [
             event if fits else None for event, fits in zip(best[1].tolist(), on_topic, strict=True)
         ]
@@ -90,6 +92,12 @@ class Interpreter:
         combined = np.zeros((len(values), len(self._model.event_ids)))
         combined[:, self._worded] = combine.reduceat(values, self._starts, axis=1)
         return combined
+
+    @lazy
+    def _left_out(self) -> Ints:
+        texts = self._model.space.exemplars.texts
+        unassigned = np.setdiff1d(np.arange(len(texts)), self._rows)
+        return unassigned[[self._model.leaves_out(texts[row]) for row in unassigned]]
 
     @lazy
     def _polarity(self) -> Polarity:

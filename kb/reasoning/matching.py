@@ -52,12 +52,15 @@ class Matcher:
             if named := [self._by_id[text]] if text in self._by_id else self._by_label.get(plain):
                 self._readings[text] = self._named(named)
             else:
-                spelt = plain if plain in self._rows else self._speller.correct(plain)
+                is_known = plain in self._rows or self._model.leaves_out(plain)
+                spelt = plain if is_known else self._speller.correct(plain)
                 unnamed.append((text, spelt))
         for start in range(0, len(unnamed), _PHRASES_AT_ONCE):
             some = dict(unnamed[start : start + _PHRASES_AT_ONCE])
             readings = self._interpreter.read(self._embed(list(some.values())))
             for (text, spelt), reading in zip(some.items(), readings, strict=True):
+                if self._model.leaves_out(spelt):
+                    reading = replace(reading, event=None)
                 self._readings[text] = self._with_numbers_checked(reading, spelt)
 
     def unread(self, texts: Iterable[str]) -> list[str]:
@@ -112,7 +115,7 @@ class Matcher:
 
     def _named(self, events: list[int]) -> Reading:
         spread = np.zeros(len(self._events))
-        spread[events] = [self._events[event].support for event in events]
+        spread[events] = [max(self._events[event].support, 1) for event in events]
         scores = (spread > 0).astype(float)
         return Reading(spread / spread.sum(), scores, int(spread.argmax()), len(events) > 1, None)
 

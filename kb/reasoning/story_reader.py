@@ -27,7 +27,7 @@ _PREPARED: WeakKeyDictionary[Knowledge, tuple[ClauseEvidence, Floats]] = WeakKey
 
 
 def read_story(knowledge: Knowledge, story: Story) -> tuple[list[ReadSentence], list[ImpliedEvent]]:
-    if not (story.clauses and knowledge.events):
+    if not (story.clauses and knowledge.model.assigned_usage.size):
         return [ReadSentence(text=text, events=[], denied=[]) for text in story.sentences], []
     evidence, transitions = _prepared(knowledge)
     phrases = story.embedded(knowledge.model.settings.encoder)

@@ -33,7 +33,7 @@ def neighbours(
 def _listed(
     knowledge: Knowledge, event: int, side: Side, direct: bool, least: float, rarest: float
 ) -> tuple[list[Neighbour], int]:
-    graph, support = knowledge.graph, knowledge.events[event].support
+    graph, support = knowledge.graph, max(knowledge.events[event].support, 1)
     edges = graph.neighbours(side, event)
     shown = [
         other

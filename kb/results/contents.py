@@ -112,6 +112,7 @@ class Removed:
 class Renamed:
     old: str
     new: str
+    merged: bool = False  # into a scenario that had the new name
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -8,6 +8,7 @@ class StoredCorrection:
     number: int
     kind: str
     description: str
+    idle: bool = False  # none of the steps that it is about is left, so it does nothing
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -24,3 +25,4 @@ class Corrected:
     correction: StoredCorrection
     events: int
     edges: int
+    warnings: list[str]

@@ -4,6 +4,24 @@ from dataclasses import dataclass
 
 
 @dataclass(frozen=True, kw_only=True)
+class Removal:
+    """What `replace` takes from one scenario."""
+
+    scenario: str
+    keys: list[str]  # of the sequences, edited ones too
+    whole: bool  # the scenario has no others, and is deleted
+    corrections: list[str]  # those that are deleted with it
+
+    @property
+    def summary(self) -> str:
+        sequences = f"{len(self.keys):,} sequence{'s' * (len(self.keys) != 1)}"
+        if not self.whole:
+            return f"{sequences} from {self.scenario!r}"
+        lost = f" and its corrections: {'; '.join(self.corrections)}" if self.corrections else ""
+        return f"the scenario {self.scenario!r} with its {sequences}{lost}"
+
+
+@dataclass(frozen=True, kw_only=True)
 class Ingested:
     added: int
     already_present: int
@@ -13,6 +31,7 @@ class Ingested:
     scenarios: list[str]
     skipped_files: list[str]
     notes: list[str]  # what was skipped or left out, and why
+    removals: list[Removal]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -39,3 +58,4 @@ class IngestPreview:
     files: list[FilePreview]
     skipped_files: list[str]
     notes: list[str]
+    removals: list[Removal]  # what `replace` would remove

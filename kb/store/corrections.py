@@ -12,7 +12,9 @@ def by_number(store: Store, scenario_id: str) -> dict[int, Correction]:
     return {row["number"]: Correction(**json.loads(row["data"])) for row in rows}
 
 
-def create(store: Store, scenario_id: str, number: int, correction: Correction) -> None:
+def save(store: Store, scenario_id: str, number: int, correction: Correction) -> None:
+    """Store a correction, in place of any that has its number."""
+    delete(store, scenario_id, number)
     data = json.dumps(asdict(correction))
     row = {"scenario": scenario_id, "id": _id(scenario_id, number), "number": number, "data": data}
     store.change_each("create_corrections", [row])

@@ -1,10 +1,15 @@
 """The stored scenarios."""
 
+import json
+from collections.abc import Container
 from dataclasses import asdict, dataclass, replace
 from difflib import get_close_matches
+from functools import cache
 
 from kb.errors import NotFoundError
 from kb.sequences import content_id, name_key
+from kb.settings import Settings
+from kb.store.driver import Row
 from kb.store.store import Store
 
 
@@ -14,6 +19,9 @@ class Scenario:
     name: str
     stale: bool
     revision: str  # changes with its sequences and corrections
+    settings: Settings | None = None  # those of its graph, if it has one
+    digest: str = ""  # of the graph as scriptkb left it
+    former_names: tuple[str, ...] = ()  # the `name_id` of each name that `kb rename` took from it
 
     def revised(self, *change: object) -> "Scenario":
         return replace(self, stale=True, revision=content_id(self.revision, *change))
@@ -24,7 +32,10 @@ def by_id(store: Store) -> dict[str, Scenario]:
 
     def load() -> dict[str, Scenario]:
         rows = sorted(store.rows("scenarios"), key=lambda row: name_key(row["name"]))
-        return {row["id"]: Scenario(**row) for row in rows}
+        settings = {}
+        if any(row["settings"] is None for row in rows):  # format 1 has them in the index alone
+            settings = {row["id"]: row["settings"] for row in store.rows("model_settings")}
+        return {row["id"]: _from_row(row, settings) for row in rows}
 
     return store.remembered("scenarios by id", load)
 
@@ -47,20 +58,33 @@ def named(store: Store, name: str) -> Scenario:
     raise NotFoundError(f"There is no scenario {name!r}. {hint}", nearest)
 
 
-def create(store: Store, names: list[str]) -> list[Scenario]:
-    taken = set(by_id(store))
-    created = []
-    for name in names:
-        id = content_id(name_key(name))
-        while id in taken:  # by a scenario that was renamed
-            id = content_id(id)
-        created.append(Scenario(id, name, stale=True, revision=""))
-    store.change_each("create_scenarios", [{"id": s.id, "name": s.name} for s in created])
-    return created
+def name_id(name: str) -> str:
+    """Return the id that a new scenario of this name gets, unless it is taken."""
+    return content_id(name_key(name))
+
+
+def new(name: str, taken: Container[str]) -> Scenario:
+    """Return a scenario that is not stored yet, with an id that is not among `taken`."""
+    id = name_id(name)
+    while id in taken:  # by a scenario that was renamed
+        id = content_id(id)
+    return Scenario(id, name, stale=True, revision="")
+
+
+def create(store: Store, scenarios: list[Scenario]) -> None:
+    store.change_each("create_scenarios", [{"id": s.id, "name": s.name} for s in scenarios])
 
 
 def update(store: Store, scenarios: list[Scenario]) -> None:
-    store.change_each("update_scenarios", [asdict(scenario) for scenario in scenarios])
+    rows = [
+        vars(scenario)
+        | {
+            "settings": json.dumps(asdict(scenario.settings)) if scenario.settings else "",
+            "former_names": " ".join(scenario.former_names),
+        }
+        for scenario in scenarios
+    ]
+    store.change_each("update_scenarios", rows)
 
 
 def delete(store: Store, scenario: Scenario) -> None:
@@ -82,3 +106,21 @@ def delete(store: Store, scenario: Scenario) -> None:
 def totals(store: Store, query: str) -> dict[str, int]:
     """Of sequences or of events, by scenario id."""
     return store.remembered(query, lambda: {row["id"]: row["total"] for row in store.rows(query)})
+
+
+def _from_row(row: Row, settings_by_id: dict[str, str]) -> Scenario:
+    settings = row["settings"] or settings_by_id.get(row["id"])
+    return Scenario(
+        id=row["id"],
+        name=row["name"],
+        stale=row["stale"],
+        revision=row["revision"],
+        settings=_parsed_settings(settings) if settings else None,
+        digest=row["digest"] or "",
+        former_names=tuple((row["former_names"] or "").split()),
+    )
+
+
+@cache
+def _parsed_settings(text: str) -> Settings:
+    return Settings(**json.loads(text))

@@ -1,35 +1,62 @@
 """A script graph as rows for the queries that store it."""
 
-import json
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from hashlib import blake2b
+from operator import itemgetter
 from typing import Any, Self
 
 import numpy as np
 
-from kb.arrays import Array, sigmoid, unit
+from kb.arrays import Array, sigmoid
 from kb.induction.script import Script
 from kb.sequences import content_id
+from kb.settings import Settings
+from kb.store import indexes
 from kb.store.driver import Row
 from kb.store.scenarios import Scenario
-from kb.text.phrases import pack
 
-_SUMMARY_EVENTS = 40
+# The queries that store a graph's parts, each with the query that reads the part back.
+PARTS = {
+    "set_flags": "flags",
+    "merge_events": "events",
+    "create_memberships": "memberships",
+    "create_before": "orders",
+    "create_precedes": "edges",
+    "create_next": "transitions",
+    "create_alternatives": "alternatives",
+    "create_involvements": "participants",
+}
 
 
 @dataclass(frozen=True)
 class ScriptRows:
     scenario: Scenario  # as it stood when its sequences were read
+    is_edited: bool  # whether its stored graph had been changed with Cypher by then
+    settings: Settings
     graph: dict[str, list[Any]]  # by query
+    digest: str
     model: Row
 
     @classmethod
-    def of(cls, scenario: Scenario, script: Script) -> Self:
+    def of(cls, scenario: Scenario, is_edited: bool, script: Script) -> Self:
         graph = _graph_rows(script) | _participant_rows(scenario.id, script)
-        return cls(scenario, graph, _model_row(scenario.id, script, graph))
+        made_from = indexes.digest_of_memberships(script.model.event_ids, script.memberships)
+        model = indexes.row_of(scenario.id, script.model, script.centroids, made_from)
+        return cls(scenario, is_edited, script.model.settings, graph, graph_digest(graph), model)
 
     def __len__(self) -> int:
         return sum(map(len, self.graph.values()))
+
+
+def graph_digest(graph: dict[str, list[Row]]) -> str:
+    """Return a hash of a graph's parts that is the same for rows to store and rows read back."""
+    from pydantic_core import to_json  # several times as fast as `json`
+
+    digest = blake2b(digest_size=16)
+    for rows in map(graph.__getitem__, PARTS):
+        values = map(itemgetter(*sorted(rows[0])), rows) if rows else ()
+        digest.update(b"".join(sorted(map(to_json, values))) + b"\n")
+    return digest.hexdigest()
 
 
 def _graph_rows(script: Script) -> dict[str, list[Any]]:
@@ -68,24 +95,7 @@ def _participant_rows(scenario_id: str, script: Script) -> dict[str, list[Row]]:
         id = content_id(scenario_id, label)
         nodes.append({"id": id, "label": label, "wordings": participant.wordings})
         links += [
-            {"event": script.events[event].id, "participant": id, "support": support}
+            nodes[-1] | {"event": script.events[event].id, "support": support}
             for event, support in participant.support.items()
         ]
     return {"create_participants": nodes, "create_involvements": links}
-
-
-def _model_row(scenario_id: str, script: Script, rows: dict[str, list[Any]]) -> Row:
-    """Beside the model, two small summaries for choosing among scenarios without loading it."""
-    from pydantic_core import to_json  # several times as fast as `json`
-
-    data = script.model.to_bytes()
-    topic = unit(script.model.space.exemplars.vectors.mean(axis=0))
-    main_events = np.argsort(-script.model.counts.diagonal(), kind="stable")[:_SUMMARY_EVENTS]
-    return {
-        "scenario": scenario_id,
-        "settings": json.dumps(asdict(script.model.settings)),
-        "digest": blake2b(data + to_json(rows), digest_size=16).hexdigest(),
-        "topic": pack(topic).tobytes(),
-        "centroids": pack(np.vstack([topic, script.centroids[main_events]])).tobytes(),
-        "data": data,
-    }

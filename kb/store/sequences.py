@@ -2,22 +2,26 @@
 
 import os
 from dataclasses import dataclass
+from itertools import count as count_from
 from itertools import islice
 
-from kb.sequences import Sequence, step_id
+from kb.sequences import step_id
 from kb.store.store import Store
 
 _STEPS_IN_MEMORY = 100_000
 
+Steps = tuple[str, ...]
+
 
 @dataclass(frozen=True)
-class Held:
-    """A stored sequence and every source that has it."""
+class SequenceNode:
+    """A sequence without its steps, and every source that has it."""
 
     scenario: str
     id: str
     key: str
-    sources: list[str]  # absolute paths
+    sources: list[str]  # absolute paths, but for standard input and `add`
+    place: int  # in its first source
 
     @property
     def source(self) -> str:
@@ -25,44 +29,79 @@ class Held:
         return os.path.basename(self.sources[0])
 
 
-def steps_by_sequence(store: Store, scenario_id: str) -> dict[str, tuple[str, ...]]:
+def steps_by_sequence(store: Store, scenario_id: str) -> dict[str, Steps]:
+    return steps_and_slots(store, scenario_id)[0]
+
+
+def steps_and_slots(
+    store: Store, scenario_id: str
+) -> tuple[dict[str, Steps], dict[str, list[int]]]:
+    """Return each sequence's steps, and the slots of those from which an owner deleted a step."""
+    steps, slots = {}, {}
+    for row in store.rows("steps", scenario=scenario_id):
+        pairs = sorted(zip(row["slots"], row["texts"], strict=True))
+        steps[row["sequence"]] = tuple(text for _, text in pairs)
+        if pairs[-1][0] != len(pairs):
+            slots[row["sequence"]] = [slot for slot, _ in pairs]
+    return steps, slots
+
+
+def texts_by_sequence(store: Store, scenario_id: str) -> dict[str, dict[str, str]]:
+    """Return the texts of each sequence's steps, in order and by step id."""
+    steps, slots = steps_and_slots(store, scenario_id)
+    return {id: texts_by_id(id, texts, slots.get(id)) for id, texts in steps.items()}
+
+
+def texts_by_id(sequence_id: str, steps: Steps, slots: list[int] | None = None) -> dict[str, str]:
+    numbered = zip(slots or count_from(1), steps, strict=False)
+    return {step_id(sequence_id, slot): text for slot, text in numbered}
+
+
+def counted_steps(store: Store, scenario_id: str) -> dict[str, str]:
+    """Return the text of every step that carries weight, by its id."""
+    flagged = {row["id"] for row in store.rows("flags", scenario=scenario_id)}
+    sequences = texts_by_sequence(store, scenario_id)
     return {
-        row["sequence"]: tuple(
-            text for _, text in sorted(zip(row["slots"], row["texts"], strict=True))
-        )
-        for row in store.rows("steps", scenario=scenario_id)
+        s: text for id in sorted(sequences.keys() - flagged) for s, text in sequences[id].items()
     }
 
 
-def held(store: Store, scenario_ids: list[str], sources: list[str]) -> list[Held]:
-    """The sequences in these scenarios or from these sources."""
+def count(store: Store, scenario_id: str) -> int:
+    return store.remembered(
+        ("sequence count", scenario_id),
+        lambda: store.rows("sequence_count", scenario=scenario_id)[0]["total"],
+    )
+
+
+def nodes(store: Store, scenario_ids: list[str], sources: list[str]) -> list[SequenceNode]:
+    """Return the sequences in these scenarios or from these sources."""
     # The embedded engine can't type an empty list, and no id or source is a line break.
     rows = store.rows(
         "sequence_sources", scenarios=scenario_ids or ["\n"], sources=sources or ["\n"]
     )
-    return [Held(**row) for row in rows]
+    return sorted((SequenceNode(**row) for row in rows), key=lambda node: (node.place, node.id))
 
 
-def create(store: Store, sequences: list[tuple[Held, int, Sequence]]) -> None:
-    """Each with its place in its source."""
+def create(store: Store, sequences: list[tuple[SequenceNode, Steps]]) -> None:
+    _delete_leftovers(store, sequences)
     # With one source each, since rows that hold no list are loaded many times faster.
     rows = [
-        {"scenario": s.scenario, "id": s.id, "key": s.key, "place": place}
+        {"scenario": s.scenario, "id": s.id, "key": s.key, "place": s.place}
         | {"source": s.source, "path": s.sources[0]}
-        for s, place, _ in sequences
+        for s, _ in sequences
     ]
     store.change_each("create_sequences", rows)
-    update_sources(store, [held for held, _, _ in sequences if held.sources[1:]])
+    update_sources(store, [node for node, _ in sequences if node.sources[1:]])
     steps = (
-        {"sequence": held.id, "id": step_id(held.id, slot), "slot": slot, "text": text}
-        for held, _, sequence in sequences
-        for slot, text in enumerate(sequence.steps, 1)
+        {"sequence": node.id, "id": step_id(node.id, slot), "slot": slot, "text": text}
+        for node, texts in sequences
+        for slot, text in enumerate(texts, 1)
     )
     while batch := list(islice(steps, _STEPS_IN_MEMORY)):
         store.change_each("create_steps", batch)
 
 
-def update_sources(store: Store, sequences: list[Held]) -> None:
+def update_sources(store: Store, sequences: list[SequenceNode]) -> None:
     rows = [{"id": s.id, "source": s.source, "sources": s.sources} for s in sequences]
     store.change_each("update_sources", rows)
 
@@ -70,3 +109,14 @@ def update_sources(store: Store, sequences: list[Held]) -> None:
 def delete(store: Store, ids: list[str]) -> None:
     store.change_each("delete_steps", ids)
     store.change_each("delete_sequences", ids)
+
+
+def _delete_leftovers(store: Store, sequences: list[tuple[SequenceNode, Steps]]) -> None:
+    """Deleting a scenario or sequence with Cypher leaves its steps, whose ids are needed again."""
+    if not sequences or not store.rows("any_step"):
+        return
+    firsts = {step_id(node.id, 1): (node, steps) for node, steps in sequences}
+    left = [firsts[row["id"]] for row in store.rows("existing_steps", rows=list(firsts))]
+    store.change_each("delete_sequences", [node.id for node, _ in left])
+    ids = [id for node, steps in left for id in texts_by_id(node.id, steps)]
+    store.change_each("delete_loose_steps", ids)

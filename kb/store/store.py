@@ -46,6 +46,7 @@ class Store:
         self._turn = RLock()
         self._mode: Mode | None = None
         self._changed = False
+        self._waiting_writes: list[Callable[[], None]] = []
         self._generation = ""  # changes with every write, by any process
         self._memory: OrderedDict[Hashable, Any] = OrderedDict()
 
@@ -68,7 +69,18 @@ class Store:
 
     def read(self, work: Callable[[], Result]) -> Result:
         """Run `work` on one state of the store: before or after another's write, never a mix."""
-        return self._transact("read", work)
+        with self._turn:
+            result = self._transact("read", work)
+            if self._mode is None and self._waiting_writes:
+                waiting, self._waiting_writes = self._waiting_writes, []
+                with suppress(StoreError):
+                    self.write(lambda: [each() for each in waiting])
+            return result
+
+    def write_after_reading(self, work: Callable[[], None]) -> None:
+        """Run `work` in a write once the open read has ended, if the store can be written."""
+        if self._mode == "read":
+            self._waiting_writes.append(work)
 
     def write(self, work: Callable[[], Result], create: bool = False) -> Result:
         """Store all that `work` changes, or nothing. It may be run more than once."""
@@ -125,6 +137,7 @@ class Store:
             if self._connected is not None:
                 self._connected.close()
             self._connected = None
+            self._memory.clear()
 
     @property
     def _driver(self) -> Driver:

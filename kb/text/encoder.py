@@ -13,7 +13,7 @@ from threading import Lock
 import numpy as np
 
 from kb.arrays import Array, Floats, Ints
-from kb.errors import SetupError
+from kb.errors import EncoderError
 from kb.settings import DEFAULT_ENCODER, ENGLISH_ENCODERS, FULL_ENCODER
 from kb.text import encoder_files as files
 from kb.text.networks import Distilled, Transformer
@@ -80,11 +80,11 @@ class Encoder:
 def load_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
     """The process's one encoder of this name, which is the default, a folder or a hub model."""
     with _loading:
-        return _load(name)
+        return _load(name, files.encoder_version(name))
 
 
 @cache
-def _load(name: str) -> Encoder:
+def _load(name: str, version: str | None) -> Encoder:
     try:
         if name == DEFAULT_ENCODER:
             network = Distilled(files.DISTILLED_NETWORK, files.word_vectors())
@@ -94,10 +94,10 @@ def _load(name: str) -> Encoder:
             return Encoder(name, transformer, files.english_tokenizer())
         model, tokenizer = files.model_and_tokenizer(name)
         return Encoder(name, Transformer(model), tokenizer)
-    except SetupError:
+    except EncoderError:
         raise
     except Exception as error:  # the libraries have no base class for their errors
-        raise SetupError(f"The encoder {name!r} can't be loaded: {error}") from error
+        raise EncoderError(f"The encoder {name!r} can't be loaded: {error}") from error
 
 
 def _batches_of_equal_length(tokens: list[list[int]]) -> list[list[int]]:

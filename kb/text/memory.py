@@ -7,7 +7,7 @@ from kb.text.encoder import Encoder, load_encoder
 from kb.text.phrases import Phrases
 
 _MOST_RECENT = 10_000
-_recent: dict[str, "EmbeddingMemory"] = {}
+_recent: dict[Encoder, "EmbeddingMemory"] = {}
 
 
 class EmbeddingMemory:
@@ -31,8 +31,9 @@ class EmbeddingMemory:
         self._packed.update(zip(phrases.texts, phrases.packed, strict=True))
 
 
-def recent_embeddings(encoder: str) -> EmbeddingMemory:
+def recent_embeddings(name: str) -> EmbeddingMemory:
     """The process's memory of the phrases that it was lately asked about."""
+    encoder = load_encoder(name)
     if encoder not in _recent or len(_recent[encoder]) > _MOST_RECENT:
-        _recent[encoder] = EmbeddingMemory(load_encoder(encoder))
+        _recent[encoder] = EmbeddingMemory(encoder)
     return _recent[encoder]

@@ -1,0 +1,3 @@
+MATCH (t:Step)
+RETURN t.id AS id
+LIMIT 1

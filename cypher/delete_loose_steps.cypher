@@ -1,0 +1,3 @@
+UNWIND $rows AS id
+MATCH (t:Step {id: id})
+DETACH DELETE t

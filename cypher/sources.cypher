@@ -1,0 +1,3 @@
+MATCH (q:Sequence)
+UNWIND q.sources AS source
+RETURN DISTINCT source

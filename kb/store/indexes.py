@@ -1,0 +1,192 @@
+"""Each scenario's index, which is checked against its graph and rebuilt when it doesn't fit.
+
+An index is stored as a `Model` node. Beside its arrays the node has two small summaries, by which
+a scenario is chosen without loading every index.
+"""
+
+import json
+import logging
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import asdict
+from functools import partial
+from hashlib import blake2b
+from typing import Any
+from zipfile import BadZipFile
+
+import numpy as np
+
+from kb.arrays import Floats, unit
+from kb.errors import EncoderError
+from kb.induction.script import Membership, Task
+from kb.model import Model
+from kb.sequences import content_id
+from kb.store import scenarios, sequences
+from kb.store.driver import Row
+from kb.store.scenarios import Scenario
+from kb.store.store import Store
+from kb.text.encoder import load_encoder
+from kb.text.encoder_files import encoder_version
+from kb.text.phrases import pack, unpack
+
+log = logging.getLogger("kb")
+
+_SUMMARY_EVENTS = 40
+
+Topics = dict[str, tuple[list[str], Floats]]  # by encoder, scenario ids and their mean embeddings
+
+
+def load(store: Store, scenario: Scenario, event_ids: list[str]) -> Model:
+    """Return the index of the scenario's graph as it is now, which has these events."""
+    made_from = _digest(event_ids, store.rows("membership_totals", scenario=scenario.id))
+    assert scenario.settings is not None
+    model, digest = stored(store, scenario.id, scenario.settings.encoder)
+    if model is not None and digest == made_from and model.settings == scenario.settings:
+        return model
+    return _rebuild(store, scenario, event_ids, made_from, model)
+
+
+def stored(store: Store, scenario_id: str, encoder: str) -> tuple[Model | None, str]:
+    """Return the stored index, if it is whole and by this encoder, and its graph's digest."""
+    for row in store.rows("model", scenario=scenario_id):
+        try:
+            model = Model.from_bytes(row["data"])
+        except (BadZipFile, EOFError, KeyError, ValueError):
+            break
+        if model.settings.encoder == encoder and _is_by(row, encoder, encoder_version(encoder)):
+            return model, row["made_from"]
+    return None, ""
+
+
+def save(store: Store, rows: list[Row]) -> None:
+    """Store the rows that `row_of` made, in place of their scenarios' indexes."""
+    store.change_each("delete_models", [row["scenario"] for row in rows])
+    for row in rows:
+        store.change("create_model", **row)
+
+
+def row_of(scenario_id: str, model: Model, centroids: Floats, made_from: str) -> Row:
+    data = model.to_bytes()
+    topic = unit(model.space.exemplars.vectors.mean(axis=0))
+    main_events = np.argsort(-model.counts.diagonal(), kind="stable")[:_SUMMARY_EVENTS]
+    return {
+        "scenario": scenario_id,
+        "settings": json.dumps(asdict(model.settings)),
+        "digest": blake2b(data, digest_size=16).hexdigest(),
+        "made_from": made_from,
+        "encoder": encoder_version(model.settings.encoder) or "",
+        "topic": pack(topic).tobytes(),
+        "centroids": pack(np.vstack([topic, centroids[main_events]])).tobytes(),
+        "data": data,
+    }
+
+
+def digest_of_memberships(event_ids: list[str], memberships: Iterable[Membership]) -> str:
+    """Return the digest that `load` finds for a graph with these events and links."""
+    steps, scores = Counter[str](), defaultdict[str, float](float)
+    for membership in memberships:
+        steps[membership.event] += 1
+        scores[membership.event] += membership.score
+    return _digest(event_ids, [{"event": e, "steps": steps[e], "score": scores[e]} for e in steps])
+
+
+def topics(store: Store) -> Topics:
+    """Return the mean embedding of every scenario that has a graph and an encoder to ask with."""
+    in_use = store.remembered(
+        "encoders", lambda: {s.settings.encoder for s in _induced(store) if s.settings}
+    )
+    versions = {encoder: encoder_version(encoder) for encoder in sorted(in_use)}
+    return store.remembered(("topics", *versions.values()), partial(_topics, store, versions))
+
+
+def centroids(store: Store, scenario_id: str, width: int) -> Floats:
+    """Return the scenario's topic, then the mean embeddings of its main events."""
+    summary = _rebuilt(store).get(scenario_id) or store.remembered(
+        ("centroids", scenario_id), lambda: store.rows("model_summary", scenario=scenario_id)[0]
+    )
+    return _vectors(summary["centroids"], len(summary["centroids"]) // width)
+
+
+def _digest(event_ids: list[str], totals: list[Row]) -> str:
+    # Scores have four decimals, so their sum rounds alike in whatever order they are added.
+    tallies = sorted((row["event"], row["steps"], round(row["score"] * 1e4)) for row in totals)
+    return content_id(event_ids, tallies)
+
+
+def _is_by(row: Row, encoder: str, version: str | None) -> bool:
+    """With the encoder's folder missing, the index still serves for the wordings that it has."""
+    return version is None or (row["encoder"] or encoder) == version
+
+
+def _rebuild(
+    store: Store, scenario: Scenario, event_ids: list[str], made_from: str, old: Model | None
+) -> Model:
+    from kb.induction.indexing import rebuild_model
+
+    assert scenario.settings is not None
+    memberships = [Membership(**row) for row in store.rows("memberships", scenario=scenario.id)]
+    steps, slots = sequences.steps_and_slots(store, scenario.id)
+    counted = steps.keys() - {row["id"] for row in store.rows("flags", scenario=scenario.id)}
+    if scenario.stale:  # the sequences that came since induction are not in the graph
+        counted = counted & {m.step.partition(".")[0] for m in memberships} or counted
+    task = Task(
+        scenario.id,
+        {id: steps[id] for id in counted} or steps or {"": (scenario.name,)},
+        scenario.settings,
+        embedded=old.space.exemplars if old else None,
+        slots=slots,
+    )
+    is_like_old = old is not None and old.settings == scenario.settings
+    model, means = rebuild_model(task, event_ids, memberships, old if is_like_old else None)
+    row = _rebuilt(store)[scenario.id] = row_of(scenario.id, model, means, made_from)
+
+    def keep() -> None:
+        if scenarios.by_id(store).get(scenario.id) == scenario:
+            save(store, [row])
+
+    store.write_after_reading(keep)
+    return model
+
+
+def _rebuilt(store: Store) -> dict[str, Row]:
+    """Return the rows of the indexes that were rebuilt and are not stored, by scenario id."""
+    return store.remembered("rebuilt indexes", dict)
+
+
+def _induced(store: Store) -> list[Scenario]:
+    return sorted((s for s in scenarios.by_id(store).values() if s.settings), key=lambda s: s.id)
+
+
+def _topics(store: Store, versions: dict[str, str | None]) -> Topics:
+    rows = {row["id"]: row for row in store.rows("topics")}
+    by_encoder: dict[str, dict[str, Any]] = defaultdict(dict)
+    for scenario in _induced(store):
+        assert scenario.settings is not None
+        encoder, row = scenario.settings.encoder, rows.get(scenario.id)
+        if row is None or not _is_by(row, encoder, versions[encoder]):
+            try:
+                events = store.rows("events", scenario=scenario.id)
+                load(store, scenario, [event["id"] for event in events])
+            except EncoderError as error:
+                log.warning("%r is left out. %s", scenario.name, error)
+                continue
+            row = _rebuilt(store)[scenario.id]
+        by_encoder[encoder][scenario.id] = row["topic"]
+    return {
+        encoder: (list(found), _vectors(b"".join(found.values()), len(found)))
+        for encoder, found in by_encoder.items()
+        if len(by_encoder) == 1 or _can_load(encoder, len(found))
+    }
+
+
+def _can_load(encoder: str, users: int) -> bool:
+    try:
+        load_encoder(encoder)
+    except EncoderError as error:
+        log.warning("Scenarios that were not searched: %d. %s", users, error)
+        return False
+    return True
+
+
+def _vectors(data: bytes, count: int) -> Floats:
+    return unpack(np.frombuffer(data, np.int8).reshape(count, -1))

@@ -1,0 +1,247 @@
+"""What reading some files changes in a store: new votes, moved files, renames and removals."""
+
+import os
+from collections import Counter, defaultdict
+from collections.abc import Iterable
+from dataclasses import replace as updated
+
+from kb.sequences import Sequence, content_id, derived_key, is_derived_key, name_key
+from kb.store import scenarios, sequences
+from kb.store.changes import Change, Incoming, with_former_name
+from kb.store.moved_files import find_moves, has_vanished
+from kb.store.scenarios import Scenario
+from kb.store.sequences import SequenceNode, Steps
+from kb.store.store import Store
+from kb.store.succession import find_heirs
+
+_SEQUENCES_TO_TELL_A_RENAME = 50
+
+
+class Ingestion:
+    """The plan for storing sequences. It only reads the store; `change.apply` carries it out.
+
+    `files` are the sources that were read whole. With `replace`, what they no longer hold goes.
+    """
+
+    def __init__(
+        self, store: Store, incoming: list[Sequence], files: list[str], replace: bool
+    ) -> None:
+        self.change = Change(store)
+        self.notes: list[str] = []
+        self._store, self._replace = store, replace
+        self._known = dict(scenarios.by_id(store))
+        self._by_name = dict(scenarios.by_name(store))
+        self._files = set(files)
+        self._read: dict[str, list[Sequence]] = {file: [] for file in files}
+        for sequence in incoming:
+            self._read.setdefault(sequence.source, []).append(sequence)
+        self._name_keys = {name: name_key(name) for name in sorted({s.scenario for s in incoming})}
+
+        stored = self._stored_nodes()
+        self._nodes = self._after_moves(stored)
+        self._held = _by_source(self._nodes.values())
+        self.has_earlier_content = not self._files.isdisjoint(self._held)
+        self._targets = self._find_targets()
+        self.names = sorted({self._known[id].name for id in self._targets.values()}, key=name_key)
+        self.missing = self._plan(stored, self._identified())
+
+    def _stored_nodes(self) -> dict[str, SequenceNode]:
+        """Return the stored sequences that the files may have held, under any path or name."""
+        names = {scenarios.name_id(name) for name in self._name_keys}
+        ids = {self._by_name[key].id for key in self._name_keys.values() if key in self._by_name}
+        ids |= {s.id for s in self._known.values() if names.intersection(s.former_names)}
+        sources = set(self._files)
+        if self._replace and not self._by_name.keys() >= set(self._name_keys.values()):
+            sources.update(filter(has_vanished, (r["source"] for r in self._store.rows("sources"))))
+        return {n.id: n for n in sequences.nodes(self._store, sorted(ids), sorted(sources))}
+
+    def _after_moves(self, stored: dict[str, SequenceNode]) -> dict[str, SequenceNode]:
+        read = {file: self._read[file] for file in self._files}
+        moves = find_moves(_by_source(stored.values()), read, self.change.steps)
+        if not moves:
+            return stored
+        self.notes += [f"{old} has moved to {new}." for old, new in moves.items()]
+        # A moved file may have held other scenarios too.
+        stored.update((n.id, n) for n in sequences.nodes(self._store, [], sorted(moves)))
+        return {
+            id: updated(node, sources=list(dict.fromkeys(moves.get(s, s) for s in node.sources)))
+            for id, node in stored.items()
+        }
+
+    def _find_targets(self) -> dict[tuple[str, str], str]:
+        """Return the scenario's id for each source and each name key in it."""
+        spellings = {key: name for name, key in self._name_keys.items()}
+        named = {(s.source, self._name_keys[s.scenario]) for r in self._read.values() for s in r}
+        held = {file: {node.scenario for node in self._held.get(file, ())} for file in self._files}
+        targets, renamed = {}, {}
+        for source, key in sorted(named):
+            if key in self._by_name and self._by_name[key].id in held.get(source, ()):
+                continue
+            for id in sorted(held.get(source, ())):
+                if scenarios.name_id(key) in self._known[id].former_names:
+                    targets[source, key] = renamed[key] = id
+        for key, id in renamed.items():
+            name = self._known[id].name
+            self.notes.append(f"{spellings[key]!r} is stored as {name!r}, as it was renamed.")
+
+        for source, key in sorted(named - targets.keys()):
+            if key in self._by_name or key in renamed:
+                targets[source, key] = (
+                    self._by_name[key].id if key in self._by_name else renamed[key]
+                )
+        taken = set(targets.values())
+        sources_of = defaultdict(list)
+        for source, key in sorted(named - targets.keys()):
+            sources_of[key].append(source)
+        for key, sources in sources_of.items():
+            unnamed = {id for source in sources for id in held.get(source, ())} - taken
+            scenario = self._scenario_for(spellings[key], sources, unnamed)
+            self._known[scenario.id] = scenario
+            taken.add(scenario.id)
+            targets.update(((source, key), scenario.id) for source in sources)
+        return targets
+
+    def _scenario_for(self, name: str, sources: list[str], unnamed: set[str]) -> Scenario:
+        """Return the scenario that the files only gave a new name, or else a new one.
+
+        `unnamed` are the ids of the scenarios that these sources held and no longer name.
+        """
+        for id in sorted(unnamed) if self._replace else ():
+            if self._is_renamed(id, name, sources):
+                self.notes.append(f"{self._known[id].name!r} is renamed to {name!r}.")
+                self.change.updated.append(with_former_name(updated(self._known[id], name=name)))
+                return self.change.updated[-1]
+        self.change.created.append(scenarios.new(name, self._known))
+        return self.change.created[-1]
+
+    def _is_renamed(self, scenario_id: str, name: str, sources: list[str]) -> bool:
+        """Say whether a scenario comes from these sources alone, and most of its steps live on."""
+        nodes = {
+            n.id: n for s in sources for n in self._held.get(s, ()) if n.scenario == scenario_id
+        }
+        own = [node for node in nodes.values() if self._files.issuperset(node.sources)]
+        if len(own) < sequences.count(self._store, scenario_id):
+            return False
+        texts = self.change.texts(scenario_id)
+        sample = [(node, texts.get(node.id, {})) for node in own[:_SEQUENCES_TO_TELL_A_RENAME]]
+        named = [s for source in sources for s in self._read[source] if s.scenario == name]
+        now = {
+            str(n): (SequenceNode("", str(n), s.key, [], 0), s.steps) for n, s in enumerate(named)
+        }
+        heirs = find_heirs(sample, list(now.values()), now)
+        kept = sum(texts[old.partition(".")[0]][old] == heir.text for old, heir in heirs.items())
+        return 2 * kept > sum(len(steps) for _, steps in sample)
+
+    def _identified(self) -> dict[str, Incoming]:
+        """Return the sequences that were read, by id, each with the sources that hold it now."""
+        found: dict[str, Incoming] = {}
+        votes = Votes(self._nodes.values())
+        for source, read in self._read.items():
+            for place, sequence in enumerate(read, 1):
+                scenario = self._targets[source, self._name_keys[sequence.scenario]]
+                key, steps = sequence.key, sequence.steps
+                if not sequence.has_own_key and source in self._files:
+                    key = votes.key_for(scenario, source, key, steps)
+                id = content_id(scenario, key, steps)
+                node, _ = found.setdefault(id, (SequenceNode(scenario, id, key, [], place), steps))
+                node.sources[:] = sorted({*node.sources, source})
+        return found
+
+    def _plan(self, stored: dict[str, SequenceNode], incoming: dict[str, Incoming]) -> int:
+        """Fill in the change, and return how many sequences are in no source but are kept."""
+        change, orphans = self.change, []
+        change.added = [entry for id, entry in incoming.items() if id not in stored]
+        elsewhere = set() if self._replace else self._under_other_names()
+        for id, node in self._nodes.items():
+            now = incoming[id][0].sources if id in incoming else []
+            kept = [
+                s for s in node.sources if s not in self._files or s in now or (id, s) in elsewhere
+            ]
+            if not (sources := list(dict.fromkeys(kept + now))):
+                orphans.append(node)
+                sources = node.sources
+            if sources != stored[id].sources:
+                change.resourced.append(updated(node, sources=sources))
+        if not self._replace:
+            return len(orphans)
+        change.removed = orphans
+        by_file = defaultdict(list)
+        for entry in incoming.values():
+            for source in entry[0].sources:
+                by_file[source].append(entry)
+        change.replacements = [(gone, by_file[file]) for file, gone in _by_source(orphans).items()]
+        return 0
+
+    def _under_other_names(self) -> set[tuple[str, str]]:
+        """Return each sequence's id with each file that still holds it for another scenario."""
+        named = {(source, id) for (source, _), id in self._targets.items()}
+        pairs = set()
+        for file in self._files:
+            if nodes := [n for n in self._held.get(file, ()) if (file, n.scenario) not in named]:
+                contents = {sequence.steps for sequence in self._read[file]}
+                pairs |= {(node.id, file) for node in nodes if self.change.steps(node) in contents}
+        return pairs
+
+
+class Votes:
+    """Keys for sequences that have no id of their own, so that each file's counts separately."""
+
+    def __init__(self, stored: Iterable[SequenceNode]) -> None:
+        self._taken: set[tuple[str, str]] = set()
+        self._reusable: dict[tuple[str, str, str], list[SequenceNode]] = defaultdict(list)
+        self._given: dict[tuple[str, str, str], str] = {}
+        self._copies = Counter[tuple[str, str]]()
+        for node in stored:
+            self._taken.add((node.scenario, node.key))
+            # A sequence is the vote of its first file. Any other file that has it gets its own.
+            owner = next(filter(os.path.isabs, node.sources), "")
+            self._reusable[node.scenario, owner, node.key.rpartition("-")[0]].append(node)
+        for nodes in self._reusable.values():
+            nodes.sort(key=lambda node: (len(node.key), node.key), reverse=True)
+
+    def key_for(self, scenario: str, file: str, key_in_file: str, steps: Steps) -> str:
+        """Return the key under which this file's vote is stored already, or else a free one."""
+        if (vote := (scenario, file, key_in_file)) not in self._given:
+            self._given[vote] = self._next_key(
+                scenario, file, key_in_file.rpartition("-")[0], steps
+            )
+        return self._given[vote]
+
+    def _next_key(self, scenario: str, file: str, stem: str, steps: Steps) -> str:
+        for owner in file, "":
+            if nodes := self._reusable.get((scenario, owner, stem)):
+                return nodes.pop().key
+        while True:
+            self._copies[scenario, stem] += 1
+            key = derived_key(steps, self._copies[scenario, stem])
+            if (scenario, key) not in self._taken:
+                return key
+
+
+def merging(store: Store, source: Scenario, target: Scenario) -> Change:
+    """Return the change that moves a scenario's sequences and corrections into another."""
+    change = Change(store, updated=[with_former_name(target, source)])
+    change.removed = sequences.nodes(store, [source.id], [])
+    held = {node.id: node for node in sequences.nodes(store, [target.id], [])}
+    votes, moved = Votes(held.values()), []
+    for node in change.removed:
+        key, steps = node.key, change.steps(node)
+        if is_derived_key(key, steps) and os.path.isabs(node.sources[0]):
+            key = votes.key_for(target.id, node.sources[0], key, steps)
+        new = updated(node, scenario=target.id, id=content_id(target.id, key, steps), key=key)
+        moved.append((new, steps))
+        if new.id in held:
+            sources = list(dict.fromkeys(held[new.id].sources + node.sources))
+            change.resourced.append(updated(held[new.id], sources=sources))
+        else:
+            change.added.append((new, steps))
+    change.replacements = [(change.removed, moved)]
+    return change
+
+
+def _by_source(nodes: Iterable[SequenceNode]) -> dict[str, list[SequenceNode]]:
+    by_source = defaultdict(list)
+    for node in nodes:
+        for source in node.sources:
+            by_source[source].append(node)
+    return dict(by_source)

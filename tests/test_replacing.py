@@ -1,0 +1,210 @@
+"""Votes and corrections through edits, moves and renames of the files that they came from."""
+
+import pytest
+
+from kb import InputError
+from tests.helpers import BUS, everything, example, labels, run_kb, write_sequences
+
+MAJORITY = ["boil water", "add a teabag", "add milk", "drink"]
+MINORITIES = [["boil water", "add milk", "add a teabag", last] for last in ("drink", "sip it")]
+TEA = example("making-tea.jsonl")[:6]
+RIDES = {f"ride-{n}": steps for n, steps in enumerate(example("riding-a-bus.jsonl")[:8])}
+
+
+def write_list(path, steps, title="making tea"):
+    path.parent.mkdir(exist_ok=True)
+    path.write_text(f"# {title}\n\n" + "".join(f"1. {step}\n" for step in steps))
+    return path
+
+
+def sizes(kb):
+    return {scenario.name: scenario.sequences for scenario in kb.scenarios().scenarios}
+
+
+def idle(kb, scenario):
+    return [correction.idle for correction in kb.corrections(scenario).corrections]
+
+
+@pytest.fixture
+def people(tmp_path):
+    for number, steps in enumerate([MAJORITY] * 9 + MINORITIES):
+        write_list(tmp_path / "people" / f"{number}.md", steps)
+    return tmp_path / "people"
+
+
+@pytest.fixture
+def corrected(kb, tmp_path):
+    """A file whose scenario has corrections of three kinds."""
+    file = write_sequences(tmp_path / "rides.jsonl", BUS, RIDES)
+    kb.ingest(file)
+    kb.induce()
+    kb.relabel(BUS, "wait for the bus", "linger")
+    kb.forbid_order(BUS, "get on the bus", "pay the fare")
+    kb.split(BUS, [f"{kb.sequences(BUS).sequences[0].id}.1"])
+    return file
+
+
+def assert_corrections_hold(kb, scenario, events):
+    assert not any(report.warnings for report in kb.induce().scenarios)
+    assert idle(kb, scenario) == [False] * 3
+    assert "linger" in labels(kb.show(scenario))
+    assert len(kb.show(scenario).events) == len(events)
+    assert kb.order("get on the bus", "pay the fare", scenario).relation != "before"
+
+
+def test_each_file_is_a_vote_and_reading_it_again_is_none(kb, people):
+    assert kb.ingest(people).added == 11
+    kb.induce()
+    order = kb.order("add a teabag", "add milk")
+    assert (order.support, order.against) == (9, 2)
+    stored = everything(kb)
+    assert kb.ingest(people, people / "3.md", replace=True).added == 0
+    assert everything(kb) == stored
+    assert kb.ingest(write_list(people / "late.md", MAJORITY)).added == 1
+
+
+def test_a_moved_folder_is_a_move_and_a_file_in_it_can_then_be_edited(kb, people):
+    kb.ingest(people)
+    moved = people.rename(people.with_name("moved"))
+    (moved / "0.md").rename(moved / "first.md")
+    write_list(moved / "10.md", [*MINORITIES[1][:-1], "sip it!"])
+    result = kb.ingest(moved, replace=True)
+    assert (result.added, result.removed, sizes(kb)) == (1, 1, {"making tea": 11})
+    write_list(moved / "first.md", MINORITIES[0])
+    assert (kb.ingest(moved, replace=True).removed, sizes(kb)) == (1, {"making tea": 11})
+
+
+def test_a_deleted_files_vote_stays(kb, people):
+    kb.ingest(people)
+    (people / "0.md").unlink()
+    kb.ingest(people, write_list(people / "new.md", ["grind beans", "drink"]), replace=True)
+    assert sizes(kb) == {"making tea": 12}
+
+
+def test_a_copy_with_ids_adds_no_votes_and_a_moved_one_is_replaced(kb, tmp_path):
+    first = write_sequences(tmp_path / "a.jsonl", "tea", TEA)
+    assert kb.ingest(first, write_sequences(tmp_path / "copy.jsonl", "tea", TEA)).added == 6
+    first.unlink()
+    (tmp_path / "copy.jsonl").unlink()
+    result = kb.ingest(write_sequences(tmp_path / "b.jsonl", "tea", TEA[:4]), replace=True)
+    assert (result.added, result.removed, sizes(kb)) == (0, 2, {"tea": 4})
+
+
+def test_the_next_batch_of_a_log_is_not_the_last_one_moved(kb, tmp_path):
+    def batch(name, first):
+        cases = {first + n: [MAJORITY, MINORITIES[0]][n % 2] for n in range(10)}
+        return write_sequences(tmp_path / name, "tea", cases)
+
+    kb.ingest(batch("january.jsonl", 0))
+    (tmp_path / "january.jsonl").unlink()
+    kb.ingest(batch("february.jsonl", 10), replace=True)
+    assert sizes(kb) == {"tea": 20}
+
+
+@pytest.mark.parametrize("edit", ["typo", "ids", "both", "in two goes"])
+def test_corrections_and_event_ids_follow_edited_steps(kb, corrected, edit):
+    events = kb.show(BUS).events
+    prefix, suffix = "x" * (edit != "typo"), "s" * (edit != "ids")
+    edited = {prefix + key: [*steps[:-1], steps[-1] + suffix] for key, steps in RIDES.items()}
+    write_sequences(corrected, BUS, edited)
+    if edit == "in two goes":
+        assert kb.ingest(corrected).missing == len(RIDES)
+    assert kb.ingest(corrected, replace=True).removed == len(RIDES)
+    assert kb.before("pay the fare", BUS).events
+    assert_corrections_hold(kb, BUS, events)
+    assert (
+        len({event.id for event in events} & {e.id for e in kb.show(BUS).events}) > len(events) - 3
+    )
+
+
+def test_a_move_follows_its_step_when_the_wording_is_mended(kb, tmp_path):
+    file = write_list(tmp_path / "tea.md", ["boil water", "stir in the sugr", "drink"])
+    kb.ingest(file, write_list(tmp_path / "other.md", MAJORITY))
+    kb.induce()
+    kb.move("making tea", ["stir in the sugr"], to="add milk")
+    kb.ingest(write_list(file, ["boil water", "stir in the honey", "drink"]), replace=True)
+    kb.induce()
+    assert kb.same("stir in the honey", "add milk").same
+
+
+def test_a_correction_outlasts_the_removal_of_the_sequences_it_was_made_on(kb):
+    kb.add("tea", {"first": MAJORITY})
+    kb.induce()
+    kb.relabel("tea", "boil water", "heat")
+    kb.add("tea", {"second": MAJORITY})
+    kb.remove("tea", ["first"])
+    kb.induce()
+    assert "heat" in labels(kb.show("tea"))
+
+
+def test_a_correction_with_nothing_left_is_marked(kb, db, tmp_path):
+    file = write_list(tmp_path / "tea.md", MAJORITY)
+    kb.ingest(file)
+    kb.induce()
+    kb.relabel("making tea", "add milk", "whiten")
+    kb.relabel("making tea", "drink", "enjoy")
+    kb.ingest(write_list(file, ["boil water", "add a teabag", "drink"]), replace=True)
+    assert idle(kb, "making tea") == [True, False]
+    [warning] = kb.induce().scenarios[0].warnings
+    assert "whiten" in warning
+    assert "idle" in run_kb("correct", "list", "making tea", "--db", db).stdout
+
+
+@pytest.mark.parametrize("moved", [False, True])
+def test_the_same_steps_under_a_new_name_are_a_rename(kb, corrected, moved):
+    graph = kb.show(BUS)
+    if moved:
+        corrected = corrected.rename(corrected.with_name("moved.jsonl"))
+    result = kb.ingest(write_sequences(corrected, "taking the bus", RIDES), replace=True)
+    assert (result.added, result.removed, sizes(kb)) == (0, 0, {"taking the bus": len(RIDES)})
+    assert kb.show("taking the bus").events == graph.events
+    kb.ingest(write_sequences(corrected, BUS, RIDES), replace=True)
+    assert_corrections_hold(kb, BUS, graph.events)
+
+
+@pytest.mark.parametrize("by", ["file", "command"])
+def test_corrections_follow_into_a_scenario_that_exists(kb, corrected, by):
+    events = kb.show(BUS).events
+    kb.add("taking the bus", {"ride-0": RIDES["ride-0"]})
+    if by == "file":
+        kb.ingest(write_sequences(corrected, "taking the bus", RIDES), replace=True)
+    else:
+        with pytest.raises(InputError, match="--merge"):
+            kb.rename(BUS, "taking the bus")
+        assert kb.rename(BUS, "taking the bus", merge=True).merged
+        assert kb.ingest(corrected, replace=True).added == 0
+    assert sizes(kb) == {"taking the bus": len(RIDES)}
+    assert_corrections_hold(kb, "taking the bus", events)
+
+
+def test_a_renamed_scenario_still_gets_the_files_with_its_old_name(kb, people):
+    kb.ingest(people)
+    kb.rename("making tea", "brewing")
+    kb.rename("brewing", "tea")
+    write_list(people / "0.md", MINORITIES[0])
+    write_list(people / "new.md", MAJORITY)
+    kb.ingest(people, replace=True)
+    assert sizes(kb) == {"tea": 12}
+
+
+def test_reusing_a_path_announces_what_goes_and_asks_before_corrections_do(kb, db, corrected):
+    stored = everything(kb)
+    write_sequences(corrected, "tea", TEA)
+    [removal] = kb.preview(corrected, replace=True).removals
+    assert (removal.scenario, removal.keys, removal.whole) == (BUS, list(RIDES), True)
+    assert len(removal.corrections) == 3
+    shown = run_kb("ingest", corrected, "--replace", "--dry-run", "--db", db).stdout
+    assert all(word in shown for word in (BUS, "linger", "ride-7"))
+    with pytest.raises(InputError, match=r"(?s)linger.*--yes"):
+        kb.ingest(corrected, replace=True)
+    assert everything(kb) == stored
+    assert BUS in run_kb("ingest", corrected, "--replace", "--yes", "--db", db).stderr
+    assert sizes(kb) == {"tea": len(TEA)}
+
+
+def test_names_one_slip_apart_draw_a_remark(embedded):
+    embedded.add("flying in an airplane", [MAJORITY])
+    embedded.add("line 1", [MAJORITY])
+    [remark] = embedded.add("fyling in an airplane", [MAJORITY]).notes
+    assert "kb rename 'fyling in an airplane' 'flying in an airplane' --merge" in remark
+    assert not embedded.add("line 2", [MAJORITY]).notes
