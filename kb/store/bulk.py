@@ -20,6 +20,9 @@ _DIALECT = """file_format='csv', header=false, auto_detect=false, parallel=false
 @contextmanager
 def bulk_query(query: str, rows: list[Any]) -> Iterator[tuple[str, Row]]:
     """A query and its parameters that do what `query` does with `$rows`."""
+    for name in set(_FIELD.findall(query)):
+        if all(row[name] is None for row in rows):  # the engine would take such a column for text
+            query = re.sub(rf"\brow\.{name}\b", "NULL", query)
     types = _column_types(query, rows) if len(rows) >= _FEWEST_ROWS else None
     file = _csv_file(rows, types) if types else None
     if not (types and file):
