@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
 
 from kb.errors import InputError
 from kb.loaders.event_order import READINGS, are_transitions, fits, number
 from kb.loaders.source import MAX_ROWS_ABOVE_HEADER, ReadOptions
-from kb.loaders.step_text import DOUBTFUL_SEPARATORS, SEPARATORS, list_separators
+from kb.loaders.step_text import DOUBTFUL_SEPARATORS, JSON_CELL, SEPARATORS, list_separators
 
 # Each role has its usual headers, surest first. Two headers from one line are ambiguous.
 _STEP_LISTS = (
@@ -28,7 +29,7 @@ _CASE = (
     "id key sequence",
 )
 _SCENARIO = ("scenario scenarioname",)
-_SCENARIO_OF_ROW = (*_SCENARIO, "activity task topic")
+_SCENARIO_OF_ROW = ("activity task topic",)
 _ANY_NUMBER = "order seq sequence sequencenumber rank index number no nr"  # Of steps, or of rows.
 NUMBER_HEADERS = (
     "slot position pos stepnumber stepno stepnr stepnum stepindex steporder step",
@@ -45,6 +46,8 @@ _OUTLINE_NUMBER = re.compile(r"[\d.]+[a-zA-Z]?[.)]?")
 _REMARK = re.compile(r"(?<=\d)(?: ?[(:\[]|\. | [-\u2013] )")
 _COPY_SUFFIX = re.compile(r"\.\d{1,2}$")  # pandas and R rename a repeated header so.
 _IMPORT_ID = re.compile(r"""\{\s*["']ImportId["']""")
+_YES = ("true", "True", "TRUE", "yes", "Yes", "1", "x")
+_NO = ("false", "False", "FALSE", "no", "No", "0")
 _MOST_QUESTION_ROWS = 3
 
 Row = tuple[int, list[str]]  # The number is the row's place in the file.
@@ -68,6 +71,7 @@ class Layout:
     scenario: int | None
     order: list[int]
     transition: int | None
+    stages: dict[str, str]  # It translates the values of the transition column.
     repeats: dict[int, int]  # A column with a repeated header stands in for the first.
 
     @property
@@ -147,6 +151,7 @@ class _Columns:
         self.options = options
         self.names = _names(self.headers, plain_header(options.get("step_column") or ""))
         self.free = set(range(len(self.headers)))
+        self.keys: list[int] = []  # These columns tell cases apart: the id, and the scenario.
         self.repeats: dict[int, int] = {}
         padding = [""] * len(self.headers)
         self.sample = [(at, cells + padding) for at, cells in below if cells != self.headers]
@@ -159,15 +164,16 @@ class _Columns:
         numbered = self._numbered_sets(plain_header(chosen or ""))
         steps = [] if numbered else self._named(chosen, "--step-column")
         case = case or self._usual(_CASE, "--case-column")
+        scenario = scenario or self._usual(_SCENARIO, "--scenario-column")
+        self.keys = case + scenario if case else []
         questions = self._take_question_rows(numbered[0] if numbered else [], case + scenario)
         separators = None
         if not numbered:
-            steps = steps or self._steps(case)
-            separators = self._separators(steps[0], case)
+            steps = steps or self._steps()
+            separators = self._separators(steps[0])
         wide = bool(numbered) or separators is not None
-        scenario = scenario or self._usual(
-            _SCENARIO_OF_ROW if wide else _SCENARIO, "--scenario-column"
-        )
+        if wide:
+            scenario = scenario or self._usual(_SCENARIO_OF_ROW, "--scenario-column")
         if separators is not None and not self._answers():  # A crowd task's title is its prompt.
             scenario = scenario or self._usual(("title",), "--scenario-column")
         if wide or self.options.get("file_order"):
@@ -177,7 +183,7 @@ class _Columns:
                 order = self._usual(NUMBER_HEADERS, "--order-column", self._numeric())
             order += self._usual(_DATE, "--order-column")
             order += self._usual(TIME_HEADERS, "--order-column", self.free - self._worded())
-        transition = [] if wide else self._transition()
+        transition, stages = ([], {}) if wide else self._lifecycle(steps[0])
         return Layout(
             row=self.row,
             question_rows=questions,
@@ -189,6 +195,7 @@ class _Columns:
             scenario=next(iter(scenario), None),
             order=order,
             transition=next(iter(transition), None),
+            stages=stages,
             repeats=self.repeats,
         )
 
@@ -222,6 +229,8 @@ class _Columns:
         first, *rest = (cells for _, cells in self.sample)
         if any(plain_header(first[at]) == self.names[at] != "" for at in keys):
             return True
+        if any(first[at][:2] != "R_" and {row[at][:2] for row in rest} == {"R_"} for at in keys):
+            return True  # Qualtrics starts each response's id so.
         texts = [first[at] for at in steps]
         if len(texts) > 1 and all(text.endswith(("?", "\uff1f", "\u061f")) for text in texts):
             return True
@@ -236,16 +245,16 @@ class _Columns:
             for at in typed
         )
 
-    def _steps(self, case: list[int]) -> list[int]:
+    def _steps(self) -> list[int]:
         answers = self._answers() & self.free
         among = (answers or self.free) - self._numeric()
         among -= {at for at in among if self.names[at] == "step" and self._is_outline(at)}
         named = {at for at in among if self._matches(at, _STEP_LISTS)} or answers & among
-        if lists := [at for at in named if self._separators(at, case) is not None]:
+        if lists := [at for at in named if self._separators(at) is not None]:
             return self._taken(lists, "--step-column")
         usual = {at for at in among if self._matches(at, *STEP_HEADERS)}
         usual = usual - {at for at in usual if are_transitions(self._cells(at))} or usual
-        if all(self._is_one_to_a_case(at, case) for at in usual):  # So they hold prompts or titles.
+        if all(self._is_one_to_a_case(at) for at in usual):  # So they hold prompts or titles.
             lists = [at for at in among if self._holds_marked_lists(at)]
             if lists:
                 return self._taken([at for at in lists if at in usual] or lists, "--step-column")
@@ -264,37 +273,53 @@ class _Columns:
         return bool(cells) and all(map(_OUTLINE_NUMBER.fullmatch, cells))
 
     def _holds_marked_lists(self, column: int) -> bool:
-        """Tells whether cells are JSON or numbered lists of phrases, as opposed to tags."""
+        """Tells whether cells are plainly lists of phrases, as opposed to tags."""
         cells = [cell for cell in self._cells(column) if cell not in ("[]", "{}")]
         has_phrases = any(re.search(r"[^\W\d] [^\W\d]", cell) for cell in cells)
-        return has_phrases and list_separators(cells, ()) is not None
+        return has_phrases and list_separators(cells, "|") is not None
 
-    def _is_one_to_a_case(self, column: int, case: list[int]) -> bool:
-        if not case:
+    def _is_one_to_a_case(self, column: int) -> bool:
+        if not self.keys:
             return not any(self._matches(at, *NUMBER_HEADERS) for at in self.free - {column})
-        pairs = {(cells[case[0]], cells[column]) for _, cells in self.sample}
-        return len(pairs) == len({key for key, _ in pairs if key})
+        pairs = {(tuple(cells[at] for at in self.keys), cells[column]) for _, cells in self.sample}
+        return len(pairs) == len({keys for keys, _ in pairs if keys[0]})
 
-    def _separators(self, column: int, case: list[int]) -> list[str] | None:
+    def _separators(self, column: int) -> list[str] | None:
         """Returns the separators within the column's cells, or None if each cell is one step."""
         if given := self.options.get("step_separator"):
             return [given.replace(r"\n", "\n").replace(r"\t", "\t")]
         cells = self._cells(column)
-        alone = self._is_one_to_a_case(column, case)
+        if cells and all(map(JSON_CELL.fullmatch, cells)):
+            return []
+        if self.keys and len(self._cells(self.keys[0])) in range(1, len(cells)):
+            return None  # Rows with no id go on with the case above them.
+        is_alone = self._is_one_to_a_case(column) and len(self.headers) > 1
         if self._matches(column, _STEP_LISTS) or column in self._answers():
-            doubtful = DOUBTFUL_SEPARATORS if alone and len(self.headers) > 1 else ()
-            return list_separators(cells, (*SEPARATORS, *doubtful) if alone else ("|", "→", "->"))
-        if alone and (case or len(self.headers) > 1):
+            return list_separators(cells, SEPARATORS + (DOUBTFUL_SEPARATORS if is_alone else ()))
+        if is_alone:
             return list_separators(cells, SEPARATORS)
-        return (
-            list_separators(cells, ()) if not case or (cells[:1] and cells[0][0] == "[") else None
-        )
+        return None if self.keys else list_separators(cells, ())
 
-    def _transition(self) -> list[int]:
+    def _lifecycle(self, step: int) -> tuple[list[int], dict[str, str]]:
+        """Returns the column of transitions, and what its values mean if they are not XES's."""
         if found := self._usual(TRANSITION_HEADERS, "other headers"):
-            return found
-        found = [at for at in sorted(self.free) if are_transitions(self._cells(at))]
-        return sorted(found, key=lambda at: -len(set(self._cells(at))))[:1]
+            return found, {}
+        if found := [at for at in sorted(self.free) if are_transitions(self._cells(at))]:
+            return [max(found, key=lambda at: len(set(self._cells(at))))], {}
+        if found := self._usual(("skipped isskipped",), "other headers"):
+            return found, dict.fromkeys(_YES, "skip") | dict.fromkeys(_NO, "complete")
+        for column in sorted(self.free):  # In any language, each activity has two stages in turn.
+            stages: dict[tuple[str, ...], list[str]] = {}
+            for _, cells in self.sample:
+                stages.setdefault(tuple(cells[at] for at in [*self.keys, step]), []).append(
+                    cells[column]
+                )
+            pairs = Counter(tuple(seen) for seen in stages.values() if len(seen) == 2)
+            if len(pairs) == 1 and len(set(self._cells(column))) == 2:
+                [((start, end), count)] = pairs.items()
+                if start != end and count >= max(2, 0.8 * len(stages)) and start.isalpha():
+                    return [column], {start: "start", end: "complete"}
+        return [], {}
 
     def _numbered_sets(self, chosen: str) -> list[list[int]]:
         numbered = _numbered(self.names, chosen)

@@ -7,6 +7,7 @@ lists several scenarios or versions. Where its structure leaves that open, it is
 import re
 from collections.abc import Iterator
 from itertools import pairwise
+from statistics import fmean
 
 from kb.loaders.loaded import Record
 from kb.loaders.outline import (
@@ -35,23 +36,17 @@ _COLLECTION = re.compile(
     r"(.* )?(scripts|scenarios|recipes|runbooks|procedures|routines|activities|how.?tos|cookbook)",
     re.IGNORECASE,
 )
+_RETOLD = 0.4  # Sections that share this much of their words are versions of one another.
 _AMOUNT = re.compile(r"\W*[\d¼-¾⅐-⅞]")
 _FIELD = re.compile(r"[^:\uff1a]{1,30}(?:: |\uff1a)\s*(?:\S+(?: \S+)?|.{0,10}\d.{0,20})")
-_AFTER_COMMAND = {
-    "the",
-    "a",
-    "an",
-    "your",
-    "it",
-    "all",
-    "any",
-    "if",
-    "that",
-    "whether",
-    "for",
-    "up",
-}
-_STATEMENT = re.compile(r"(?:\S+ ){1,2}(?:is|are|was|may|might|can|cannot|can't|will|won't|has)\b")
+_COMMAND = re.compile(
+    r"(?:check|verify|run|\w+ (?:the|an?|your|it|all|any|if|that|whether|up)) ", re.IGNORECASE
+)
+_STATEMENT = re.compile(
+    r"(?!if |when |once |check )(?:\S+ ){1,2}(?:is|are|was|may|might|can|cannot|will|won't|has)\b",
+    re.IGNORECASE,
+)
+_STEP_WORD = re.compile(r"step|part|phase|stage|schritt|teil|étape|pas+o|stap|шаг", re.IGNORECASE)
 
 
 def read_markdown(source: Source) -> Iterator[Record]:
@@ -69,6 +64,7 @@ class _Document:
         self.source, self.markup = source, markup
         self.root = outline(source.text(MAX_DOCUMENT_BYTES), markup)
         self.numbers: dict[int, int] = {}  # It has each numbered heading's number, by line.
+        self.unsure_numbers: set[int] = set()  # "Answer 2" may count writers, and not steps.
         self.inventories: set[int] = set()  # It has the line of each section with amounts or facts.
         self.starts = {found.line for found in self.root.all_lists}
         self.stored: list[TextList] = []
@@ -115,13 +111,12 @@ class _Document:
     def _drop_inventories(self) -> None:
         """Removes lists of amounts, facts or links, unless the document has nothing else."""
         sections = [section for section in self.root.walk() if section.blocks]
-        following = dict(pairwise(found.line for found in self.root.all_lists))
-        by_line = {found.line: found for found in self.root.all_lists}
+        following = {found.line: later for found, later in pairwise(self.root.all_lists)}
         for section in sections:
             kept = [
                 found
                 for found in section.lists
-                if not _is_inventory(found, by_line.get(following.get(found.line, 0)))
+                if not _is_inventory(found, following.get(found.line), section)
             ]
             if self.markup and any(
                 found.items for found in kept
@@ -149,6 +144,8 @@ class _Document:
         any_lists = any(found.items for section, _ in numbered for found in section.all_lists)
         for (section, _), title, number in zip(numbered, titles, numbers, strict=True):
             self.numbers[section.line] = number
+            if not title and not _STEP_WORD.match(section.title):
+                self.unsure_numbers.add(section.line)
             lines, section.title = section.lists, title or section.title
             section.lists = [found for found in lines if found.items]
             self._drop_asides(section)
@@ -188,10 +185,9 @@ class _Document:
             yield self._record([own], name)
         for one in inner:
             is_named = found == "scenarios" and not is_part_name(one.title)
-            is_open = role and not any(VERSION.fullmatch(s.title) for s in one.sections)
-            yield from self._sequences(
-                one, one.title if is_named else name, "parts" if is_open else None
-            )
+            has_versions = any(VERSION.fullmatch(s.title) for s in one.sections)
+            within = role and ("sequences" if has_versions else "parts")  # It never asks twice.
+            yield from self._sequences(one, one.title if is_named else name, within)
 
     def _names_scenario(self, section: Section, parent: Section, name: str) -> bool:
         """Tells whether the only section with steps is the title, as opposed to a part."""
@@ -199,53 +195,54 @@ class _Document:
             return False
         is_alone = len(parent.sections) == 1
         if _COLLECTION.fullmatch(name) or ASIDE.fullmatch(parent.title):
-            return True
+            return is_alone or _is_activity(section.title)
         if name:  # A first heading overrules the front matter, which is often a shorter form.
             return parent is self.root and section.level == 1 and is_alone
         is_first = section.level == 1 and section is parent.sections[0]
-        is_title = is_alone or is_first or _is_activity(section.title)
+        is_title = (is_alone and not parent.blocks) or is_first or _is_activity(section.title)
         return is_title and (parent is self.root or parent.level == 1)
 
     def _role(self, path: list[Section], name: str) -> str:
         """Returns what the sections at the path's end are: parts, sequences or scenarios."""
         parent, inner = path[-1], _with_steps(path[-1])
         titles = [section.title for section in inner]
-        is_title = parent.level == 1 and self.root.sections == [parent] and not name
-        is_collection = bool(_COLLECTION.fullmatch(name)) or (
-            is_title and is_part_name(parent.title)
-        )
-        are_activities = len(inner) > 1 and all(map(_is_activity, titles))
+        is_top = parent.level == 1 and self.root.sections == [parent]
+        is_collection = bool(_COLLECTION.fullmatch(name)) or (is_top and not name)
+        under_method = not is_collection and any(METHOD.fullmatch(s.title) for s in path)
+        role: str | None
         if any(map(VERSION.fullmatch, titles)):
-            return "sequences" if all(map(is_part_name, titles)) or name else "scenarios"
-        if any(section.line in self.numbers for section in inner):
-            are_lists = all(len(found.texts) > 1 for s in inner for found in s.all_lists)
-            several = is_collection or (are_activities and not name)
-            return (
-                "scenarios" if several and are_lists else "sequences" if _retell(inner) else "parts"
-            )
-        if len(inner) > 1 and all(map(METHOD.fullmatch, titles)) and len(set(titles)) == 1:
-            return "sequences"
-        if any(map(METHOD.fullmatch, titles + [s.title for s in path if not is_title])):
-            return "parts"
-        if is_collection or _share_a_template(inner):
-            return "scenarios"
-        if _counts_on(parent.all_lists) or self.source.options.get("steps_under"):
-            return "parts"
-        are_alike = len({found.kind == "numbered" for found in parent.all_lists}) == 1 and not any(
-            s.blocks and not s.all_lists and not ASIDE.fullmatch(s.title)
-            for outer in path
-            for s in outer.sections
-        )
-        if not name:
-            role = _role_without_title(inner, are_alike, are_activities)
+            role = "sequences" if name or all(map(is_part_name, titles)) else "scenarios"
+        elif any(section.line in self.numbers for section in inner):
+            role = self._role_of_numbered(inner, name, is_collection)
+        elif titles[1:] and len(set(titles)) == 1 and METHOD.fullmatch(titles[0]):
+            role = "sequences"
+        elif under_method or any(map(METHOD.fullmatch, titles)):
+            role = "parts"
+        elif _share_a_template(inner) or (is_collection and _are_activities(inner)):
+            role = "scenarios"
+        elif is_collection:
+            role = "scenarios" if _are_alike(path) else None
+        elif _counts_on(parent.all_lists) or self.source.options.get("steps_under"):
+            role = "parts"
+        elif name:
+            role = _role_under_title(name, inner, _are_alike(path) and not parent.lists)
         else:
-            role = _role_under_title(name, inner, are_alike and not parent.lists, are_activities)
+            role = _role_without_title(inner, _are_alike(path))
         if role is None:
             raise NotSequencesError(
                 f"it is unclear what the sections {_quoted(titles)} are. Add --sections parts (of "
                 "one sequence), --sections sequences (of one scenario) or --sections scenarios."
             )
         return role
+
+    def _role_of_numbered(self, inner: list[Section], name: str, is_collection: bool) -> str | None:
+        if any(len(found.texts) < 2 for section in inner for found in section.all_lists):
+            return "parts"
+        if _overlap(inner) >= _RETOLD:
+            return "sequences"
+        if all(section.line in self.unsure_numbers for section in inner):
+            return None
+        return "scenarios" if is_collection or (not name and _are_activities(inner)) else "parts"
 
     def _joined(self, section: Section, name: str) -> Iterator[Record]:
         """Yields one sequence from all the parts, or each list where there is only one part."""
@@ -254,7 +251,8 @@ class _Document:
             yield from (self._record([found], name) for found in parts[0].lists)
             return
         lists: list[TextList] = []
-        last: dict[int, int] = {}
+        part_lines = {part.line for part in parts}
+        last: dict[int, int] = {}  # It has the latest heading's number at each level.
         for inner in section.walk():
             number = self.numbers.get(inner.line)
             if lists and number in (0, 1) and last.get(inner.level, 0) > 1:  # The count restarts.
@@ -262,7 +260,7 @@ class _Document:
                 lists = []
             last = {level: n for level, n in last.items() if level < inner.level}
             last[inner.level] = number or 0
-            if any(inner is part for part in parts):
+            if inner.line in part_lines:
                 lists += inner.lists
                 self.has_parts |= inner.line not in self.numbers
         if lists:
@@ -280,6 +278,8 @@ class _Document:
             for inner in outer.walk()
         }
         sure = [p for p in parts if p.line in marked or any(f.kind == "numbered" for f in p.lists)]
+        if sure[1:] and any(map(_are_commands, sure)):
+            sure = [part for part in sure if part.line in marked or not _are_statements(part)]
         if sure:
             for part in sure if len(parts) > 1 else []:
                 numbered = [found for found in part.lists if found.kind == "numbered"]
@@ -341,46 +341,60 @@ def _with_steps(section: Section) -> list[Section]:
     return [inner for inner in section.sections if any(s.lists for s in inner.walk())]
 
 
-def _role_without_title(inner: list[Section], are_alike: bool, are_activities: bool) -> str | None:
+def _are_alike(path: list[Section]) -> bool:
+    """Tells whether all sections have lists of one kind, unlike a runbook's or a recipe's."""
+    holders = [*_with_steps(path[-1]), *(section for section in path[-1:] if section.lists)]
+    return len(set(map(_has_numbers, holders))) == 1 and not any(
+        section.blocks and not section.all_lists and not ASIDE.fullmatch(section.title)
+        for outer in path
+        for section in outer.sections
+    )
+
+
+def _has_numbers(section: Section) -> bool:
+    return any(found.kind == "numbered" for found in section.all_lists)
+
+
+def _role_without_title(inner: list[Section], are_alike: bool) -> str | None:
     """Tells what the top sections of an untitled document are, or gives None if that is unclear."""
     # A document that starts at "##" often has its title in its file's name.
-    may_be_parts = inner[0].level in range(2, LABEL_LEVEL - 1) and not any(
-        " " in s.title for s in inner
-    )
-    if are_activities or (are_alike and not may_be_parts):
+    starts_low = inner[0].level in range(2, LABEL_LEVEL - 1)
+    if _are_activities(inner) or (
+        are_alike and (not starts_low or any(" " in s.title for s in inner))
+    ):
         return "scenarios"
-    unnumbered = [s for s in inner if all(found.kind != "numbered" for found in s.all_lists)]
-    has_one_method = len(inner) - len(unnumbered) == 1 and inner[0].level > 1
-    return (
-        "parts" if has_one_method and all(_are_commands(s) is False for s in unnumbered) else None
-    )
+    verdicts = [_are_commands(section) for section in inner if not _has_numbers(section)]
+    if verdicts and len(verdicts) < len(inner) and False not in verdicts and not starts_low:
+        return "scenarios"
+    has_one_method = len(inner) - len(verdicts) == 1 and inner[0].level > 1
+    return "parts" if has_one_method and all(verdict is False for verdict in verdicts) else None
 
 
-def _role_under_title(
-    name: str, inner: list[Section], are_alike: bool, are_activities: bool
-) -> str | None:
+def _role_under_title(name: str, inner: list[Section], are_alike: bool) -> str | None:
     """Tells what a title's sections are, or gives None if that is unclear."""
     titles = [section.title.lower() for section in inner]
-    words = name.split()
-    is_plural = len(words) <= 3 and name.endswith("s") and not _is_activity(name)
-    if are_activities:
+    words, is_activity = len(name.split()), _is_activity(name)
+    is_plural = words <= 3 and name.endswith("s") and not is_activity
+    if _are_activities(inner):
         # A part speaks of things at hand, as in "Boiling the water". A scenario introduces its own.
         if not is_plural and all(" the " in title for title in titles):
             return "parts"
-        if _is_activity(name):
+        if is_activity:
             return None if all(re.search(" an? ", title) for title in titles) else "parts"
         return "scenarios" if are_alike or is_plural else None
-    if not are_alike or len(inner) == 1:
+    if not are_alike or len(inner) == 1 or inner[0].level > LABEL_LEVEL:
         return "parts"
-    if _retell(inner):
-        return "sequences" if _is_activity(name) or len(words) > 1 else None
+    if (overlap := _overlap(inner)) >= _RETOLD:
+        return "sequences" if words > 1 else None
     if all(len(section.lists) > 1 for section in inner):
         return "scenarios"
-    is_broad = len(words) <= 2 and not _is_activity(name) and all(" " in title for title in titles)
-    are_labels = inner[0].level == LABEL_LEVEL  # These often name the writers.
-    return (
-        None if inner[0].level <= LABEL_LEVEL and (is_plural or is_broad or are_labels) else "parts"
-    )
+    is_broad = words <= 2 and not is_activity and all(" " in title for title in titles)
+    may_name_writers = inner[0].level == LABEL_LEVEL or (is_activity and overlap >= _RETOLD / 2)
+    return None if is_plural or is_broad or may_name_writers else "parts"
+
+
+def _are_activities(sections: list[Section]) -> bool:
+    return len(sections) > 1 and all(_is_activity(section.title) for section in sections)
 
 
 def _is_activity(title: str) -> bool:
@@ -407,41 +421,63 @@ def _counts_on(lists: list[TextList]) -> bool:
     )
 
 
-def _retell(sections: list[Section]) -> bool:
-    """Tells whether neighbouring sections use mostly the same words, as versions of one do."""
+def _overlap(sections: list[Section]) -> float:
+    """Returns the mean share of words that neighbouring sections have in common."""
+    if len(sections) < 2 or any(len(found.texts) < 2 for s in sections for found in s.all_lists):
+        return 0
     texts = (" ".join(t for found in s.all_lists for t in found.texts) for s in sections)
     words = [set(WORD.findall(gist(wording(text)))) for text in texts]
-    shares = [len(a & b) / max(1, len(a | b)) for a, b in pairwise(words)]
-    are_lists = all(len(found.texts) > 1 for section in sections for found in section.all_lists)
-    return are_lists and bool(shares) and sum(shares) / len(shares) >= 0.4
+    return fmean(len(a & b) / max(1, len(a | b)) for a, b in pairwise(words))
 
 
-def _is_inventory(found: TextList, following: TextList | None) -> bool:
+def _is_inventory(found: TextList, following: TextList | None, section: Section) -> bool:
     """Tells whether a list holds links, amounts, facts, or things that the next list uses."""
     texts = found.texts
     if found.items and all(item.is_link for item in found.items):
         return True
     if found.kind == "numbered":
         return len(texts) > 1 and all(_AMOUNT.match(t) and len(t.split()) <= 4 for t in texts)
-    facts = sum(
-        bool(
-            _AMOUNT.match(t) or _FIELD.fullmatch(t) or (len(t.split()) <= 4 and re.search(r"\d", t))
-        )
-        for t in texts
-    )
-    steps = [f" {wording(step)} " for step in following.texts] if following else []
-    used = sum(
-        len(thing.split()) <= 3 and any(thing in step.strip()[1:] for step in steps)
-        for thing in map(wording, texts)
-    )
-    if max(facts, used) < len(texts) / 2 or (used < len(texts) / 2 and facts <= len(texts) / 2):
-        return False
-    return not _has_plain_command(texts)
+    are_facts = sum(map(_is_fact, texts)) > len(texts) / 2
+    is_inventory = are_facts or (following is not None and _are_things(found, following, section))
+    return is_inventory and not _has_plain_command(texts)
+
+
+def _are_things(found: TextList, following: TextList, section: Section) -> bool:
+    """Tells whether a list names what the following one works with."""
+    texts = found.texts
+    is_beside = following.line <= section.lists[-1].line
+    if is_beside and (following.kind != "numbered" or len(section.lists) > 2):
+        return False  # It is another writer's list.
+    if not is_beside and section.level == 1 and not section.sections:
+        return False  # It is another scenario's list.
+    things = [wording(text) for text in texts if len(text.split()) <= 3]
+    if is_beside and len(things) == len(texts) and not all(map(_starts_with_verb, things)):
+        return True
+    steps = [wording(step)[1:] for step in following.texts]  # A retelling would start the same.
+    return sum(any(thing in step for step in steps) for thing in things) >= len(texts) / 2
+
+
+def _is_fact(text: str) -> bool:
+    """Tells whether an item is like "2 eggs", "Serves 4" or "Owner: storage team"."""
+    if _AMOUNT.match(text) or _FIELD.fullmatch(text):
+        return True
+    has_number = bool(re.search(r"\d", text))
+    return has_number and len(text.split()) <= 4 and not _starts_with_verb(text)
+
+
+def _starts_with_verb(text: str) -> bool:
+    return is_verb(next(iter(WORD.findall(text.lower())), "")) and not _STATEMENT.match(text)
 
 
 def _has_plain_command(texts: list[str]) -> bool:
-    openings = (text.lower().split()[:2] for text in texts)
-    return any(len(o) == 2 and o[1] in _AFTER_COMMAND and is_verb(o[0]) for o in openings)
+    return any(_COMMAND.match(text) and _starts_with_verb(text) for text in texts)
+
+
+def _are_statements(section: Section) -> bool:
+    """Tells whether a section's items are plainly English statements, such as "Logs are lost"."""
+    texts = [text for found in section.lists for text in found.texts]
+    statements = sum(bool(_STATEMENT.match(text)) for text in texts)
+    return statements >= len(texts) / 2 and _are_commands(section) is False
 
 
 def _are_commands(section: Section) -> bool | None:
@@ -450,10 +486,7 @@ def _are_commands(section: Section) -> bool | None:
     "Service outage" also starts with a verb, so one item must be as plain as "Restart the pod".
     """
     texts = [t for f in section.all_lists for t in [item.text for item in f.items] or f.texts]
-    verbs = sum(
-        is_verb(next(iter(WORD.findall(text)), "")) and not _STATEMENT.match(text)
-        for text in map(str.lower, texts)
-    )
+    verbs = sum(map(_starts_with_verb, texts))
     if verbs <= len(texts) / 3:
         return False
     return True if verbs >= len(texts) / 2 and _has_plain_command(texts) else None

@@ -137,7 +137,7 @@ def sorted_places(
     ranks: list[list[int]] = []
     listed = [(header, list(cases)) for header, cases in columns]
     for header, cases in listed:
-        _check_all_happened(header, cases, row_word)
+        check_all_happened(header, cases, row_word)
     for header, cases in listed:
         name, new = _ranks(header, cases, row_word, options.get("date_format"))
         if understood is not None:
@@ -150,9 +150,9 @@ def sorted_places(
     return [sorted(range(len(case)), key=case.__getitem__) for case in ranks]
 
 
-def _check_all_happened(header: str, cases: list[list[Mark]], row_word: str) -> None:
+def check_all_happened(header: str, cases: list[list[Mark]], row_word: str) -> None:
     """Refuses a time such as -1, which marks a skipped step unless other times are negative too."""
-    negative = [mark for case in cases for mark in case if mark[1].startswith(("-", "−"))]
+    negative = [mark for case in cases for mark in case if mark[1][:1] in ("-", "−")]
     if negative and all(_NO_TIME.fullmatch(cell) for _, cell in negative):
         row, cell = min(negative)
         raise InputError(
@@ -219,7 +219,9 @@ def _first_misfit(reading: Reading, cases: list[list[Mark]]) -> Mark:
 
 
 # These are the words of XES's two lifecycle models, and their usual forms in other logs.
-_COMPLETE = re.compile(r"|(?:closed)?complete.*|closed|end(?:ed)?|finish(?:ed)?|done|stop(?:ped)?")
+_COMPLETE = re.compile(
+    r"|(?:closed)?complete.*|closed|(?:end|finish|pass)(?:ed)?|stop(?:ped)?|done|ok|success"
+)
 _CALLED_OFF = re.compile(r"(?:auto|manual)?skip(?:ped)?|withdrawn?|(?:closed)?cancell?(?:ed.*)?")
 _ABORTED = re.compile(r"(?:ate|pi)?abort(?:ed|activity|case)?")
 _RUNNING = re.compile(r"start(?:ed)?|begin|resumed?|(?:open)?running.*|inprogress")
@@ -238,6 +240,12 @@ def are_transitions(cells: list[str]) -> bool:
     return bool(cells) and all(cell[0].isalpha() and _state(cell) for cell in cells)
 
 
+def is_lifecycle(transitions: set[str]) -> bool:
+    """Tells whether one case's statuses are its activities' stages, and not outcomes or its own."""
+    states = set(map(_state, transitions))
+    return len(states) > 1 and bool(states & {_RUNNING, _CALLED_OFF})
+
+
 def activities(events: list[tuple[str, str]]) -> list[str]:
     """Returns the activities that happened, given each event's activity and transition.
 
@@ -247,6 +255,13 @@ def activities(events: list[tuple[str, str]]) -> list[str]:
     >>> activities([("pay", "start"), ("sit", "start"), ("tip", "withdraw"), ("pay", "complete")])
     ['sit', 'pay']
     """
+    if not any(transition for _, transition in events):
+        names = [activity for activity, _ in events]
+        if not all(
+            "+" in name and are_transitions([name.rpartition("+")[2] or "+"]) for name in names
+        ):
+            return names
+        events = [name.rpartition("+")[::2] for name in names]  # ProM writes "pay+start".
     states = [(activity, _state(transition)) for activity, transition in events]
     started = {activity for activity, state in states if state is _RUNNING}
     settled = {

@@ -1,6 +1,7 @@
 """This module reads JSON and JSON Lines: sequences, events as objects, or schema.org markup."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from itertools import chain
@@ -9,7 +10,7 @@ from typing import Any
 from kb.errors import InputError
 from kb.loaders import schema_org, tables
 from kb.loaders.columns import header_score
-from kb.loaders.json_values import fields, line_values, record, step_list, values
+from kb.loaders.json_values import fields, line_values, listed_values, record, step_list, values
 from kb.loaders.loaded import Record
 from kb.loaders.source import NotSequencesError, ReadOptions, Source, lines
 
@@ -17,7 +18,10 @@ _SURE_HEADER_SCORE = 3  # The steps and one more column have usual names.
 
 
 def read_json_lines(source: Source) -> Iterator[Record]:
-    return _items(line_values(lines(source.text())), source, "object")
+    text = source.text()
+    if re.match(r"\s*\[\s*\{", text):  # It is one list, whatever its name says.
+        return _items(listed_values(text), source, "item")
+    return _items(line_values(lines(text)), source, "object")
 
 
 def read_json(source: Source) -> Iterator[Record]:

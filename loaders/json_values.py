@@ -3,7 +3,9 @@
 import ast
 import json
 import re
+from collections import Counter
 from collections.abc import Iterable, Iterator
+from itertools import repeat
 from typing import TYPE_CHECKING, Any
 
 from kb.errors import InputError
@@ -14,7 +16,7 @@ from kb.loaders.columns import (
     TRANSITION_HEADERS,
     plain_header,
 )
-from kb.loaders.event_order import activities, sorted_places
+from kb.loaders.event_order import activities, are_transitions, is_lifecycle, sorted_places
 from kb.loaders.loaded import Record
 from kb.loaders.source import MAX_NESTING, ReadOptions, lines
 
@@ -159,7 +161,9 @@ def _field(value: Any, path: str) -> tuple[Any, str]:
 def _required(value: Any, path: str, place: str) -> Any:
     found, rest = _field(value, path)
     if found is None or rest:
-        raise InputError(f"{place}: there is no field {path!r}, only {', '.join(fields(value))}.")
+        raise InputError(
+            f"{place}: {path!r} has no value. The fields are: {', '.join(fields(value))}."
+        )
     return found
 
 
@@ -181,23 +185,43 @@ def _step_texts(steps: Any, place: str, options: ReadOptions, text_field: str | 
         if (inner := _inner_list(steps) if steps else []) is None:
             raise InputError(f"{place}: the steps are an object with no list or numbered fields.")
         steps = inner
-    if steps and all(isinstance(step, dict) for step in steps):
-        return _object_texts(steps, place, options, text_field)
+    if objects := [step for step in steps if isinstance(step, dict)]:
+        name = text_field or _text_field(objects, place)
+        steps = [step if isinstance(step, dict) else {name: step} for step in steps]
+        return _object_texts(steps, name, place, options)
     for slot, step in enumerate(steps, 1):
         if type(step) is not str:
             raise InputError(f"{place}: step {slot} is not a text.")
     return steps
 
 
+def _usual_fields(names: list[str], tiers: Iterable[str]) -> list[str]:
+    found = ([name for name in names if plain_header(name) in tier.split()] for tier in tiers)
+    return next(filter(None, found), [])
+
+
+def _text_field(steps: list[dict[str, Any]], place: str) -> str:
+    """Returns the name of the field that holds the steps' texts."""
+    filled = Counter(
+        name
+        for step in steps
+        for name, value in step.items()
+        if type(value) is str and not value.isdecimal()
+    )
+    most = [name for name, count in filled.items() if count == max(filled.values())]
+    names = _usual_fields(most, [*STEP_HEADERS, "name", "title label value"])
+    if len(names) != 1:
+        raise InputError(
+            f"{place}: name the field that holds each step's text with --step-column: "
+            f"{', '.join(names or list(filled)[:12])}."
+        )
+    return names[0]
+
+
 def _object_texts(
-    steps: list[dict[str, Any]], place: str, options: ReadOptions, text_field: str | None
+    steps: list[dict[str, Any]], text_field: str, place: str, options: ReadOptions
 ) -> list[str]:
     """Reads steps that are objects as if they were a table's rows."""
-
-    def usual(tiers: Iterable[str], *kinds: type) -> list[str]:
-        shared = [name for name in steps[0] if all(type(s.get(name)) in kinds for s in steps)]
-        found = ([n for n in shared if plain_header(n) in tier.split()] for tier in tiers)
-        return next(filter(None, found), [])
 
     def column(name: str) -> list[str]:
         cells = [_required(step, name, f"{place}, step {n}") for n, step in enumerate(steps, 1)]
@@ -205,22 +229,29 @@ def _object_texts(
             raise InputError(f"{place}: {name!r} is not a text or a number in every step.")
         return [str(cell) for cell in cells]
 
-    names = [text_field] if text_field else usual([*STEP_HEADERS, "name", "title label value"], str)
-    if len(names) != 1:
-        raise InputError(
-            f"{place}: name the field that holds each step's text with --step-column: "
-            f"{', '.join(names or list(steps[0])[:12])}."
-        )
-    transitions = [column(name) for name in usual(TRANSITION_HEADERS, str)[:1]]
-    events = list(zip(column(names[0]), next(iter(transitions), [""] * len(steps)), strict=True))
-    ordering = [chosen] if (chosen := options.get("order_column")) else []
-    ordering = ordering or [
+    shared = [
         name
-        for name in usual(NUMBER_HEADERS, Number, str)[:1] + usual(TIME_HEADERS, Number, str)[:1]
-        if name != names[0] and (plain_header(name) != "time" or ":" in steps[0][name])
+        for name in steps[0]
+        if name != text_field and all(isinstance(step.get(name), str) for step in steps)
+    ]
+    stages = [name for name in shared if are_transitions(c := column(name)) and is_lifecycle({*c})]
+    stages = _usual_fields(shared, TRANSITION_HEADERS) or stages
+    events = list(
+        zip(column(text_field), column(stages[0]) if stages else repeat(""), strict=False)
+    )
+    # A step's "time" is as often its duration.
+    times = [name for name in shared if plain_header(name) != "time"]
+    usual = _usual_fields(shared, NUMBER_HEADERS)[:1] + _usual_fields(times, TIME_HEADERS)[:1]
+    ordering = [chosen] if (chosen := options.get("order_column")) else usual
+    missing = options.get("missing")
+    cells = {name: column(name) for name in ordering}
+    kept = [
+        at
+        for at, (text, _) in enumerate(events)
+        if missing not in (text, *(cells[name][at] for name in cells))
     ]
     if ordering and not options.get("file_order"):
-        marks = [(name, [list(enumerate(column(name), 1))]) for name in ordering]
+        marks = [(name, [[(at + 1, cells[name][at]) for at in kept]]) for name in ordering]
         [order] = sorted_places(marks, f"{place}, step", options)
-        events = [events[at] for at in order]
-    return activities(events)
+        kept = [kept[at] for at in order]
+    return activities([events[at] for at in kept])

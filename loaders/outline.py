@@ -17,8 +17,8 @@ from kb.text.sentences import sentences
 LABEL_LEVEL = 7  # A line such as "Dough:" ranks below every heading.
 METHOD = re.compile(r"\W*(steps|instructions|directions|method|procedure|preparation)\W*", re.I)
 VERSION = re.compile(
-    r"\W*((sequence|version|variant|person|writer|worker|participant|example|list) #?(\d+|[a-z])"
-    r"|\d+)\W*",
+    r"\W*(?:(?:sequence|version|variant|person|writer|worker|participant|example|list|option|method"
+    r"|alternative) #?(?:\d+|[a-z])(?:(?::| [-–—]) .*)?|\d+)\W*",
     re.IGNORECASE,
 )
 ASIDE = re.compile(
@@ -116,7 +116,7 @@ class Section:
 def outline(text: str, markup: bool) -> Section:
     """Returns a document's root. Without `markup`, *this* stays as it is. Prose is refused."""
     text = _ODD_SPACE_AFTER_MARKER.sub(r"\1 ", re.sub(r"\r\n?", "\n", text))
-    root = Section("", 0, 1)
+    root = Section("", 0, 0)
     if front := _FRONT_MATTER.match(text):
         text = "\n" * front[0].count("\n") + text[front.end() :]
         if title := _TITLE_FIELD.search(front[0]):
@@ -207,7 +207,8 @@ def _item(token: Token, lines: list[str], items: list[Token]) -> Iterator[Block]
 
 def _paragraph(lines: list[str], line: int) -> Iterator[Block]:
     """Yields a paragraph, or the items of a list that Markdown doesn't know ("•", "Step 1:")."""
-    if len(lines) > 1 and is_label(lines[0]) and not MARKER.match(lines[0]):
+    heads_facts = line == 1 and ": " not in lines[0] and all(": " in text for text in lines[1:])
+    if lines[1:] and (is_label(lines[0]) or heads_facts) and not MARKER.match(lines[0]):
         yield Paragraph(line, lines[:1])
         lines, line = lines[1:], line + 1
     markers = {at: match for at, text in enumerate(lines) if (match := MARKER.match(text))}
@@ -226,8 +227,8 @@ def _paragraph(lines: list[str], line: int) -> Iterator[Block]:
 
 def _nest(blocks: list[Block], root: Section) -> None:
     above = [root]
-    for at, (block, following) in enumerate(pairwise([*blocks, None])):
-        if isinstance(block, Paragraph) and (level := _label_level(block, following, above, at)):
+    for at, block in enumerate(blocks):
+        if isinstance(block, Paragraph) and (level := _label_level(blocks[at : at + 3], above)):
             block = Heading(block.line, block.lines[0], level)
         if isinstance(block, Heading):
             title, level = block.text.rstrip(":\uff1a "), block.level
@@ -237,30 +238,33 @@ def _nest(blocks: list[Block], root: Section) -> None:
             above = [outer for outer in above if outer.level < level]
             above[-1].sections.append(section := Section(title, level, block.line))
             above.append(section)
-        elif block:
+        else:
             above[-1].blocks.append(block)
 
 
-def _label_level(
-    paragraph: Paragraph, following: Block | None, above: list[Section], at: int
-) -> int:
-    """Returns the level at which a short line acts as a heading, or 0 if it is only text."""
-    text, *more = paragraph.lines
-    if more or not isinstance(following, Item | Paragraph) or not is_label(f"{text}:"):
+def _label_level(blocks: list[Block], above: list[Section]) -> int:
+    """Returns the level at which the first block acts as a heading, or 0 if it is only text."""
+    text, next_text = (_short_line(block) for block in [*blocks, None][:2])
+    following = blocks[1] if blocks[1:] else None
+    if not text or not isinstance(following, Item | Paragraph):
         return 0
     if isinstance(following, Item) and (following.number or 0) > 1:
         return 0  # It is a remark within a list.
     if is_label(text):
         return LABEL_LEVEL + 2 * text.lower().startswith("for the ")
-    if text.endswith((".", "!", "?")) or re.search(r": \S", text):
-        return 0
+    under_heading = any(section.level in range(1, LABEL_LEVEL - 1) for section in above)
     if isinstance(following, Item):
-        is_only_remark = above[-1].level in range(1, LABEL_LEVEL) and not above[-1].blocks
-        return 0 if is_only_remark and not is_part_name(text) else LABEL_LEVEL
-    next_text, *next_more = following.lines
-    if is_label(next_text) and not next_more and all(s.level not in range(1, 6) for s in above):
-        return LABEL_LEVEL - 1  # It is a title above labels.
-    return 0
+        is_subtitle = under_heading and above[-1].level < LABEL_LEVEL and not above[-1].blocks
+        return 0 if is_subtitle and not is_part_name(text) else LABEL_LEVEL
+    opens_list = bool(next_text) and any(isinstance(block, Item) for block in blocks[2:])
+    is_title = is_label(next_text) or opens_list or all(": " in line for line in following.lines)
+    return LABEL_LEVEL - 1 if is_title and not under_heading else 0
+
+
+def _short_line(block: Block | None) -> str:
+    """Returns a paragraph's text if it is a few words that are no sentence and no fact."""
+    text = block.lines[0] if isinstance(block, Paragraph) and len(block.lines) == 1 else ""
+    return text if is_label(f"{text}:") and not re.search(r"[.!?]$|: .*\d", text) else ""
 
 
 def _lists(blocks: list[Block]) -> Iterator[TextList]:

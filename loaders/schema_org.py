@@ -24,11 +24,15 @@ _WRAPPING = re.compile(
 
 def read_web_page(source: Source) -> Iterator[Record]:
     """Yields the procedures in a page's JSON-LD, or else in its microdata. Nothing is fetched."""
+    from lxml.etree import ParserError
     from lxml.html import HTMLParser, document_fromstring
 
     text = source.text(MAX_DOCUMENT_BYTES)
     parser = HTMLParser(encoding="utf-8", huge_tree=True)
-    page = document_fromstring(f"<!doctype html>{text}<p>".encode(), parser)
+    try:
+        page = document_fromstring(text.encode(), parser)
+    except ParserError as error:
+        raise NotSequencesError(f"not readable HTML: {error}.") from error
     syntax, found = "JSON-LD", records(list(_json_ld(page)))
     if not any(record.steps for record in found) and (items := records(_microdata(page))):
         syntax, found = "microdata", items

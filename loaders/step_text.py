@@ -14,7 +14,7 @@ MARKER = re.compile(
 )
 JSON_CELL = re.compile(r"""[\[{]\s*(?:["'{].*)?[\]}]""", re.DOTALL)
 SEPARATORS = ("\n", "|", "→", "->", "=>", ";")
-DOUBTFUL_SEPARATORS = (" > ", ",", "\u3001")  # These also occur within a step.
+DOUBTFUL_SEPARATORS = (" > ", ". ", ",", "\u3001")  # These also occur within a step.
 
 _INLINE_NUMBER = re.compile(r"(?:^|(?<=[\s.,;]))(?:step |\()?(\d{1,3})[.):](?!\d)", re.IGNORECASE)
 _BREAK_TAG = re.compile(
@@ -82,10 +82,9 @@ def cell_steps(cell: str, separators: Sequence[str]) -> list[str]:
         )
     if numbered := _cut_at_numbers(" ".join(lines)):
         return _steps([item.rstrip(",;| ") for item in numbered])
-    separator = next((separator for separator in separators if separator in text), None)
-    return _steps(
-        [" ".join(part.split()) for part in (text.split(separator) if separator else [text])]
-    )
+    separator = next((separator for separator in separators if separator in text), "\0")
+    parts = sentences(text) if separator.strip() == "." else text.split(separator)
+    return _steps([" ".join(part.split()) for part in parts])
 
 
 def list_separators(cells: list[str], candidates: Sequence[str]) -> list[str] | None:
@@ -95,14 +94,12 @@ def list_separators(cells: list[str], candidates: Sequence[str]) -> list[str] | 
     """
 
     def uses(separator: str) -> int:
-        within_prose = separator in DOUBTFUL_SEPARATORS
-        return sum(
-            separator in cell and not (within_prose and len(sentences(cell)) > 1) for cell in cells
-        )
+        return sum(separator in cell for cell in cells)
 
     used = [s for s in candidates if s not in DOUBTFUL_SEPARATORS]
     used.sort(key=lambda separator: uses(separator) <= len(cells) / 2)
-    for separators in used, [s for s in candidates if s in used or uses(s) > len(cells) / 2]:
+    doubtful = [s for s in candidates if s not in used and uses(s) > len(cells) / 2]
+    for separators in used, used + doubtful[:1]:
         lists = sum(
             bool(JSON_CELL.fullmatch(cell)) or len(cell_steps(cell, separators)) > 1
             for cell in cells

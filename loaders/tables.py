@@ -5,12 +5,21 @@ import re
 import sys
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
+from functools import lru_cache
 from itertools import chain, islice
 
 from kb.errors import InputError
 from kb.limits import MAX_STEPS_IN_SEQUENCE
 from kb.loaders.columns import Layout, Row, are_numbers_or_times, find_layout, header_score
-from kb.loaders.event_order import Column, activities, fits, number, sorted_places
+from kb.loaders.event_order import (
+    Column,
+    activities,
+    check_all_happened,
+    fits,
+    is_lifecycle,
+    number,
+    sorted_places,
+)
 from kb.loaders.json_values import json_cell_steps
 from kb.loaders.loaded import Record
 from kb.loaders.source import MAX_ROWS_ABOVE_HEADER, Source, lines
@@ -22,11 +31,12 @@ _SAMPLE_ROWS = 2 * MAX_ROWS_ABOVE_HEADER
 _DELIMITERS = ",;\t|"
 # Spreadsheets translate their errors: #VALUE! is also #WERT! and #¡VALOR!.
 _FORMULA_ERROR = re.compile(r"#[^\sa-z]{3,20}[!?]|#N/?[ADV]|#GETTING_DATA|Err:5\d\d")
+_MAY_BE_ERROR = re.compile(f"[{UNSAVED}#]|Err:")  # One search for each row is enough for most.
 _TOTAL = re.compile(r"(?:grand )?totals?:?|count:?", re.IGNORECASE)  # A sheet may end in this row.
 _UNANSWERED = re.compile(
     r"\{\}|[-−]\d{1,4}(?:[.,]0+)?"
 )  # Mechanical Turk's mark, and surveys' −99.
-_PADDING = {"", "-", "na", "n/a", "nan", "null"}  # Programs and people fill short rows with these.
+_PADDING = {"", "-", "na", "n/a", "nan", "null", "99", "999"}  # These fill up short rows.
 _ONE_STEP_ADVICE = (
     "If another column holds the steps, name it with --step-column. If a cell holds several, add "
     "--step-separator. To store single steps all the same, add --single-steps."
@@ -137,9 +147,9 @@ def _body(
     width = max(at for at, header in enumerate(headers, 1) if header)
     last_header = max([layout.row, *layout.question_rows])
     keys = [column for column in (layout.scenario, layout.case) if column is not None]
-    above = headers
+    above, step_header = headers, headers[steps[0]].lower()
     for at, cells in rows:
-        if at <= last_header or cells == headers:
+        if at <= last_header:
             continue
         if any(cells[width:]):
             raise InputError(
@@ -147,8 +157,12 @@ def _body(
                 "Put quotes around a text that holds the separator."
             )
         cells += [""] * (width - len(cells))
-        for column in used:
-            if cells[column].startswith((UNSAVED, "#", "Err:")):
+        if cells[steps[0]].lower() == step_header and _lower(cells[:width]) == _lower(
+            headers[:width]
+        ):
+            continue
+        if _MAY_BE_ERROR.search("".join(cells)):
+            for column in used:
                 _check_value(cells[column], f"{row_word} {at}", headers[column])
         for repeat, first in layout.repeats.items():
             if cells[first] and cells[repeat] not in ("", cells[first]):
@@ -163,6 +177,10 @@ def _body(
                 continue  # One step spans several rows.
             above = cells.copy()
         yield at, cells
+
+
+def _lower(cells: list[str]) -> list[str]:
+    return [cell.lower() for cell in cells]
 
 
 def _check_value(cell: str, place: str, header: str) -> None:
@@ -205,6 +223,7 @@ class _GroupColumn:
             raise InputError(f"{row_word} {self.first_gap}: {header!r} is empty. Fill it in.")
 
 
+@lru_cache(maxsize=1 << 12)  # A log has few activities.
 def _step(cell: str, missing: str | None) -> str:
     """Returns a cell's step on one line, or nothing if the cell marks a missing answer."""
     if cell == missing or _UNANSWERED.fullmatch(cell):
@@ -275,11 +294,10 @@ def _case_sequences(
             _check_times_agree(list(cases.values()), layout, order)
     else:
         order = [list(range(len(events))) for events in cases.values()]
-        _check_file_order(marks, order)
+        _check_file_order(marks, order, row_word)
         source.understood.append("order: as in the file")
-    # A status that is the same throughout each case is the case's own, and no lifecycle.
     has_lifecycle = not layout.has_unsure_transition or any(
-        event[2] != events[0][2] for events in cases.values() for event in events
+        is_lifecycle({event[2] for event in events}) for events in cases.values()
     )
     for ((scenario, key, _), events), places in zip(cases.items(), order, strict=True):
         steps = activities(
@@ -304,21 +322,23 @@ def _cases(
         step, marks = _step(cells[step_column], missing), [cells[column] for column in columns]
         if step.isdecimal() and _TOTAL.fullmatch(_cell(cells, layout.case)):
             step = ""
-        written = _cell(cells, layout.scenario), _cell(cells, layout.case)
-        new_scenario = written[0] not in ("", scenarios.value)
-        if new_scenario:
-            keys.value = ""
-        new_case = written[1] not in ("", keys.value)
-        goes_on = not new_case and bool(scenarios.value and keys.value)
-        scenario = scenarios.read(at, cells, bool(step) and not goes_on, new_case or groups_start)
+        scenario = ""
+        if layout.scenario is not None:
+            written = cells[layout.scenario]
+            if written not in ("", scenarios.value):
+                keys.value = ""
+            if groups_start and written:
+                first_row = at
+            new_case = _cell(cells, layout.case) not in ("", keys.value)
+            is_needed = bool(step) and (new_case or not (scenarios.value and keys.value))
+            scenario = scenarios.read(at, cells, is_needed, may_repeat=new_case or groups_start)
         key = keys.read(at, cells, bool(step))
-        if groups_start and written[0]:
-            first_row = at
         if not step or missing in marks:
             stepless.append(f"{row_word} {at}")
             continue
         events = cases.setdefault((scenario, key, first_row), [])
-        events.append((at, sys.intern(step), sys.intern(_cell(cells, layout.transition)), *marks))
+        stage = _cell(cells, layout.transition)
+        events.append((at, sys.intern(step), sys.intern(layout.stages.get(stage, stage)), *marks))
         if len(events) > _MOST_ROWS_OF_CASE:
             raise InputError(f"{row_word} {at}: over the limit of {MAX_STEPS_IN_SEQUENCE:,} steps.")
     scenarios.check(layout, row_word)
@@ -372,10 +392,12 @@ def _check_not_prompts(found: list[Record], layout: Layout, source: Source) -> N
         )
 
 
-def _check_file_order(columns: list[Column], order: list[list[int]]) -> None:
+def _check_file_order(columns: list[Column], order: list[list[int]], row_word: str) -> None:
     """Refuses to overrule, in silence, a column that looks like times or step numbers."""
     for header, marks in columns:
         cases = list(marks)
+        if re.search("start|begin|onset|time", header, re.IGNORECASE):
+            check_all_happened(header, cases, row_word)
         if not all(map(_may_order, cases)):
             continue
         try:

@@ -216,6 +216,12 @@ def test_microdata(tmp_path, body):
     [
         ({"steps": [{"step": 10, "description": "pay"}, {"step": 2, "description": "wait"}]}, {}),
         ({"steps": [{"name": "wait", "time": "5 min"}, {"name": "pay", "time": "1 min"}]}, {}),
+        ({"steps": ["wait", {"text": "pay"}]}, {}),
+        ([{"steps": ["wait", "pay"]}], {}),
+        (
+            {"steps": [{"text": t, "start": n} for t, n in [("pay", 2), ("x", -1), ("wait", 1)]]},
+            {"missing": "-1"},
+        ),
         ({"steps": {"2": "pay", "1": "wait"}}, {}),
         ({"id": 1, "steps": "1. wait\n2. pay"}, {}),
         (
@@ -244,3 +250,9 @@ def test_unclear_json_fields_are_named(tmp_path):
     assert "was, wo" in refusal(tmp_path, "t.json", '{"steps": [{"was": "a", "wo": "b"}]}')
     assert "'wer'" in refusal(tmp_path, "t.json", '{"steps": ["a"]}', case_column="wer")
     assert "line 2" in refusal(tmp_path, "t.json", '{"steps": ["a"]}\n{"steps": [')
+
+
+@pytest.mark.parametrize("page", ["", "<!-- soon", "<p>Hello"])
+def test_a_page_with_no_procedure_is_skipped_in_a_folder(tmp_path, page):
+    (tmp_path / "index.html").write_text(page)
+    assert load([tmp_path]).skipped_files == [str(tmp_path / "index.html")]

@@ -300,6 +300,8 @@ def test_single_steps_and_prompts_are_not_stored_unasked(tmp_path):
         "scenario,id,step\ntea,1,a\ntea,,b\ntea,2,c\ntea,,d\nbus,3,e\nbus,,f",
         "scenario,id,step\ntea,1,\n,,a\n,,b\ntea,2,\n,,c\n,,d\nbus,3,\n,,e\n,,f",
         "scenario,step,expected\ntea,a,ok\n,b,ok\ntea,c,ok\n,d,ok\nbus,e,ok\n,f,ok",
+        "scenario,worker,steps\ntea,1,a;b\ntea,2,c;d\nbus,1,e;f",
+        "scenario,step 1,step 2\ntea,a,b\nScenario,Step 1,Step 2\ntea,c,d\nbus,e,f",
         "scenario,step 1,step 2\ntea,a,b\n,c,d\nbus,e,f",
         "scenario,Step 1,Step 2,scenario,Step 1,Step 2\ntea,a,b,,,\ntea,c,d,,,\n,,,bus,e,f",
         "scenario,Step 1,Step 2,Step 1.1,Step 2.1\ntea,a,b,,\ntea,c,d,,\nbus,,,e,f",
@@ -401,3 +403,23 @@ def test_a_refusal_names_the_sheet_that_matters(tmp_path):
     )
     assert "--sheet" in refusal(tmp_path, "t.xlsx", content)
     assert steps(tmp_path, "t.xlsx", content, sheet="log") == [["a", "b"]]
+
+
+@pytest.mark.parametrize(
+    ("content", "right"),
+    [
+        ("case,step,typ\n1,a,Beginn\n1,a,Ende\n1,b,Beginn\n1,b,Ende", "ab"),
+        ("case,step\n1,a+start\n1,a+complete\n1,b+complete", "ab"),
+        ("case,step,skipped\n1,a,false\n1,x,true\n1,a,false", "aa"),
+        ("case,step,result\n1,a,ok\n1,x,skipped\n1,b,passed", "ab"),
+        ("case,step,result\n1,a,failed\n1,a,ok\n1,b,ok", "aab"),
+        ("ResponseId,Step1,Step2\nAntwort-ID,Erstens,Zweitens\nR_1,a,b", "ab"),
+    ],
+)
+def test_only_what_happened_is_a_step(tmp_path, content, right):
+    assert steps(tmp_path, "t.csv", content) == [list(right)]
+
+
+def test_directions_in_prose_are_split_into_sentences(tmp_path):
+    content = 'title,directions\ntea,"Boil water, slowly. Pour it."'
+    assert named(tmp_path, "t.csv", content) == [("tea", "Boil water, slowly.", "Pour it.")]

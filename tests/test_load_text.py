@@ -147,6 +147,10 @@ CODE = "\n```sh\nappctl status\n```\n\n"
         f"# Disk is full\n## Impact\n- Uploads fail.\n- Logs are lost.\n"
         f"## Mitigation\n{FIX_BULLETS}",
         f"# Disk is full\n## Impact\nSlow uploads.\nLost logs.\n## Mitigation\n{FIX_BULLETS}",
+        f"# Disk is full\n## Impact\n1. Uploads fail\n2. Logs are lost\n## Mitigation\n{FIX}",
+        f"Disk is full\nOwner: storage\nSeverity: 2\n\n{FIX}",
+        f"Disk is full\n\nFolgen\n- Uploads scheitern\n\nBehebung\n{FIX}",
+        f"# Disk is full\n\n- Laptop\n- VPN\n\n{FIX}",
         f"# Disk is full\n## Meaning\nNo space is left.\n## Mitigation\n{FIX_BULLETS}",
         "# Disk is full\n## Diagnosis\n1. delete old logs\n## Mitigation\n1. restart the service",
         "# Disk is full\n## First aid\n1. delete old logs\n"
@@ -279,3 +283,31 @@ def test_in_a_folder_an_ambiguous_document_is_skipped_and_folders_name_scenarios
     result = load([tmp_path])
     assert [s.scenario for s in result.sequences] == ["bus", "bus", "tea", "tea"]
     assert result.skipped_files == [str(tmp_path / "unclear.md")]
+
+
+@pytest.mark.parametrize(
+    "first", ["- wait\n- pay", "- wait 5 minutes\n- pay 2 dollars", "1. wait\n2. pay"]
+)
+def test_a_terse_list_beside_another_writers_is_kept(tmp_path, first):
+    assert (
+        len(steps(tmp_path, "t.md", f"# bus\n{first}\n\n---\n- walk and wait\n- sit and pay")) == 2
+    )
+
+
+def test_alternatives_are_not_joined(tmp_path):
+    content = "# Tea\n## Method 1: kettle\n1. a\n2. b\n## Method 2: pot\n1. c\n2. d"
+    assert named(tmp_path, "t.md", content) == [("Tea", *"ab"), ("Tea", *"cd")]
+    content = "# Tee\n## Antwort 1\n1. a\n2. b\n## Antwort 2\n1. c\n2. d"
+    assert "--sections" in refusal(tmp_path, "t.md", content)
+    assert named(tmp_path, "t.md", content, sections="sequences") == [
+        ("Tee", *"ab"),
+        ("Tee", *"cd"),
+    ]
+
+
+def test_a_plural_title_does_not_make_scenarios_of_a_runbooks_sections(tmp_path):
+    content = f"# Backup procedures\n## Impact\n- Uploads fail\n## Mitigation\n{FIX}"
+    assert "--sections" in refusal(tmp_path, "t.md", content)
+    assert steps(tmp_path, "t.md", content, sections="parts") == [
+        ["delete old logs", "restart the service"]
+    ]
