@@ -22,6 +22,7 @@ from neo4j.exceptions import Neo4jError
 from kb.cypher import query
 from kb.errors import TransientStoreError
 from kb.store.driver import Row
+from kb.store.migrations import FORMAT
 from kb.store.schema import tables
 from kb.store.server_views import (
     CHANGED,
@@ -162,7 +163,8 @@ class Staging:
 
     def settle(self) -> None:
         """Finish or undo the staged write, if there is one."""
-        left = self._session.run(query("schema_neo4j_staging_taken_over"), owner=self._owner).data()
+        taking_over = query("schema_neo4j_staging_taken_over")
+        left = self._session.run(taking_over, owner=self._owner, format=FORMAT).data()
         if not left:
             return
         self._settled_batches = left[0]["settled_batches"]
