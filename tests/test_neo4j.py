@@ -268,7 +268,8 @@ def test_what_a_killed_writer_left_is_read_and_then_settled(
         assert dumped(neo4j.uri, tmp_path) == expected
         assert ("fill the kettle" in labels(reader.before("drink tea"))) == is_committed
         with pytest.raises(QueryError, match="large write"):
-            reader.cypher(counting, timeout=0.1)
+            # `cypher` would run in another process, whose account may write.
+            reader._store.read(lambda: reader._store.run_untrusted(counting, {}, 0.1, 1))
     assert traces_of_staging(neo4j)
     assert tea.cypher(counting).rows == [{"n": sum('"BEFORE"' in line for line in expected)}]
     assert traces_of_staging(neo4j) == []

@@ -202,7 +202,7 @@ class ServerDriver:
         if self._last_bookmarks() != bookmarks:  # somebody has committed, and is now waited for
             version = self._stored_version()
         if version != self._version:
-            if self._version and self._version["staged"]:
+            if _is_staged(self._version):
                 time.sleep(_SECONDS_BETWEEN_LOOKS)
             raise OvertakenError
 
@@ -216,10 +216,10 @@ class ServerDriver:
 
     def _wait_until_settled(self, timeout: float) -> None:
         """A user's query has no view to hide a staged write behind."""
-        if not (self._version and self._version["staged"]):
+        if not _is_staged(self._version):
             return
         deadline = time.monotonic() + timeout
-        while self._stored_version() == self._version and not self._settle_abandoned_write():
+        while _is_staged(self._stored_version()) and not self._settle_abandoned_write():
             if time.monotonic() > deadline:
                 raise QueryError(
                     "A large write is under way or was interrupted, so a query would see part of "
@@ -354,6 +354,10 @@ class ServerDriver:
                 f"Neo4j can't be reached at {self.name}. Check the address and that the server "
                 f"runs. ({str(error).splitlines()[0].rstrip(':')})"
             ) from error
+
+
+def _is_staged(version: Row | None) -> bool:
+    return bool(version and version["staged"])
 
 
 def _view_of(version: Row | None) -> View:
