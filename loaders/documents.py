@@ -66,7 +66,7 @@ class _Document:
         self.numbers: dict[int, int] = {}  # It has each numbered heading's number, by line.
         self.unsure_numbers: set[int] = set()  # "Answer 2" may count writers, and not steps.
         self.inventories: set[int] = set()  # It has the line of each section with amounts or facts.
-        self.starts = {found.line for found in self.root.all_lists}
+        self.list_lines = {found.line for found in self.root.all_lists}
         self.stored: list[TextList] = []
         self.has_parts = False
 
@@ -85,18 +85,13 @@ class _Document:
         self._report()
 
     def _keep_only(self, headings: list[str]) -> None:
-        kept: list[TextList] = []
-        for heading in headings:
-            kept += [
-                found
-                for s in self.root.walk()
-                if wording(s.title) == wording(heading)
-                for found in s.all_lists
-            ]
+        wanted = set(map(wording, headings))
+        named = (section for section in self.root.walk() if wording(section.title) in wanted)
+        kept = {found.line for section in named for found in section.all_lists}
         if not kept:
             raise NotSequencesError(f"there is no list under {_quoted(headings)}.")
         for section in self.root.walk():
-            section.lists = [found for found in section.lists if found in kept]
+            section.lists = [found for found in section.lists if found.line in kept]
 
     def _drop_asides(self, section: Section, is_aside: bool = False) -> None:
         is_named = section.level > 1 or not section.sections  # A title may well be "Notes".
@@ -118,11 +113,12 @@ class _Document:
                 for found in section.lists
                 if not _is_inventory(found, following.get(found.line), section)
             ]
-            if self.markup and any(
-                found.items for found in kept
-            ):  # Lines above a list introduce it.
-                kept = kept[next(at for at, found in enumerate(kept) if found.items) :]
-            if len(kept) < len(section.lists) and (kept or len(sections) > 1):
+            marked = [at for at, found in enumerate(kept) if found.items]
+            if self.markup and marked:  # Lines above a list introduce it.
+                kept = kept[marked[0] :]
+            is_whole = len(sections) == 1 or (section.level == 1 and not section.sections)
+            needs_a_list = is_whole or METHOD.fullmatch(section.title)
+            if len(kept) < len(section.lists) and (kept or not needs_a_list):
                 section.lists = kept
                 self.inventories.add(section.line)
 
@@ -285,11 +281,13 @@ class _Document:
                 numbered = [found for found in part.lists if found.kind == "numbered"]
                 part.lists = numbered or part.lists
             return sure
-        others = [s for s in section.walk() if s.blocks and not s.lists and s is not section]
-        is_recipe = any(
-            s.line in self.inventories or ASIDE.fullmatch(s.title) for s in section.walk()
+        # In a document with sections of prose, the steps may be there, and the one list a remark.
+        has_prose = any(
+            not (s.lists or s is section or s.line in self.inventories or ASIDE.fullmatch(s.title))
+            for s in section.walk()
+            if s.blocks
         )
-        if not parts or (len(parts) == 1 and (not others or is_recipe or parts[0] is section)):
+        if not parts or (len(parts) == 1 and (parts[0] is section or not has_prose)):
             return parts
         if not self.source.options.get("sections"):
             parts = [part for part in parts if any(found.items for found in part.lists)] or parts
@@ -310,6 +308,7 @@ class _Document:
         return Record(f"line {lists[0].line}", steps, name or None)
 
     def _report(self) -> None:
+        """Tells the user what was joined, and the first line of everything that was left out."""
         self.source.understood.append("the title names the scenario; lists are its steps")
         if self.has_parts:
             self.source.warnings.append(
@@ -320,7 +319,7 @@ class _Document:
         for section in self.root.walk():
             current = None
             for block in section.blocks:
-                starts = block.line in stored or block.line in self.starts
+                starts = block.line in stored or block.line in self.list_lines
                 current = stored.get(block.line) if starts else current
                 if isinstance(block, Item):
                     has_nested |= block.nested and current is not None

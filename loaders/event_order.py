@@ -150,6 +150,13 @@ def sorted_places(
     return [sorted(range(len(case)), key=case.__getitem__) for case in ranks]
 
 
+def has_missing(cells: Iterable[str], missing: str | None) -> bool:
+    """Tells whether any cell is the user's mark for what never happened. -1.0 counts as -1."""
+    if missing and fits(number, missing):
+        return any(fits(number, cell) and number(cell) == number(missing) for cell in cells)
+    return any(cell == missing for cell in cells if cell)
+
+
 def check_all_happened(header: str, cases: list[list[Mark]], row_word: str) -> None:
     """Refuses a time such as -1, which marks a skipped step unless other times are negative too."""
     negative = [mark for case in cases for mark in case if mark[1][:1] in ("-", "−")]

@@ -16,7 +16,13 @@ from kb.loaders.columns import (
     TRANSITION_HEADERS,
     plain_header,
 )
-from kb.loaders.event_order import activities, are_transitions, is_lifecycle, sorted_places
+from kb.loaders.event_order import (
+    activities,
+    are_transitions,
+    has_missing,
+    is_lifecycle,
+    sorted_places,
+)
 from kb.loaders.loaded import Record
 from kb.loaders.source import MAX_NESTING, ReadOptions, lines
 
@@ -248,7 +254,7 @@ def _object_texts(
     kept = [
         at
         for at, (text, _) in enumerate(events)
-        if missing not in (text, *(cells[name][at] for name in cells))
+        if not has_missing([text, *(cells[name][at] for name in cells)], missing)
     ]
     if ordering and not options.get("file_order"):
         marks = [(name, [[(at + 1, cells[name][at]) for at in kept]]) for name in ordering]

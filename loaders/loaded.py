@@ -1,4 +1,4 @@
-"""The sequences that were read, each with a scenario and a key."""
+"""This module checks the records that readers give, and collects them as sequences."""
 
 from collections import Counter
 from collections.abc import Iterable
@@ -14,6 +14,8 @@ from kb.text.wording import check_text
 
 @dataclass(frozen=True)
 class Record:
+    """A record is a sequence as a file gives it. It has a key only if the file has an id."""
+
     place: str  # for messages: "line 3"
     steps: list[str]
     scenario: str | None = None
@@ -21,7 +23,7 @@ class Record:
 
 
 def checked(record: Record, scenario: str) -> tuple[str, str | None, tuple[str, ...]]:
-    """The scenario's name, the key, and the steps that are not blank."""
+    """Returns the scenario's name, the key, and the steps that are not blank."""
     steps = tuple(step for step in record.steps if step.strip())
     if len(steps) > MAX_STEPS_IN_SEQUENCE:
         raise InputError(
@@ -72,7 +74,7 @@ class Loaded:
     def extend(
         self, records: Iterable[Record], source: str, override: str | None, default: str
     ) -> list[Sequence]:
-        """Add all the records or none. The scenario is `override`, their own, or `default`."""
+        """Adds all the records or none. The scenario is `override`, their own, or `default`."""
         sequences, empty = [], 0
         copies = Counter[tuple[str, tuple[str, ...]]]()
         for record in records:
@@ -95,7 +97,7 @@ class Loaded:
 
     @property
     def sources(self) -> list[str]:
-        """The files that were read whole. Standard input is another source each time."""
+        """Returns the files that were read. Standard input is another source each time."""
         return [file.source for file in self.files if file.source != STDIN]
 
     def skip(self, file: Path, why: str) -> None:

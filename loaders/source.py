@@ -88,7 +88,7 @@ class Source:
 
 def lines(text: str) -> Iterator[str]:
     """Yields the lines with their ends, without making a second copy of the text."""
-    return (match[0] for match in _LINE.finditer(text))
+    return map(re.Match.group, _LINE.finditer(text))
 
 
 def check_size(size: int, most_bytes: int = MAX_FILE_BYTES) -> None:

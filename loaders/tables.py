@@ -16,6 +16,7 @@ from kb.loaders.event_order import (
     activities,
     check_all_happened,
     fits,
+    has_missing,
     is_lifecycle,
     number,
     sorted_places,
@@ -114,7 +115,7 @@ def _swallows_rows(cells: list[str], delimiter: str) -> bool:
 def _filled(rows: Iterable[Row]) -> Iterator[Row]:
     """Yields the rows that aren't empty, without the spaces around their cells."""
     for at, cells in rows:
-        if any(stripped := [cell.strip() for cell in cells]):
+        if any(stripped := list(map(str.strip, cells))):
             yield at, stripped
 
 
@@ -151,12 +152,13 @@ def _body(
     for at, cells in rows:
         if at <= last_header:
             continue
-        if any(cells[width:]):
+        if len(cells) > width and any(cells[width:]):
             raise InputError(
                 f"{row_word} {at} has more cells than the header. "
                 "Put quotes around a text that holds the separator."
             )
-        cells += [""] * (width - len(cells))
+        if len(cells) < width:
+            cells += [""] * (width - len(cells))
         if cells[steps[0]].lower() == step_header and _lower(cells[:width]) == _lower(
             headers[:width]
         ):
@@ -223,10 +225,10 @@ class _GroupColumn:
             raise InputError(f"{row_word} {self.first_gap}: {header!r} is empty. Fill it in.")
 
 
-@lru_cache(maxsize=1 << 12)  # A log has few activities.
+@lru_cache(maxsize=1 << 12)  # A log has few activities, and its rows then share their texts.
 def _step(cell: str, missing: str | None) -> str:
     """Returns a cell's step on one line, or nothing if the cell marks a missing answer."""
-    if cell == missing or _UNANSWERED.fullmatch(cell):
+    if has_missing([cell], missing) or _UNANSWERED.fullmatch(cell):
         return ""
     return " ".join(cell.split()) if "\n" in cell or "\r" in cell else cell
 
@@ -333,12 +335,12 @@ def _cases(
             is_needed = bool(step) and (new_case or not (scenarios.value and keys.value))
             scenario = scenarios.read(at, cells, is_needed, may_repeat=new_case or groups_start)
         key = keys.read(at, cells, bool(step))
-        if not step or missing in marks:
+        if not step or (missing and has_missing(marks, missing)):
             stepless.append(f"{row_word} {at}")
             continue
         events = cases.setdefault((scenario, key, first_row), [])
-        stage = _cell(cells, layout.transition)
-        events.append((at, sys.intern(step), sys.intern(layout.stages.get(stage, stage)), *marks))
+        stage = "" if layout.transition is None else sys.intern(cells[layout.transition])
+        events.append((at, step, layout.stages.get(stage, stage), *marks))
         if len(events) > _MOST_ROWS_OF_CASE:
             raise InputError(f"{row_word} {at}: over the limit of {MAX_STEPS_IN_SEQUENCE:,} steps.")
     scenarios.check(layout, row_word)

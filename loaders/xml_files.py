@@ -7,7 +7,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse
 
 from kb.errors import InputError
-from kb.loaders.event_order import Mark, activities, sorted_places
+from kb.loaders.event_order import Mark, activities, has_missing, sorted_places
 from kb.loaders.loaded import Record
 from kb.loaders.source import MAX_NESTING, NotSequencesError, Source
 
@@ -38,7 +38,11 @@ def read_xes(source: Source) -> Iterator[Record]:
                         f"attributes with --step-column: {', '.join(event)}."
                     )
             if missing := options.get("missing"):
-                events = [e for e in events if missing not in (e[step_key], e.get(time_key or ""))]
+                events = [
+                    e
+                    for e in events
+                    if not has_missing([e[step_key], e.get(time_key or "", "")], missing)
+                ]
             if time_key and all(time_key in event for event in events):
                 marks: list[Mark] = [(n, event[time_key]) for n, event in enumerate(events, 1)]
                 [places] = sorted_places([(time_key, [marks])], f"{place}, event", options)

@@ -373,7 +373,7 @@ def test_the_status_of_a_whole_case_is_no_lifecycle(tmp_path):
 
 def test_a_time_that_marks_a_skipped_step_names_an_option_that_works(tmp_path):
     assert "--missing=-1" in refusal(tmp_path, "t.csv", timed("2", "-1", "1"))
-    assert steps(tmp_path, "t.csv", timed("2", "-1", "1"), missing="-1") == [["s2", "s0"]]
+    assert steps(tmp_path, "t.csv", timed("2", "-1.0", "1"), missing="-1") == [["s2", "s0"]]
     assert steps(tmp_path, "t.csv", timed("2", "-1", "-5")) == [["s2", "s1", "s0"]]
 
 

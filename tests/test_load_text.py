@@ -311,3 +311,13 @@ def test_a_plural_title_does_not_make_scenarios_of_a_runbooks_sections(tmp_path)
     assert steps(tmp_path, "t.md", content, sections="parts") == [
         ["delete old logs", "restart the service"]
     ]
+
+
+def test_a_runbooks_only_list_may_be_no_steps(tmp_path):
+    content = "# Disk\n## Impact\n- Uploads fail\n## Fix\nCall us.\n## Links\n- [wiki](w.html)"
+    assert "--steps-under" in refusal(tmp_path, "t.md", content)
+
+
+def test_a_methods_steps_may_look_like_facts(tmp_path):
+    content = "# Bus\n## Tools\n- coins\n## Steps\n- Driver: open door\n- Rider: pay"
+    assert steps(tmp_path, "t.md", content) == [["Driver: open door", "Rider: pay"]]
