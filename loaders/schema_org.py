@@ -16,6 +16,7 @@ _PROCEDURES = {"howto", "recipe"}
 _STEP_PROPERTIES = ("recipeinstructions", "step", "steps", "instructions")
 _PART_PROPERTIES = ("itemlistelement", "item", "@list", *_STEP_PROPERTIES)
 _LINK = {"@id", "@type"}
+_BLOCK_TAGS = {"br", "div", "li", "p", "tr", "h1", "h2", "h3", "h4", "h5", "h6"}
 _ADDRESS = re.compile(r"(?:https?://|[/#])\S*")
 _WRAPPING = re.compile(
     r"^(?://|/\*)? ?<!(?:\[CDATA\[|--)(?: ?\*/)?|(?://|/\*)? ?(?:\]\]|--)>[ */]*$|;$"
@@ -28,7 +29,7 @@ def read_web_page(source: Source) -> Iterator[Record]:
     from lxml.html import HTMLParser, document_fromstring
 
     text = source.text(MAX_DOCUMENT_BYTES)
-    parser = HTMLParser(encoding="utf-8", huge_tree=True)
+    parser = HTMLParser(encoding="utf-8", huge_tree=True, remove_comments=True)
     try:
         page = document_fromstring(text.encode(), parser)
     except ParserError as error:
@@ -74,24 +75,49 @@ def _json_ld(page: Any) -> Iterator[Any]:
                 raise InputError(f"JSON-LD block {number}, {error}") from error
 
 
-def _microdata(page: Any) -> Any:
+def _microdata(page: Any) -> list[_Node]:
     """Returns the page's microdata in the shape of JSON-LD."""
-    from extruct.w3cmicrodata import MicrodataExtractor
+    by_id = {element.get("id"): element for element in page.xpath("//*[@id]")}
+    items: dict[Any, _Node] = {}
+    for scope in page.xpath("//*[@itemscope]"):
+        items[scope] = {"@type": scope.get("itemtype", "").split()}
+    held = set()
+    for scope, item in items.items():
+        referred = [by_id[id] for id in scope.get("itemref", "").split() if id in by_id]
+        pending = [*scope, *referred][::-1]
+        while pending:
+            element = pending.pop()
+            if element not in items:
+                pending += reversed(element)
+            names = (element.get("itemprop") or "").split()
+            if not names or element in held:  # An item has one holder, which rules out circles.
+                continue
+            if element in items:
+                held.add(element)
+                names = names[:1]  # Nested items under two names each would double at every level.
+            value = items[element] if element in items else _property_value(element)
+            for name in names:
+                item.setdefault(name, []).append(value)
+        if len(item) == 1:  # Sites mark a step as an item, and leave out its `text`.
+            item["text"] = _property_value(scope)
+    return [item for scope, item in items.items() if scope not in held]
 
-    def as_json_ld(item: Any) -> Any:
-        if isinstance(item, list):
-            return [as_json_ld(one) for one in item]
-        if not isinstance(item, dict):
-            return item
-        properties = item.get("properties", {"text": item.get("value")})
-        return {"@type": item.get("type")} | {k: as_json_ld(v) for k, v in properties.items()}
 
-    try:
-        return as_json_ld(MicrodataExtractor().extract_items(page, base_url=""))
-    except RecursionError as error:
-        raise InputError(TOO_DEEP) from error
-    except ValueError as error:
-        raise InputError(f"its microdata can't be read: {error}.") from error
+def _property_value(element: Any) -> str:
+    """Returns an element's value, with a line for each paragraph or list item in it."""
+    from lxml.etree import iterwalk
+
+    is_address = element.tag == "link" or element.get("itemprop") == "url"
+    if value := element.get("href" if is_address else "content"):
+        return value
+    parts = []
+    for event, inner in iterwalk(element, ("start", "end")):
+        if event == "start":
+            text = None if inner.tag in ("script", "style") else inner.text
+        else:
+            text = None if inner is element else inner.tail
+        parts += ["\n" * (inner.tag in _BLOCK_TAGS), re.sub(r"\s+", " ", text or "")]
+    return "".join(parts)
 
 
 def _normalised(value: Any, nodes: list[_Node], depth: int) -> Any:

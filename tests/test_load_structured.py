@@ -198,7 +198,9 @@ def test_schema_org_as_sites_write_it(tmp_path, document):
     "body",
     [
         "<ol itemprop=recipeInstructions><li>Rinse.<li><b>Boil</b>.</ol>",
-        "<p itemprop=recipeInstructions>Rinse. Boil.",
+        "<p itemprop=recipeInstructions>Rinse. <!-- an ad --><script>ad()</script>\n Boil.",
+        "<meta itemprop=step content=Rinse.><p itemprop=step itemscope itemref=b></div>"
+        "<p id=b itemprop=text>Boil.",
         "<p itemprop=step itemscope itemtype=//schema.org/HowToStep>Rinse.</p>"
         "<p itemprop=step itemscope><b itemprop=name>Heat</b> <i itemprop=text>Boil.</i></p>",
     ],
