@@ -1,9 +1,10 @@
-"""Interrupt ingest, induce and restore, and check what the store holds afterwards.
+"""Interrupt ingest, induce, restore and migration, and check what the store holds afterwards.
 
 Run: python -m benchmarks.crashes
 """
 
 import json
+import lzma
 import os
 import random
 import shutil
@@ -11,6 +12,7 @@ import signal
 import sys
 from collections import Counter
 from collections.abc import Callable
+from contextlib import closing
 from itertools import cycle, islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
@@ -18,10 +20,14 @@ from tempfile import TemporaryDirectory
 from benchmarks.figures import markdown_table, write_section
 from benchmarks.interrupting import PHASES, Aim, Ending, run
 from kb import KBError, KnowledgeBase, NoStoreError
-from tests.helpers import EXAMPLES, wipe
+from kb.store.engine import Engine
+from kb.store.migrations import FORMAT
+from tests.helpers import EXAMPLES, ROOT, run_on_neo4j, wipe
 from tests.neo4j_server import Server, local
+from tests.test_neo4j import load_format_1
 
-JOBS = ("first ingest", "ingest", "induce", "restore")
+JOBS = ("first ingest", "ingest", "induce", "restore", "migration")
+_FORMAT_1 = ROOT / "tests" / "fixtures" / "formats" / "1-full" / "store.xz"
 _COPIES = 8  # of each example sequence, so that a write lasts long enough to aim at
 _PROMPT_SECONDS = 5
 
@@ -51,6 +57,7 @@ class Trial:
             "ingest": ["ingest", str(more)],
             "induce": ["induce", "--all"],
             "restore": ["restore", str(folder / "other.jsonl"), "--replace"],
+            "migration": ["scenarios"],
         }
         self._states: dict[str, dict[str, list[str] | None]] = {}
         self._seconds: dict[str, dict[str, float]] = {}
@@ -73,12 +80,12 @@ class Trial:
             most = self._earlier.stat().st_size * self._random.choice((0.05, 1.5))
             limit = self._random.randint(1000, int(most))
             ending = self._run(job, file_limit=limit)
-            if ending.code != 0:
+            if ending.code != 0 or (job == "migration" and self._stored_format() < FORMAT):
                 break
         asked = run(["scenarios", "--db", self._db], self._log, file_limit=limit)
         if job != "first ingest" and asked.code != 0:
             return f"fault: after {job}, while the disk was still full: {asked.output}"
-        return self._outcome(job, ending, codes=(1,))
+        return self._outcome(job, ending, codes=(0 if job == "migration" else 1,))
 
     def restart(self, job: str) -> str:
         def restart_server(pid: int) -> None:
@@ -106,7 +113,7 @@ class Trial:
     def _rehearse(self, job: str) -> None:
         if job not in self._states:
             self._reset(job)
-            absent = self._state()
+            absent = None if job == "migration" else self._state()  # a look would migrate it
             ending = self._run(job)
             assert ending.code == 0, ending.output
             self._states[job] = {"absent": absent, "whole": self._state()}
@@ -118,6 +125,7 @@ class Trial:
         if ending.code not in codes or "Traceback" in ending.output:
             return f"fault: {job} ended with {ending.code}: {ending.output}"
         try:
+            is_unmigrated = job == "migration" and self._stored_format() < FORMAT
             with KnowledgeBase(self._db) as kb:
                 if job != "first ingest" and not kb.before("drink the tea").events:
                     return f"fault: after {job}, the next question had no answer"
@@ -125,6 +133,8 @@ class Trial:
                 kb.add("afterwards", [["carry on"]])
         except KBError as error:
             return f"fault: after {job}: {error}"
+        if is_unmigrated and state == self._states[job]["whole"]:
+            return "absent"  # and the question has since done it
         allowed = ["whole"] if ending.code == 0 else ["whole", "absent"]
         found = (name for name in allowed if self._states[job][name] == state)
         return next(found, f"fault: {job} left the store in another state")
@@ -135,14 +145,26 @@ class Trial:
     def _reset(self, job: str) -> None:
         if self._server:
             wipe(self._server)
-            if job != "first ingest":
+            if job == "migration":
+                load_format_1(self._server)
+            elif job != "first ingest":
                 with KnowledgeBase(self._db) as kb:
                     kb.restore(self._folder / "earlier.jsonl")
             return
         for file in self._folder.glob("scripts.kb*"):
             file.unlink()
-        if job != "first ingest":
+        if job == "migration":
+            Path(self._db).write_bytes(lzma.decompress(_FORMAT_1.read_bytes()))
+        elif job != "first ingest":
             shutil.copy(self._earlier, self._db)
+
+    def _stored_format(self) -> int:
+        """The store's format, read without migrating it."""
+        query = "MATCH (m:Meta) RETURN m.format AS format"
+        if self._server:
+            return run_on_neo4j(self._server, query)[0]["format"]
+        with closing(Engine(Path(self._db), self._db, read_only=True)) as engine:
+            return engine.run(query)[0]["format"]
 
     def _state(self) -> list[str] | None:
         """Every node and relationship, or None if there is no store."""
@@ -184,8 +206,8 @@ def main() -> int:
             trial = Trial(Path(second), server)
             rows += [
                 _row("Neo4j", "SIGKILL", 20, trial.kill),
-                _row("Neo4j", "Ctrl-C", 12, trial.interrupt),
-                _row("Neo4j", "Server restart", 4, trial.restart),
+                _row("Neo4j", "Ctrl-C", 15, trial.interrupt),
+                _row("Neo4j", "Server restart", 5, trial.restart),
             ]
     header = ["Store", "Interruption", "Rounds", "Work whole", "Work absent", "Faults"]
     table = markdown_table(header, rows)

@@ -98,6 +98,7 @@ def _command(
         setattr(owner, name, marking)
 
     marked(Store, "write", "write", "end")
+    marked(Store, "_migrate", "write", "end")
     marked(EmbeddedDriver, "commit", "commit")
     marked(ServerDriver, "commit", "commit")
     with log.open("w") as file:

@@ -1,11 +1,12 @@
 """What others do to an embedded store's file: copies, direct edits, damage and limits."""
 
 import lzma
+import os
 import resource
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -86,6 +87,39 @@ def test_a_files_own_log_is_replayed_also_in_a_copy_of_both(path, tmp_path, kill
     for store in (path, tmp_path / "copy.kb"):
         with KnowledgeBase(store) as kb:
             assert names(kb) == ["killed", "tea"]
+
+
+def kill_an_owner_late_in_a_checkpoint(path):
+    """Tries until the kill comes while `.shadow` is whole, with its list after the last page."""
+
+    def is_shadow_whole():
+        with suppress(FileNotFoundError):
+            return os.path.getsize(f"{path}.shadow") % 4096
+
+    before = path.read_bytes()
+    steps = "UNWIND range(1, 3000) AS n CREATE (:Step {id: cast(n AS STRING)})"
+    command = [sys.executable, "-c", OWNER, path, RENAME, steps, "CHECKPOINT"]
+    for _ in range(20):
+        for file in path.parent.glob("scripts.kb*"):
+            file.unlink()
+        path.write_bytes(before)
+        with subprocess.Popen(command, stdin=subprocess.DEVNULL) as session:
+            while session.poll() is None and not is_shadow_whole():
+                pass
+            session.kill()
+        if is_shadow_whole():
+            return
+    pytest.fail("No kill came in time.")
+
+
+@pytest.mark.parametrize("is_overwritten", [False, True])
+def test_a_checkpoint_is_finished_only_on_its_own_file(path, tmp_path, is_overwritten):
+    shutil.copy(path, tmp_path / "backup")
+    kill_an_owner_late_in_a_checkpoint(path)
+    if is_overwritten:
+        shutil.copy(tmp_path / "backup", path)
+    with KnowledgeBase(path) as kb:
+        assert names(kb) == ["tea" if is_overwritten else "edited"]
 
 
 def test_the_log_of_a_format_1_store_is_replayed_before_it_is_migrated(path):

@@ -9,6 +9,7 @@ import logging
 import os
 import struct
 import time
+from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 from kb.store.files import logs_of
@@ -16,9 +17,13 @@ from kb.store.header import ID_BYTES, PAGE_BYTES, read_header
 
 log = logging.getLogger("kb")
 
-_LONGEST_CHECKPOINT_NS = 300 * 10**9
-# Every write of scriptkb starts by updating the third column of the first table, `Meta`.
+# Every write of scriptkb starts by setting the third column of the first table, `Meta`, to a new
+# random generation.
 _FIRST_RECORD_AT, _META_UPDATE = 58, struct.pack("<BQI", 32, 0, 2)
+_GENERATION = slice(107, 139)
+_SHADOW_HEADER = struct.Struct("<16xI4x16s")  # how many pages follow, and the id
+# How long a checkpoint may have run, at the most.
+_CHECKPOINT_SECONDS, _CHECKPOINT_BYTES_PER_SECOND = 3, 2 << 20
 
 
 def was_interrupted(path: Path) -> bool:
@@ -28,7 +33,7 @@ def was_interrupted(path: Path) -> bool:
 
 def has_foreign_log(path: Path) -> bool:
     """Whether the log was written for another file, or for another state of this one."""
-    active, frozen, shadow = logs_of(path)
+    active, frozen, _ = logs_of(path)
     records = [file for file in (frozen, active) if len(_start_of(file)) >= ID_BYTES]
     if not records or (header := read_header(path)) is None:
         return False
@@ -36,19 +41,28 @@ def has_foreign_log(path: Path) -> bool:
         return True
     if header.is_of_unfinished_write:
         return False
-    store, last = path.stat(), records[-1].stat()
-    if store.st_ctime_ns <= last.st_ctime_ns:
-        return False
-    if frozen not in records:
+    store = path.stat()
+    if all(store.st_ctime_ns > file.stat().st_ctime_ns for file in logs_of(path) if file.exists()):
+        if frozen in records:
+            return not _was_written_by_checkpoint(path, header.id)
         # A change of owner or place, unlike a copy over the store, reaches the log too.
-        were_both_moved = last.st_ctime_ns > last.st_mtime_ns
-        return not (were_both_moved and store.st_mtime_ns <= last.st_mtime_ns)
-    # A checkpoint writes new pages, then `.shadow`, and then copies that over the old pages.
-    if (first := _first_shadow_page(shadow, header.id)) and _has_page(path, *first):
-        return False
-    if _start_of(frozen)[_FIRST_RECORD_AT:].startswith(_META_UPDATE):
-        return True  # the old pages are whole, and that command never reported success
-    return not 0 <= store.st_mtime_ns - last.st_mtime_ns < _LONGEST_CHECKPOINT_NS
+        last = active.stat()
+        return not store.st_mtime_ns <= last.st_mtime_ns < last.st_ctime_ns
+    return False
+
+
+def _was_written_by_checkpoint(path: Path, id: bytes) -> bool:
+    """A checkpoint writes new pages, then `.shadow`, and then copies that over the old pages."""
+    _, frozen, shadow = logs_of(path)
+    if first := _first_shadow_page(shadow, id):
+        return _has_page(path, *first)
+    # The old pages are still whole, so setting the log aside can't damage the file.
+    if (start := _start_of(frozen))[_FIRST_RECORD_AT:].startswith(_META_UPDATE):
+        with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as pages:
+            return pages.find(start[_GENERATION]) >= 0
+    store = path.stat()
+    longest = _CHECKPOINT_SECONDS + store.st_size / _CHECKPOINT_BYTES_PER_SECOND
+    return 0 <= store.st_mtime - frozen.stat().st_ctime < longest
 
 
 def set_aside_logs(path: Path, name: str) -> None:
@@ -69,14 +83,14 @@ def _start_of(file: Path) -> bytes:
     if not file.exists():
         return b""
     with file.open("rb") as opened:
-        return opened.read(100)
+        return opened.read(PAGE_BYTES)
 
 
 def _first_shadow_page(shadow: Path, id: bytes) -> tuple[int, bytes] | None:
     """The number and content of the page that the checkpoint copies first, if it got that far."""
-    if not (start := _start_of(shadow)).startswith(id):
+    pages, own_id = _SHADOW_HEADER.unpack_from(_start_of(shadow).ljust(PAGE_BYTES))
+    if own_id != id:
         return None
-    pages = int.from_bytes(start[ID_BYTES : ID_BYTES + 4], "little")
     with shadow.open("rb") as file:
         # After the pages come their count, and then a file number and a page number for each.
         number = os.pread(file.fileno(), 4, (pages + 1) * PAGE_BYTES + 12)
