@@ -18,9 +18,9 @@ def logs_of(path: Path) -> list[Path]:
 def state_of(path: Path) -> tuple[int, ...]:
     """Numbers that change whenever anyone writes to the store or its log, or replaces either."""
     found = [os.stat(path)]
-    for log in LOG_SUFFIXES:
+    if os.access(log := f"{path}.wal", os.F_OK):  # every read asks, and a failed stat costs more
         with suppress(FileNotFoundError):
-            found.append(os.stat(f"{path}{log}"))
+            found.append(os.stat(log))
     return tuple(n for s in found for n in (s.st_ino, s.st_size, s.st_mtime_ns, s.st_ctime_ns))
 
 

@@ -38,9 +38,13 @@ class Header:
 
 
 def read_header(path: Path) -> Header | None:
-    """The file's header, or None if it has none in the layout that we know."""
     with path.open("rb") as file:
-        start = file.read(_LAYOUT.size).ljust(_LAYOUT.size, b"\0")
+        return parse_header(file.read(_LAYOUT.size))
+
+
+def parse_header(page: bytes) -> Header | None:
+    """The header in a file's first page, or None if it has none in the layout that we know."""
+    start = page[: _LAYOUT.size].ljust(_LAYOUT.size, b"\0")
     signature, first, length, id, version, pages = _LAYOUT.unpack(start)
     if (signature, version) != (ENGINE_SIGNATURE, _KNOWN_VERSION):
         return None

@@ -13,7 +13,7 @@ from mmap import ACCESS_READ, mmap
 from pathlib import Path
 
 from kb.store.files import logs_of
-from kb.store.header import ID_BYTES, PAGE_BYTES, read_header
+from kb.store.header import ID_BYTES, PAGE_BYTES, parse_header, read_header
 
 log = logging.getLogger("kb")
 
@@ -34,10 +34,10 @@ def was_interrupted(path: Path) -> bool:
 def has_foreign_log(path: Path) -> bool:
     """Whether the log was written for another file, or for another state of this one."""
     active, frozen, _ = logs_of(path)
-    records = [file for file in (frozen, active) if len(_start_of(file)) >= ID_BYTES]
+    records = [file for file in (frozen, active) if len(_page(file, 0)) >= ID_BYTES]
     if not records or (header := read_header(path)) is None:
         return False
-    if any(not _start_of(file).startswith(header.id) for file in records):
+    if any(not _page(file, 0).startswith(header.id) for file in records):
         return True
     if header.is_of_unfinished_write:
         return False
@@ -54,15 +54,19 @@ def has_foreign_log(path: Path) -> bool:
 def _was_written_by_checkpoint(path: Path, id: bytes) -> bool:
     """A checkpoint writes new pages, then `.shadow`, and then copies that over the old pages."""
     _, frozen, shadow = logs_of(path)
-    if first := _first_shadow_page(shadow, id):
-        return _has_page(path, *first)
+    store, start = path.stat(), _page(frozen, 0)
+    longest = _CHECKPOINT_SECONDS + store.st_size / _CHECKPOINT_BYTES_PER_SECOND
+    is_soon_after = 0 <= store.st_mtime - frozen.stat().st_ctime < longest
+    if numbers := _shadowed_pages(shadow, id):
+        has_first = _page(path, numbers[0]) == _page(shadow, 1)
+        header = parse_header(_page(shadow, numbers.index(0) + 1)) if 0 in numbers else None
+        unshadowed = set(range(header.fewest_pages if header else 0)).difference(numbers)
+        return is_soon_after and has_first and bool(_page(path, max(unshadowed, default=0)))
     # The old pages are still whole, so setting the log aside can't damage the file.
-    if (start := _start_of(frozen))[_FIRST_RECORD_AT:].startswith(_META_UPDATE):
+    if start[_FIRST_RECORD_AT:].startswith(_META_UPDATE):
         with path.open("rb") as file, mmap(file.fileno(), 0, access=ACCESS_READ) as pages:
             return pages.find(start[_GENERATION]) >= 0
-    store = path.stat()
-    longest = _CHECKPOINT_SECONDS + store.st_size / _CHECKPOINT_BYTES_PER_SECOND
-    return 0 <= store.st_mtime - frozen.stat().st_ctime < longest
+    return is_soon_after
 
 
 def set_aside_logs(path: Path, name: str) -> None:
@@ -79,25 +83,20 @@ def set_aside_logs(path: Path, name: str) -> None:
     )
 
 
-def _start_of(file: Path) -> bytes:
+def _page(file: Path, number: int) -> bytes:
+    """A page's bytes, or as many of them as the file has."""
     if not file.exists():
         return b""
     with file.open("rb") as opened:
-        return opened.read(PAGE_BYTES)
+        return os.pread(opened.fileno(), PAGE_BYTES, number * PAGE_BYTES)
 
 
-def _first_shadow_page(shadow: Path, id: bytes) -> tuple[int, bytes] | None:
-    """The number and content of the page that the checkpoint copies first, if it got that far."""
-    pages, own_id = _SHADOW_HEADER.unpack_from(_start_of(shadow).ljust(PAGE_BYTES))
+def _shadowed_pages(shadow: Path, id: bytes) -> list[int]:
+    """The numbers of the pages that the checkpoint copies, in order, if it got that far."""
+    count, own_id = _SHADOW_HEADER.unpack_from(_page(shadow, 0).ljust(PAGE_BYTES))
     if own_id != id:
-        return None
+        return []
     with shadow.open("rb") as file:
         # After the pages come their count, and then a file number and a page number for each.
-        number = os.pread(file.fileno(), 4, (pages + 1) * PAGE_BYTES + 12)
-        content = os.pread(file.fileno(), PAGE_BYTES, PAGE_BYTES)
-    return (int.from_bytes(number, "little"), content) if number else None
-
-
-def _has_page(path: Path, number: int, content: bytes) -> bool:
-    with path.open("rb") as file:
-        return os.pread(file.fileno(), PAGE_BYTES, number * PAGE_BYTES) == content
+        listed = os.pread(file.fileno(), 8 * count, (count + 1) * PAGE_BYTES + 8)
+    return [n for (n,) in struct.iter_unpack("<4xI", listed)] if len(listed) == 8 * count else []
