@@ -31,7 +31,8 @@ def test_a_script_is_read_with_its_labels(tmp_path):
 
 @pytest.mark.parametrize("file", FILES, ids=lambda file: file.stem)
 def test_every_file_is_well_formed(file):
-    assert (found := read_scripts(file))
+    found = read_scripts(file)
+    assert found
     for script in found:
         steps = [step for steps in (*script.sequences, script.story) for step in steps]
         assert len(set(script.sequences)) >= 8, script.name
