@@ -40,6 +40,7 @@ lint: .venv/.dev
 	cp -r distillation build/typed
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache \
 		kb distillation
+	cd build/typed && ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache
 
 neo4j: install
 	$(BIN)/python -m tests.neo4j_server

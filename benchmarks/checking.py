@@ -13,7 +13,7 @@ from benchmarks.figures import markdown_table, write_section
 from benchmarks.folds import induce_folds, temporary_store
 from kb.evaluation.cases import FOLDS, generator
 from kb.evaluation.held_out import Trial
-from kb.results.steps import Problem
+from kb.questions.checking import Problem
 
 _COMMON = 0.8
 _KINDS = ("misordered", "missing", "unexpected")

@@ -11,11 +11,11 @@ from dataclasses import replace
 from benchmarks.corpora import descript, descript_gold
 from benchmarks.figures import markdown_table, write_section
 from benchmarks.quality import default_system
-from kb.evaluation.bootstrap import overall
-from kb.evaluation.figures import FIGURES
+from kb.embedding.encoder import load_encoder
+from kb.english.wording import wording
+from kb.evaluation.metrics import FIGURES
+from kb.evaluation.report import overall
 from kb.settings import ENGLISH_ENCODERS, FULL_ENCODER
-from kb.text.encoder import load_encoder
-from kb.text.wording import wording
 
 _FIGURES = "b_cubed", "precedes_f1", "order_accuracy"
 

@@ -17,14 +17,14 @@ from benchmarks import corpora
 from benchmarks.figures import markdown_table, write_section
 from kb import KnowledgeBase
 from kb.arrays import Array
+from kb.embedding.encoder import load_encoder
+from kb.english.wording import wording
 from kb.evaluation import held_out, metrics
-from kb.evaluation.bootstrap import resampled
 from kb.evaluation.cases import Case, generator
-from kb.evaluation.figures import FIGURES, Counts
+from kb.evaluation.metrics import FIGURES, Counts
+from kb.evaluation.report import resampled
 from kb.loaders.partial_orders import read_orders
 from kb.results.evaluation import Estimate
-from kb.text.encoder import load_encoder
-from kb.text.wording import wording
 
 _SEQUENCE_COUNTS = (0, 1, 3, 10)
 _ASKED_SEQUENCES = 8

@@ -21,8 +21,8 @@ from benchmarks.generated import reworded
 from benchmarks.speed import SCRATCH, descript_files, empty_neo4j
 from benchmarks.timing import KB, call, machine, main_job, process
 from kb import KnowledgeBase
-from kb.api.base import QUESTIONS
-from kb.text import memory
+from kb.embedding import encoder
+from kb.knowledge_base import QUESTIONS
 from tests.helpers import BUS, EXAMPLES
 from tests.serving import serving
 from tests.test_interfaces import ASKED, command_words
@@ -75,7 +75,7 @@ def through_mcp(db: object, scenario: str) -> Timings:
 
 def table(title: str, files: Path, db: object, scenario: str) -> str:
     built = main_job(files, db)
-    memory._recent.clear()  # the servers below start with no embeddings either
+    encoder._recent.clear()  # the servers below start with no embeddings either
     with KnowledgeBase(str(db)) as kb:
         python = milliseconds(lambda op, request: getattr(kb, op)(**request), scenario)
     with serving(db) as client:

@@ -1,4 +1,4 @@
-"""Fits the weights in kb/reasoning/prediction.py, on the development scenarios only.
+"""Fits the weights in kb/questions/prediction.py, on the development scenarios only.
 
 Run: python -m benchmarks.prediction_weights
 """
@@ -14,22 +14,23 @@ from benchmarks.folds import induce_folds, temporary_store
 from kb.arrays import Array, Floats, softmax
 from kb.evaluation.cases import FOLDS
 from kb.evaluation.held_out import Trial
-from kb.reasoning.habits import habits_of
-from kb.reasoning.prediction import GAP_WEIGHTS, NEXT_WEIGHTS, Gap, Weights
-from kb.reasoning.telling import read_steps
+from kb.matching.steps import read_steps
+from kb.questions.prediction import GAP_WEIGHTS, NEXT_WEIGHTS, Gap, Weights
+from kb.questions.statistics import SequenceStatistics
+from kb.store import graphs
 
 Example = tuple[Floats, Array]  # the clues of each candidate, and which candidates are right
 
 
 def examples(trial: Trial, clues: Weights, open_ended: bool) -> Iterator[Example]:
     """One for each labelled step, and when predicting onwards one for the end."""
-    habits = habits_of(trial.kb._locate(trial.case.name, None, [])[0])
-    gold = np.array([*(trial.gold_of[e.id] for e in habits.knowledge.events), "end"], object)
+    stats = graphs.named(trial.kb._store, trial.case.name).derived(SequenceStatistics)
+    gold = np.array([*(trial.gold_of[e.id] for e in stats.events), "end"], object)
     for key, labels in trial.held_out.labels.items():
         steps = list(trial.held_out.sequences[key])
         for at, label in enumerate([*labels, "end"] if open_ended else labels):
             given = steps[:at] if open_ended else steps[:at] + steps[at + 1 :]
-            gap = Gap(habits, read_steps(habits, given), at, open_ended)
+            gap = Gap(stats, read_steps(stats.matcher, given), at, open_ended)
             allowed = ~gap.ruled_out()
             if label is not None and (right := gold[allowed] == label).any():
                 yield np.array([clue(gap) for clue in clues]).T[allowed], right

@@ -29,7 +29,7 @@ from kb.evaluation.cases import Case
 from kb.evaluation.induced import events_of_steps, majority_labels
 from kb.prose import pair_rankers
 from kb.prose.stories import story_clauses
-from kb.results.contents import ScriptGraph
+from kb.results.contents import ShownGraph
 from kb.sequences import content_id
 
 DEVELOPMENT = ["bath", "bus", "cake", "library"]
@@ -68,7 +68,7 @@ def read_story(file: Path) -> Story:
     return Story(sentences, dict(sorted(labels.items())))
 
 
-def order_f1(graph: ScriptGraph, case: Case, stories: list[Story]) -> float:
+def order_f1(graph: ShownGraph, case: Case, stories: list[Story]) -> float:
     """The graph's closure against the order in which stories tell the common gold events."""
     told = [tuple(story.labels.values()) for story in stories]
     common, gold_of = metrics.common_events(told), majority_labels(graph, case, case.labels)

@@ -26,9 +26,10 @@ from benchmarks.corpora import data_folder, descript
 from benchmarks.figures import markdown_table, write_section
 from benchmarks.timing import KB, Run, call, machine, main_job, median, peer, process
 from kb import KnowledgeBase
-from kb.induction.pipeline import induce_script
-from kb.induction.script import Task
-from kb.text.encoder import load_encoder
+from kb.embedding.encoder import load_encoder
+from kb.graph import Scenario
+from kb.induction.pipeline import induce_graph
+from kb.induction.task import Task
 from tests.helpers import wipe
 from tests.neo4j_server import neo4j_server
 from tests.serving import serving
@@ -94,10 +95,10 @@ def whole_corpus() -> Comparison:
 
 
 def induction() -> Comparison:
-    task = Task("s", descript()[SCENARIO].sequences)
+    task = Task(Scenario("s", "s"), descript()[SCENARIO].sequences)
     with threadpool_limits(1):
-        task = replace(task, embedded=induce_script(task).model.space.exemplars)
-        ours = median(lambda: call(lambda: induce_script(task)))
+        task = replace(task, embedded=induce_graph(task).index.space.exemplars)
+        ours = median(lambda: call(lambda: induce_graph(task)))
     texts = sorted({step for steps in task.sequences.values() for step in steps})
     vectors = load_encoder().embed(texts).vectors
     given = {

@@ -10,11 +10,10 @@ from collections.abc import Iterator
 
 from benchmarks import corpora
 from benchmarks.figures import markdown_table, write_section
-from kb.evaluation.bootstrap import overall
 from kb.evaluation.cases import Case
 from kb.evaluation.experiment import run
-from kb.evaluation.figures import FIGURES, Counts
-from kb.evaluation.report import scores
+from kb.evaluation.metrics import FIGURES, Counts
+from kb.evaluation.report import overall, scores
 from kb.results.evaluation import SystemScore
 from kb.settings import Settings
 

@@ -9,7 +9,7 @@ from kb.cli.app import SHARE, Db, Json, app, knowledge_base
 from kb.cli.output import count, emit, show, text
 
 if TYPE_CHECKING:
-    from kb.results.backup import Copied
+    from kb.results.reports import Copied
 
 DumpFile = Annotated[
     Path, typer.Argument(help="The dump. A name that ends in .gz means gzip.", metavar="FILE")

@@ -20,7 +20,7 @@ from kb.cli.output import count, emit, note, progress, show, table, text
 from kb.settings import METHODS, RANKERS
 
 if TYPE_CHECKING:
-    from kb.results.contents import Induced, Removed, Renamed
+    from kb.results.reports import Induced, Removed, Renamed
 
 
 @app.command(rich_help_panel=BUILD)

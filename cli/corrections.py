@@ -10,7 +10,7 @@ from kb.cli.app import BUILD, Db, Json, Phrase, ScenarioName, app, knowledge_bas
 from kb.cli.output import count, emit, note, show, table, text
 
 if TYPE_CHECKING:
-    from kb.results.corrections import Corrected, Corrections
+    from kb.results.reports import Corrected, Corrections
 
 correct = typer.Typer(no_args_is_help=True)
 app.add_typer(

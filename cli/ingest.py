@@ -9,10 +9,10 @@ import typer
 from kb.cli.app import BUILD, Db, Json, app, knowledge_base
 from kb.cli.output import count, emit, note, progress, show, text
 from kb.loaders import FORMATS
+from kb.loaders.source import ReadOptions
 
 if TYPE_CHECKING:
-    from kb.loaders import ReadOptions
-    from kb.results.ingestion import Ingested, IngestPreview
+    from kb.results.reports import Ingested, IngestPreview
 
 _MOST_NOTES = 40
 _MOST_SHOWN = 8  # scenarios of a file, and steps of a sequence

@@ -15,10 +15,11 @@ from kb.cli.remarks import (
     stale_note,
     unseen_notes,
 )
-from kb.text.wording import wording
+from kb.english.wording import wording
 
 if TYPE_CHECKING:
-    from kb.results.order import Explanation, Matches, Neighbours, Order, Same
+    from kb.questions.events import Matches, Neighbours
+    from kb.questions.pairs import Explanation, Order, Same
 
 PairView = Callable[[Any, str, str], None]
 _MOST_WITNESSES = 8

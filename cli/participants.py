@@ -11,7 +11,7 @@ from kb.cli.output import emit, show, table, text
 from kb.cli.remarks import heading, match_notes, origin_notes, quoted
 
 if TYPE_CHECKING:
-    from kb.results.participants import Participants
+    from kb.questions.events import Participants
 
 
 @app.command(rich_help_panel=ASK)

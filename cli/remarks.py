@@ -10,8 +10,8 @@ from kb.cli.output import note, text
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from kb.results.events import Answer, Event, Match
-    from kb.results.order import PairAnswer
+    from kb.graph import Event
+    from kb.results.answers import Answer, Match, PairAnswer
 
 
 def quoted(phrase: str) -> str:

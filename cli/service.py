@@ -38,8 +38,8 @@ def serve(
 
     Example: kb serve --port 8000
     """
-    from kb.service import running
     from kb.service.access import Access
+    from kb.service.app import serve as listen_and_serve
 
     names = tuple(allow_host or ())
     access = Access(
@@ -49,7 +49,7 @@ def serve(
     def announce(url: str) -> None:
         emit({"url": url}, as_json, _serving)
 
-    running.serve(address(db), access, port, announce)
+    listen_and_serve(address(db), access, port, announce)
 
 
 def _serving(started: dict[str, str]) -> None:

@@ -14,8 +14,8 @@ if TYPE_CHECKING:
     from rich.table import Table
     from rich.text import Text
 
-    from kb.results import steps as results
-    from kb.results.events import Event
+    import kb as results
+    from kb.graph import Event
 
 _WORTH_SHOWING = 0.02
 _COLOURS = {"misordered": "yellow", "missing": "cyan", "unexpected": "red"}

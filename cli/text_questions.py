@@ -14,7 +14,8 @@ from kb.cli.remarks import heading, origin_notes, stale_note
 from kb.errors import InputError
 
 if TYPE_CHECKING:
-    from kb.results.text import Detection, StoryReading
+    from kb.questions.locating import Detection
+    from kb.questions.stories import StoryReading
 
 StoryText = Annotated[
     str | None, typer.Argument(help="The text, or - for standard input.", metavar="[TEXT]")
@@ -61,7 +62,7 @@ def read(
 
 
 def _given(story: str | None, file: Path | None) -> str:
-    from kb.text.story import MAX_TEXT_CHARACTERS
+    from kb.matching.stories import MAX_TEXT_CHARACTERS
 
     if (story is None) == (file is None):
         raise typer.BadParameter("Give one of TEXT, - for standard input, and --file.")

@@ -6,14 +6,15 @@ from rich.text import Text
 
 from kb.cli.output import count, show, table, text
 from kb.cli.remarks import stale_note
-from kb.results.contents import EventWithSteps, Link, ScriptGraph
-from kb.text.wording import gist, wording
+from kb.english.wording import without_fillers, wording
+from kb.graph import Link
+from kb.results.contents import EventWithSteps, ShownGraph
 
 _RARE = 0.1
 _TRACK = 13
 
 
-def timeline(graph: ScriptGraph, everything: bool) -> None:
+def timeline(graph: ShownGraph, everything: bool) -> None:
     events = [event for event in graph.events if everything or event.frequency >= _RARE]
     events = events or graph.events
     numbers = {event.id: number for number, event in enumerate(events, 1)}
@@ -49,7 +50,7 @@ def _track(event: EventWithSteps) -> Text:
     return text("─" * place, "dim") + mark + text("─" * (_TRACK - 1 - place), "dim")
 
 
-def _remarks(graph: ScriptGraph, event: EventWithSteps, numbers: dict[str, int]) -> list[str]:
+def _remarks(graph: ShownGraph, event: EventWithSteps, numbers: dict[str, int]) -> list[str]:
     def partners(links: list[Link]) -> str:
         others = [link.target for link in links if link.source == event.id]
         others += [link.source for link in links if link.target == event.id]
@@ -68,6 +69,6 @@ def _other_wordings(event: EventWithSteps) -> str:
     by_gist: dict[str, str] = {}
     for said in sorted(uses, key=lambda said: (-uses[said], len(said), said)):
         if len(said) <= 32:
-            by_gist.setdefault(gist(said), said)
-    by_gist.pop(gist(wording(event.label)), None)
+            by_gist.setdefault(without_fillers(said), said)
+    by_gist.pop(without_fillers(wording(event.label)), None)
     return "; ".join(list(by_gist.values())[:2])

@@ -12,7 +12,7 @@ from kb.cli.output import count, emit, note, print_json, progress, show, text
 from kb.settings import DEFAULT_ENCODER
 
 if TYPE_CHECKING:
-    from kb.results.training import Trained, Untrained
+    from kb.results.reports import Trained, Untrained
 
 
 @app.command(rich_help_panel=BUILD)

@@ -9,8 +9,8 @@ from typing import Any
 import torch
 
 from distillation.student import MOST_TOKENS, WIDTH, Student
-from kb.text.encoder_files import DISTILLED_NETWORK
-from kb.text.quantisation import quantise
+from kb.embedding.files import DISTILLED_NETWORK
+from kb.embedding.quantisation import quantise
 
 
 def main(weights: str) -> None:

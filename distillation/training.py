@@ -21,7 +21,7 @@ from transformers import AutoModel, AutoTokenizer
 from distillation.phrases import Writer
 from distillation.student import MOST_TOKENS, Student
 from kb.arrays import Ints
-from kb.text.wording import gist, wording
+from kb.english.wording import without_fillers, wording
 
 _WRITERS = 16
 _TOKENS_PER_BATCH = 24_576
@@ -36,7 +36,7 @@ def written(teacher: str, wordnet: Path, count: int, seed: int) -> dict[int, Int
     tokenizer.no_padding()
     by_length = defaultdict(list)
     for phrase in islice(Writer(wordnet, sorted(tokenizer.get_vocab())).phrases(seed), count):
-        if ids := tokenizer.encode(gist(wording(phrase))).ids[1:-1][:MOST_TOKENS]:
+        if ids := tokenizer.encode(without_fillers(wording(phrase))).ids[1:-1][:MOST_TOKENS]:
             by_length[len(ids)].append(ids)
     return {length: np.array(rows, np.int32) for length, rows in by_length.items()}
 

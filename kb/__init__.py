@@ -1,18 +1,44 @@
-"""scriptkb learns how everyday activities go and answers questions about them."""
+"""scriptkb learns how everyday activities go and answers questions about them.
 
-from importlib import import_module
+`from kb import …` offers `KnowledgeBase`, and the types of its results and errors.
+"""
+
+import sys
 from pkgutil import extend_path
 from typing import TYPE_CHECKING, Any
 
 # `cli`, `cypher` and `loaders` stand beside this folder in a checkout, and in it once installed.
 __path__ = extend_path(__path__, __name__)
 
+_PUBLIC = "kb.knowledge_base", "kb.errors", "kb.graph", "kb.results.", "kb.questions."
+
 if TYPE_CHECKING:
-    from kb.public import *  # noqa: F403
+    # ruff: noqa: F403
+    from kb.errors import *
+    from kb.graph import *
+    from kb.knowledge_base import KnowledgeBase as KnowledgeBase
+    from kb.questions.ask import *
+    from kb.questions.checking import *
+    from kb.questions.courses import *
+    from kb.questions.events import *
+    from kb.questions.locating import *
+    from kb.questions.pairs import *
+    from kb.questions.sorting import *
+    from kb.questions.steps import *
+    from kb.questions.stories import *
+    from kb.results.answers import *
+    from kb.results.contents import *
+    from kb.results.evaluation import *
+    from kb.results.reports import *
 else:
 
     def __getattr__(name: str) -> Any:
-        """The library loads on first use, which keeps `kb --help` quick."""
+        """Load the library on first use, which keeps `kb --help` quick."""
         if name[0].isupper():
-            return getattr(import_module("kb.public"), name)
+            import kb.knowledge_base  # noqa: F401
+
+            for module in sorted(each for each in list(sys.modules) if each.startswith(_PUBLIC)):
+                found = getattr(sys.modules[module], name, None)
+                if getattr(found, "__module__", None) == module:
+                    return found
         raise AttributeError(f"module 'kb' has no attribute {name!r}")

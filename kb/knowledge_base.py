@@ -1,38 +1,74 @@
 """The library's one entry point."""
 
-from kb.api.backup import Backup
-from kb.api.batching import Batching
-from kb.api.browsing import Browsing
-from kb.api.correcting import Correcting
-from kb.api.evaluating import Evaluating
-from kb.api.exporting import Exporting
-from kb.api.inducing import Inducing
-from kb.api.ingesting import Ingesting
-from kb.api.order_questions import OrderQuestions
-from kb.api.participant_questions import ParticipantQuestions
-from kb.api.step_questions import StepQuestions
-from kb.api.text_questions import TextQuestions
-from kb.api.tidying import Tidying
-from kb.api.training import Training
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import wraps
+from os import PathLike
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
+
+from kb.errors import InputError
+from kb.export import writer_of
+from kb.jobs import correcting, inducing, ingesting, training
+from kb.jobs.inducing import Progress
+from kb.loaders.source import ReadOptions
+from kb.matching.stories import Story
+from kb.questions import ask, batch, browsing, checking, courses, events, pairs, sorting, stories
+from kb.questions import steps as step_lists
+from kb.questions.ask import Asked
+from kb.questions.checking import Checked
+from kb.questions.courses import Sample, Typical
+from kb.questions.events import Matches, Neighbours, Participants
+from kb.questions.locating import Detection, candidates, detect, locate
+from kb.questions.pairs import Between, Explanation, Order, Same
+from kb.questions.sorting import SortedSteps
+from kb.questions.steps import Choice, MissingEvents, NextEvents, locating_phrases
+from kb.questions.stories import StoryReading
+from kb.results.contents import ClosedGraph, Exported, Rows, Scenarios, Sequences, ShownGraph
+from kb.results.evaluation import Evaluation
+from kb.results.reports import (
+    Copied,
+    Corrected,
+    Corrections,
+    Induced,
+    Ingested,
+    IngestPreview,
+    MinedPair,
+    Removed,
+    Renamed,
+    Trained,
+    Untrained,
+)
+from kb.settings import DEFAULT_ENCODER
+from kb.store import backup, graphs, scenarios
+from kb.store.store import Store
+
+Arguments = ParamSpec("Arguments")
+Result = TypeVar("Result")
+Method = Callable[Concatenate["KnowledgeBase", Arguments], Result]
+File = str | PathLike[str]
+
+QUESTIONS: dict[str, Callable[..., Any]] = {}  # what batch, HTTP and MCP offer, by name
 
 
-class KnowledgeBase(
-    TextQuestions,
-    StepQuestions,
-    ParticipantQuestions,
-    OrderQuestions,
-    Correcting,
-    Evaluating,
-    Exporting,
-    Backup,
-    Training,
-    Ingesting,
-    Tidying,
-    Inducing,
-    Browsing,
-    Batching,
-):
-    """Scripts learnt from step lists, in an embedded store or in Neo4j.
+def reads(method: Method[Arguments, Result]) -> Method[Arguments, Result]:
+    """Make a method see one state of the store."""
+
+    @wraps(method)
+    def reading(
+        self: "KnowledgeBase", /, *args: Arguments.args, **kwargs: Arguments.kwargs
+    ) -> Result:
+        return self._store.read(lambda: method(self, *args, **kwargs))
+
+    return reading
+
+
+def question(method: Method[Arguments, Result]) -> Method[Arguments, Result]:
+    """Offer a method that `reads` in every interface, described by its docstring."""
+    QUESTIONS[method.__name__] = method
+    return reads(method)
+
+
+class KnowledgeBase:
+    """A knowledge base holds scripts learnt from step lists, in an embedded store or in Neo4j.
 
     >>> kb = KnowledgeBase("scripts.kb")  # doctest: +SKIP
     >>> kb.ingest("examples")  # doctest: +SKIP
@@ -41,4 +77,686 @@ class KnowledgeBase(
 
     Nothing is opened before the first call. Threads may share an instance, and it sees what other
     processes store.
+
+    Args:
+        db: A file or a Neo4j address. Default: KB_DB, or else scripts.kb.
     """
+
+    def __init__(self, db: File | None = None) -> None:
+        self._store = Store(db)
+
+    def close(self) -> None:
+        """Close the connection. A later call opens it again."""
+        self._store.close()
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exception: object) -> None:
+        self.close()
+
+    # Building
+
+    def ingest(
+        self,
+        *paths: File,
+        scenario: str | None = None,
+        replace: bool = False,
+        yes: bool = False,
+        **options: Unpack[ReadOptions],
+    ) -> Ingested:
+        """Add the sequences in files, all of them or none.
+
+        Args:
+            paths: Files, folders, or "-" for standard input.
+            scenario: A name that overrides those in the files.
+            replace: Also remove what these files held before and no longer do.
+            yes: Let `replace` delete a scenario that has corrections.
+            options: What a file doesn't say itself. `kb.loaders.ReadOptions` lists them.
+        """
+        return ingesting.ingest(self._store, paths, scenario, replace, yes, options)
+
+    def preview(
+        self,
+        *paths: File,
+        scenario: str | None = None,
+        replace: bool = False,
+        **options: Unpack[ReadOptions],
+    ) -> IngestPreview:
+        """Say how `ingest` would understand files, and store nothing.
+
+        Args:
+            paths: Files, folders, or "-" for standard input.
+            scenario: A name that overrides those in the files.
+            replace: Also list what would be removed. Only then is the store opened.
+            options: What a file doesn't say itself, as for `ingest`.
+        """
+        return ingesting.preview(self._store, paths, scenario, replace, options)
+
+    def add(self, scenario: str, steps: Iterable[Iterable[str]] | dict[str, list[str]]) -> Ingested:
+        """Add sequences from memory.
+
+        Args:
+            scenario: The scenario's name.
+            steps: A list of steps for each sequence, or such lists by key.
+        """
+        return ingesting.add(self._store, scenario, steps)
+
+    def induce(
+        self,
+        *names: str,
+        all: bool = False,
+        method: str | None = None,
+        ranker: str | None = None,
+        granularity: float | None = None,
+        encoder: str | None = None,
+        scheduler: str | None = None,
+        progress: Progress | None = None,
+    ) -> Induced:
+        """Align sequences into script graphs, and store them.
+
+        A scenario keeps the settings that are not given. If its encoder is missing, the other
+        scenarios are stored before the error is raised.
+
+        Args:
+            names: The scenarios to induce. Default: the stale ones.
+            all: Induce every scenario.
+            method: How steps are grouped into events: a name in `kb.settings.METHODS`.
+            ranker: How wordings are ordered: a name in `kb.settings.RANKERS`.
+            granularity: From -1 for coarser events to 1 for finer ones.
+            encoder: An ONNX sentence encoder, by its hub name or its folder.
+            scheduler: The address of a Dask cluster to run on.
+            progress: A function that is told how many scenarios are done, and of how many.
+        """
+        settings = {
+            "method": method,
+            "ranker": ranker,
+            "granularity": granularity,
+            "encoder": encoder,
+        }
+        return inducing.induce(self._store, names, all, settings, scheduler, progress)
+
+    def remove(self, scenario: str, keys: list[str] | None = None) -> Removed:
+        """Remove a scenario, or some of its sequences.
+
+        Args:
+            scenario: The scenario's name.
+            keys: The keys or ids of the only sequences to remove.
+        """
+        return ingesting.remove(self._store, scenario, keys)
+
+    def rename(self, scenario: str, name: str, merge: bool = False) -> Renamed:
+        """Give a scenario another name. Its graph and all ids stay.
+
+        Args:
+            scenario: Its present name.
+            name: Its new name.
+            merge: If a scenario has that name, move the sequences and corrections there.
+        """
+        return ingesting.rename(self._store, scenario, name, merge)
+
+    def train(
+        self,
+        pairs: Iterable[File] = (),
+        orders: Iterable[File] = (),
+        encoder: str = DEFAULT_ENCODER,
+        progress: Progress = lambda done, total: None,
+    ) -> Trained:
+        """Learn the general ranker from all that the store holds, and keep it there.
+
+        Args:
+            pairs: Files of happens-before pairs. The store keeps them for later training.
+            orders: Files of partial orders, which it keeps too.
+            encoder: The encoder to learn on.
+            progress: A function that is told how many rounds are done, and of how many.
+        """
+        return training.train(self._store, pairs, orders, encoder, progress)
+
+    def untrain(self) -> Untrained:
+        """Remove the general ranker, and the pairs and partial orders that were given for it."""
+        return training.untrain(self._store)
+
+    def mine(self, *paths: File) -> Iterator[MinedPair]:
+        """Stream happens-before pairs out of running text. The store is not used.
+
+        Args:
+            paths: Text files and folders.
+        """
+        from kb.loaders.stories import passages
+        from kb.prose.mining import mine
+
+        return mine(passages(paths))
+
+    # Correcting
+
+    def merge(self, scenario: str, first: str, second: str) -> Corrected:
+        """Make two events one.
+
+        Args:
+            scenario: The scenario's name.
+            first: One event, by its label, its id or a phrase that surely means it.
+            second: The other event.
+        """
+        return correcting.correct(self._store, scenario, lambda edit: edit.merge(first, second))
+
+    def move(self, scenario: str, steps: list[str], to: str) -> Corrected:
+        """Move steps to an event.
+
+        Args:
+            scenario: The scenario's name.
+            steps: Each a text, for every step in those words, or one step's id.
+            to: The event that they belong to.
+        """
+        return correcting.correct(self._store, scenario, lambda edit: edit.move(steps, to))
+
+    def split(self, scenario: str, steps: list[str]) -> Corrected:
+        """Make steps an event of their own.
+
+        Args:
+            scenario: The scenario's name.
+            steps: Each a text, for every step in those words, or one step's id.
+        """
+        return correcting.correct(self._store, scenario, lambda edit: edit.split(steps))
+
+    def relabel(self, scenario: str, event: str, label: str) -> Corrected:
+        """Give an event another label.
+
+        Args:
+            scenario: The scenario's name.
+            event: Its label, its id or a phrase that surely means it.
+            label: Its new label.
+        """
+        return correcting.correct(self._store, scenario, lambda edit: edit.relabel(event, label))
+
+    def assert_order(self, scenario: str, first: str, second: str) -> Corrected:
+        """State that one event comes before another, whatever the sequences say.
+
+        Args:
+            scenario: The scenario's name.
+            first: One event, by its label, its id or a phrase that surely means it.
+            second: The other event.
+        """
+        return correcting.correct(
+            self._store, scenario, lambda edit: edit.assert_order(first, second)
+        )
+
+    def forbid_order(self, scenario: str, first: str, second: str) -> Corrected:
+        """Keep the graph from putting one event before another.
+
+        Args:
+            scenario: The scenario's name.
+            first: One event, by its label, its id or a phrase that surely means it.
+            second: The other event.
+        """
+        return correcting.correct(
+            self._store, scenario, lambda edit: edit.forbid_order(first, second)
+        )
+
+    def undo(self, scenario: str, number: int | None = None) -> Corrected:
+        """Take back a correction.
+
+        Args:
+            scenario: The scenario's name.
+            number: The correction's number. Default: the last.
+        """
+        return correcting.undo(self._store, scenario, number)
+
+    # Browsing
+
+    @reads
+    def scenarios(self) -> Scenarios:
+        """List the scenarios, with how many sequences and events each has."""
+        return browsing.list_scenarios(self._store)
+
+    @reads
+    def sequences(self, scenario: str) -> Sequences:
+        """List a scenario's sequences as they were written.
+
+        Args:
+            scenario: The scenario's name.
+        """
+        return browsing.list_sequences(self._store, scenarios.named(self._store, scenario))
+
+    @reads
+    def corrections(self, scenario: str) -> Corrections:
+        """List a scenario's corrections.
+
+        Args:
+            scenario: The scenario's name.
+        """
+        return browsing.list_corrections(self._store, scenarios.named(self._store, scenario))
+
+    @reads
+    def show(self, scenario: str) -> ShownGraph:
+        """Give a scenario's whole graph, with the steps behind each event.
+
+        Args:
+            scenario: The scenario's name.
+        """
+        return browsing.show(graphs.named(self._store, scenario), self._store)
+
+    @reads
+    def graph(self, scenario: str, min_frequency: float = 0) -> ClosedGraph:
+        """Give what `show` does, and every ordered pair.
+
+        Args:
+            scenario: The scenario's name.
+            min_frequency: Leave out rarer events, from 0 to 1. The rest keep their order.
+        """
+        return browsing.closed_graph(
+            graphs.named(self._store, scenario), self._store, min_frequency
+        )
+
+    def cypher(
+        self,
+        query: str,
+        parameters: dict[str, Any] | None = None,
+        timeout: float = 10,
+        limit: int = 100_000,
+    ) -> Rows:
+        """Run a query that only reads.
+
+        It runs in another process, which is ended if the query takes more than 1 GB of memory.
+
+        Args:
+            query: One Cypher statement.
+            parameters: The values of its `$names`.
+            timeout: The seconds after which it is stopped.
+            limit: The most rows to return.
+        """
+        from kb.store import guard
+
+        if not (0 < timeout <= 86_400 and limit > 0):
+            raise InputError("The row limit must be above 0, and the timeout from 0 to 86,400 s.")
+        rows = guard.ask(self._store, query, parameters or {}, timeout, limit + 1)
+        return Rows(rows=rows[:limit], truncated=len(rows) > limit)
+
+    # Questions about one event or two
+
+    @question
+    def match(self, event: str, scenario: str | None = None, context: str | None = None) -> Matches:
+        """Find the events that a phrase may mean, best first.
+
+        Args:
+            event: An event in any words, such as "pay the fare", or an event's id.
+            scenario: The name of an activity, such as "riding a bus". Default: the best fit.
+            context: A text about the situation, to find the scenario by when none is named.
+        """
+        found = candidates(self._store, scenario, context, [event])
+        return events.match([each.graph for each in found], event)
+
+    @question
+    def before(
+        self,
+        event: str,
+        scenario: str | None = None,
+        context: str | None = None,
+        direct: bool = False,
+        min_confidence: float | None = None,
+        min_frequency: float | None = None,
+    ) -> Neighbours:
+        """List what happens before an event, in timeline order.
+
+        Args:
+            event: An event in any words, such as "pay the fare", or an event's id.
+            scenario: The name of an activity, such as "riding a bus". Default: the best fit.
+            context: A text about the situation, to find the scenario by when none is named.
+            direct: Only the graph's immediate neighbours.
+            min_confidence: Leave out less certain orders, from 0 to 1. Default: 0.8.
+            min_frequency: Leave out events that a smaller share of the sequences has, from 0 to 1.
+        """
+        found = locate(self._store, scenario, context, [event])
+        return found.answer(
+            events.neighbours, self._store, event, "before", direct, min_confidence, min_frequency
+        )
+
+    @question
+    def after(
+        self,
+        event: str,
+        scenario: str | None = None,
+        context: str | None = None,
+        direct: bool = False,
+        min_confidence: float | None = None,
+        min_frequency: float | None = None,
+    ) -> Neighbours:
+        """List what happens after an event, in timeline order.
+
+        Args:
+            event: An event in any words, such as "pay the fare", or an event's id.
+            scenario: The name of an activity, such as "riding a bus". Default: the best fit.
+            context: A text about the situation, to find the scenario by when none is named.
+            direct: Only the graph's immediate neighbours.
+            min_confidence: Leave out less certain orders, from 0 to 1. Default: 0.8.
+            min_frequency: Leave out events that a smaller share of the sequences has, from 0 to 1.
+        """
+        found = locate(self._store, scenario, context, [event])
+        return found.answer(
+            events.neighbours, self._store, event, "after", direct, min_confidence, min_frequency
+        )
+
+    @question
+    def participants(
+        self, event: str | None = None, scenario: str | None = None, context: str | None = None
+    ) -> Participants:
+        """List the people and things that take part in a scenario, or in one of its events.
+
+        Args:
+            event: An event in any words, such as "pay the fare", or an event's id.
+            scenario: The name of an activity, such as "riding a bus". Default: the best fit.
+            context: A text about the situation, to find the scenario by when none is named.
+        """
+        found = locate(self._store, scenario, context, [] if event is None else [event])
+        return found.answer(events.participants, event)
+
+    @question
+    def order(
+        self, first: str, second: str, scenario: str | None = None, context: str | None = None
+    ) -> Order:
+        """Say which of two events comes first, and how surely.
+
+        Args:
+            first: One event, in any words, or its id.
+            second: Another event, in any words, or its id.
+            scenario: The name of an activity, such as "riding a bus". Default: the best fit.
+            context: A text about the situation, to find the scenario by when none is named.
+        """
+        return pairs.order_anywhere(self._store, first, second, scenario, context)
+
+    @question
+    def same(
+        self, first: str, second: str, scenario: str | None = None, context: str | None = None
+    ) -> Same:
+        """Say whether two phrases describe the same event of a scenario.
+
+        Args:
+            first: One event, in any words, or its id.
+            second: Another event, in any words, or its id.
+            scenario: The name of an activity, such as "riding a bus". Default: the best fit.
+            context: A text about the situation, to find the scenario by when none is named.
+        """
+        found = locate(self._store, scenario, context, [first, second])
+        return found.answer(pairs.same, first, second)
+
+    @question
+    def explain(
+        self, first: str, second: str, scenario: str | None = None, context: str | None = None
+    ) -> Explanation:
+        """Show the sequences for and against one event coming before another.
+
+        Args:
+            first: One event, in any words, or its id.
+            second: Another event, in any words, or its id.
+            scenario: The name of an activity, such as "riding a bus". Default: the best fit.
+            context: A text about the situation, to find the scenario by when none is named.
+        """
+        found = locate(self._store, scenario, context, [first, second])
+        return found.answer(pairs.explain, self._store, first, second)
+
+    @question
+    def between(
+        self, first: str, second: str, scenario: str | None = None, context: str | None = None
+    ) -> Between:
+        """List what happens from one event to another, in timeline order.
+
+        Args:
+            first: One event, in any words, or its id.
+            second: Another event, in any words, or its id.
+            scenario: The name of an activity, such as "riding a bus". Default: the best fit.
+            context: A text about the situation, to find the scenario by when none is named.
+        """
+        found = locate(self._store, scenario, context, [first, second])
+        return found.answer(pairs.between, self._store, first, second)
+
+    # Questions about lists of steps
+
+    @question
+    def next(
+        self, steps: list[str], scenario: str | None = None, context: str | None = None
+    ) -> NextEvents:
+        """Predict what comes after these steps, best first. With no steps: what comes first.
+
+        Args:
+            steps: Steps in any words, one to an item.
+            scenario: The name of an activity, such as "riding a bus". Default: the best fit.
+            context: A text about the situation, to find the scenario by when none is named.
+        """
+        found = locate(self._store, scenario, context, locating_phrases(steps))
+        return found.answer(step_lists.next_events, steps)
+
+    @question
+    def choose(
+        self,
+        steps: list[str],
+        options: list[str],
+        scenario: str | None = None,
+        context: str | None = None,
+    ) -> Choice:
+        """Say which of the options comes after these steps, best first.
+
+        Args:
+            steps: Steps in any words, one to an item.
+            options: The candidates for the next step.
+            scenario: The name of an activity, such as "riding a bus". Default: the best fit.
+            context: A text about the situation, to find the scenario by when none is named.
+        """
+        found = locate(self._store, scenario, context, locating_phrases(steps, options))
+        return found.answer(step_lists.choose, steps, options)
+
+    @question
+    def missing(
+        self,
+        steps: list[str],
+        at: int | None = None,
+        scenario: str | None = None,
+        context: str | None = None,
+    ) -> MissingEvents:
+        """Say what was left out after the first `at` steps, or else anywhere, best first.
+
+        Args:
+            steps: Steps in any words, one to an item.
+            at: How many of the steps come before the gap. Default: every likely gap.
+            scenario: The name of an activity, such as "riding a bus". Default: the best fit.
+            context: A text about the situation, to find the scenario by when none is named.
+        """
+        found = locate(self._store, scenario, context, locating_phrases(steps))
+        return found.answer(step_lists.missing, steps, at)
+
+    @question
+    def sort(
+        self, steps: list[str], scenario: str | None = None, context: str | None = None
+    ) -> SortedSteps:
+        """Put steps in the order in which they happen.
+
+        Args:
+            steps: Steps in any words, one to an item.
+            scenario: The name of an activity, such as "riding a bus". Default: the best fit.
+            context: A text about the situation, to find the scenario by when none is named.
+        """
+        return sorting.sort_anywhere(self._store, steps, scenario, context)
+
+    @question
+    def check(
+        self, steps: list[str], scenario: str | None = None, context: str | None = None
+    ) -> Checked:
+        """Find what is misordered, missing or unexpected in a sequence, with the evidence.
+
+        Args:
+            steps: Steps in any words, one to an item.
+            scenario: The name of an activity, such as "riding a bus". Default: the best fit.
+            context: A text about the situation, to find the scenario by when none is named.
+        """
+        found = locate(self._store, scenario, context, locating_phrases(steps))
+        return found.answer(checking.check, steps)
+
+    # Questions about a whole scenario, and about text
+
+    @question
+    def typical(self, scenario: str | None = None, context: str | None = None) -> Typical:
+        """Tell how the scenario usually goes, without optional detail.
+
+        Args:
+            scenario: The name of an activity, such as "riding a bus". Default: the best fit.
+            context: A text about the situation, to find the scenario by when none is named.
+        """
+        return locate(self._store, scenario, context, []).answer(courses.typical)
+
+    @question
+    def sample(
+        self, scenario: str | None = None, context: str | None = None, count: int = 1, seed: int = 0
+    ) -> Sample:
+        """Make up plausible whole sequences.
+
+        Args:
+            scenario: The name of an activity, such as "riding a bus". Default: the best fit.
+            context: A text about the situation, to find the scenario by when none is named.
+            count: How many sequences to make.
+            seed: Equal seeds give equal sequences.
+        """
+        return locate(self._store, scenario, context, []).answer(courses.sample, count, seed)
+
+    @question
+    def detect(
+        self, text: str, scenario: str | None = None, context: str | None = None
+    ) -> Detection:
+        """Say which scenario a text is about, or that it is about none.
+
+        Args:
+            text: A story or description in running prose.
+            scenario: The name of the only scenario to consider.
+            context: Another text, whose scenario is the only one to consider.
+        """
+        story, is_open = Story.from_text(text), scenario is None and context is None
+        only = None if is_open else locate(self._store, scenario, context, []).graph.scenario
+        return detect(self._store, story, only)
+
+    @question
+    def read(
+        self,
+        text: str | None = None,
+        sentences: list[str] | None = None,
+        scenario: str | None = None,
+        context: str | None = None,
+    ) -> StoryReading:
+        """Map each sentence of a story to the events that it tells, and list those it implies.
+
+        Args:
+            text: A story or description in running prose.
+            sentences: In place of `text`: sentences, which are answered one to one.
+            scenario: The name of an activity, such as "riding a bus". Default: the best fit.
+            context: A text about the situation, to find the scenario by when none is named.
+        """
+        return stories.read_anywhere(self._store, text, sentences, scenario, context)
+
+    @question
+    def ask(self, question: str, scenario: str | None = None, context: str | None = None) -> Asked:
+        """Answer a plain English question, such as "What happens before I pay?".
+
+        Args:
+            question: A question in plain English.
+            scenario: The name of an activity, such as "riding a bus". Default: the best fit.
+            context: A text about the situation, to find the scenario by when none is named.
+        """
+        return ask.ask(self._store, question, scenario, context, self.answer)
+
+    # Questions as data
+
+    def answer(self, request: object) -> Any:
+        """Answer a question that is given as data.
+
+        Args:
+            request: A dictionary with the question's name in `op`, and its arguments.
+        """
+        op, arguments = batch.checked(request, QUESTIONS)
+        return getattr(self, op)(**arguments)
+
+    def batch(self, requests: Iterable[object]) -> Iterator[Any]:
+        """Answer many requests in order, as each would be alone, only sooner.
+
+        Args:
+            requests: What `answer` takes. One that fails gives its `KBError` in place of an answer.
+        """
+        return batch.answer_all(self._store, requests, self.answer)
+
+    # Handing over and measuring
+
+    def export(self, scenario: str, format: str = "json", min_frequency: float = 0) -> Exported:
+        """Write a scenario for another program.
+
+        Args:
+            scenario: The scenario's name.
+            format: A name in `kb.export.FORMATS`. "xes" holds the sequences, the others the graph.
+            min_frequency: Leave out rarer events, from 0 to 1.
+        """
+        write = writer_of(format)
+        if format == "xes" and min_frequency:
+            raise InputError("An event log holds every step. Leave out the least frequency.")
+        data = self.sequences(scenario) if format == "xes" else self.graph(scenario, min_frequency)
+        stale = isinstance(data, ClosedGraph) and data.stale
+        return Exported(scenario=data.scenario, format=format, stale=stale, content=write(data))
+
+    def dump(self, path: File, replace: bool = False, force: bool = False) -> Copied:
+        """Write one state of the whole store to a file, which appears whole or not at all.
+
+        Args:
+            path: The file, which is compressed if its name ends in .gz.
+            replace: Overwrite it if it exists.
+            force: Dump a store even though it fails its checksums.
+        """
+        return backup.dump(self._store, path, replace, force)
+
+    def restore(self, path: File, replace: bool = False) -> Copied:
+        """Make the store hold what a dump holds: all of it, or else nothing changes.
+
+        Args:
+            path: A file that `dump` wrote.
+            replace: Discard what the store holds. Otherwise it must be new or empty.
+        """
+        return backup.restore(self._store, path, replace)
+
+    def evaluate(
+        self,
+        *names: str,
+        files: Sequence[File] = (),
+        gold: Sequence[File] = (),
+        labelled_only: bool = False,
+        methods: Sequence[str] = (),
+        rankers: Sequence[str] = (),
+        measures: Sequence[str] = (),
+        granularity: float = 0.0,
+        encoder: str | None = None,
+        seed: int = 0,
+        progress: Progress | None = None,
+    ) -> Evaluation:
+        """Score each method with each ranker, and test the later ones against the first.
+
+        Args:
+            names: The scenarios. Default: all, or all that have gold if any is given.
+            files: Sequences to use in place of the store's.
+            gold: Files of paraphrase sets or graphs.
+            labelled_only: Use just the sequences in `gold`.
+            methods: Names in `kb.settings.METHODS`.
+            rankers: Names in `kb.settings.RANKERS`.
+            measures: Names in `kb.evaluation.MEASURES`. Default: all that apply.
+            granularity: As for `induce`.
+            encoder: As for `induce`. Default: each stored scenario's own.
+            seed: Equal seeds give equal samples and intervals.
+            progress: A function that is told how many trials are done, and of how many.
+        """
+        from kb.evaluation.comparison import evaluate
+
+        return evaluate(
+            self._store,
+            KnowledgeBase,
+            *names,
+            files=files,
+            gold=gold,
+            labelled_only=labelled_only,
+            methods=methods,
+            rankers=rankers,
+            measures=measures,
+            granularity=granularity,
+            encoder=encoder,
+            seed=seed,
+            progress=progress,
+        )

@@ -38,6 +38,11 @@ def step_id(sequence_id: str, slot: int) -> str:
     return f"{sequence_id}.{slot}"
 
 
+def slot_of(step: str) -> int:
+    """Return the place in its sequence of the step with this id."""
+    return int(step.rpartition(".")[2])
+
+
 def name_key(name: str) -> str:
     """Scenario names that differ only in case, spacing or kind of apostrophe are the same."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())

@@ -9,21 +9,22 @@ from kb.errors import InputError
 # Stores name their encoder, so other weights need another name.
 DEFAULT_ENCODER = "minilm-distilled-1"
 FULL_ENCODER = "Xenova/all-MiniLM-L6-v2"  # which the default imitates
+MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENGLISH_ENCODERS = DEFAULT_ENCODER, FULL_ENCODER
 
 # Imported only when chosen: the papers' systems need the extra `train`.
 METHODS = {
     "consensus": "kb.induction.consensus:consensus",
-    "regneri": "kb.induction.regneri:regneri",
-    "levenshtein": "kb.induction.regneri:levenshtein",
-    "clustering": "kb.induction.regneri:clustering",
-    "intervals": "kb.induction.intervals:intervals",
+    "regneri": "kb.papers.regneri:regneri",
+    "levenshtein": "kb.papers.regneri_baselines:levenshtein",
+    "clustering": "kb.papers.regneri_baselines:clustering",
+    "intervals": "kb.papers.modi_titov:intervals",
 }
 RANKERS = {
-    "kernel": "kb.ranking.kernel:KernelRanker",
-    "modi-titov": "kb.ranking.modi_titov:ModiTitovRanker",
-    "verb-embedding": "kb.ranking.modi_titov:VerbEmbeddingRanker",
-    "verb-frequency": "kb.ranking.verb_frequency:VerbFrequencyRanker",
+    "kernel": "kb.induction.ranker:KernelRanker",
+    "modi-titov": "kb.papers.modi_titov:ModiTitovRanker",
+    "verb-embedding": "kb.papers.modi_titov:VerbEmbeddingRanker",
+    "verb-frequency": "kb.papers.verbs:VerbFrequencyRanker",
 }
 
 

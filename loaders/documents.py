@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from itertools import pairwise
 from statistics import fmean
 
+from kb.english.wording import WORD, without_fillers, wording
+from kb.english.words import is_verb, lemma
 from kb.loaders.loaded import Record
 from kb.loaders.outline import (
     ASIDE,
@@ -24,8 +26,6 @@ from kb.loaders.outline import (
     outline,
 )
 from kb.loaders.source import MAX_DOCUMENT_BYTES, NotSequencesError, Source
-from kb.text.clauses import is_verb, lemma
-from kb.text.wording import WORD, gist, wording
 
 # This matches "2. Pay", "2 - Pay", "Step 2" and "Schritt 2: zahlen".
 _NUMBERED_HEADING = re.compile(
@@ -425,7 +425,7 @@ def _overlap(sections: list[Section]) -> float:
     if len(sections) < 2 or any(len(found.texts) < 2 for s in sections for found in s.all_lists):
         return 0
     texts = (" ".join(t for found in s.all_lists for t in found.texts) for s in sections)
-    words = [set(WORD.findall(gist(wording(text)))) for text in texts]
+    words = [set(WORD.findall(without_fillers(wording(text)))) for text in texts]
     return fmean(len(a & b) / max(1, len(a | b)) for a, b in pairwise(words))
 
 

@@ -6,10 +6,10 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Self
 
+from kb.english.wording import check_text
 from kb.errors import InputError
 from kb.limits import MAX_NAME_CHARACTERS, MAX_STEP_CHARACTERS, MAX_STEPS_IN_SEQUENCE
 from kb.sequences import Sequence, derived_key, name_key
-from kb.text.wording import check_text
 
 
 @dataclass(frozen=True)

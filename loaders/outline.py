@@ -9,10 +9,10 @@ from typing import Literal
 from markdown_it import MarkdownIt
 from markdown_it.token import Token
 
+from kb.english.sentences import sentences
 from kb.errors import InputError
 from kb.loaders.source import NotSequencesError
 from kb.loaders.step_text import MARKER, is_label
-from kb.text.sentences import sentences
 
 LABEL_LEVEL = 7  # A line such as "Dough:" ranks below every heading.
 METHOD = re.compile(r"\W*(steps|instructions|directions|method|procedure|preparation)\W*", re.I)

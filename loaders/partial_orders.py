@@ -7,12 +7,12 @@ from typing import Annotated, Any
 
 from pydantic import BaseModel, StringConstraints, ValidationError
 
+from kb.english.wording import check_text
 from kb.errors import InputError
+from kb.induction.prior import PartialOrder
 from kb.limits import MAX_NAME_CHARACTERS, MAX_STEP_CHARACTERS
 from kb.loaders.json_values import listed_values, refusal
 from kb.loaders.source import errors_of, opened
-from kb.ranking.general_orders import PartialOrder
-from kb.text.wording import check_text
 
 MAX_STEPS_IN_ORDER = 200
 

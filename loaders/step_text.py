@@ -4,7 +4,7 @@ import html
 import re
 from collections.abc import Sequence
 
-from kb.text.sentences import sentences
+from kb.english.sentences import sentences
 
 MARKER = re.compile(
     r"(?:step\s*(?P<named>\d{1,4})\s*(?:[.:)–—-]\s*|$)"

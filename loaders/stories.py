@@ -13,6 +13,7 @@ from typing import IO, Any
 
 from markdown_it import MarkdownIt
 
+from kb.english.sentences import sentences
 from kb.errors import InputError
 from kb.loaders.json_values import line_values, listed_values, record
 from kb.loaders.loaded import STDIN, Record
@@ -27,7 +28,6 @@ from kb.loaders.source import (
 from kb.loaders.step_text import without_html
 from kb.prose.parsing import as_the_parser_spells
 from kb.prose.stories import story_clauses
-from kb.text.sentences import sentences
 
 _BLANK_LINE = re.compile(r"\n[^\S\n]*\n")
 # On any line, so that JSON with something above it is refused, not read as prose.

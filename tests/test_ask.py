@@ -1,7 +1,7 @@
 import pytest
 
 from kb import NotFoundError
-from kb.reasoning.plain_questions import FORMS, parses
+from kb.questions.grammar import FORMS, parses
 from tests.helpers import BUS, run_kb
 
 TEA, DINING = "making tea", "eating at a restaurant"

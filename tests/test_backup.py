@@ -9,7 +9,7 @@ from hashlib import sha256
 import pytest
 
 from kb import InputError, KnowledgeBase, NoStoreError, StoreError
-from kb.ranking.general_orders import PartialOrder
+from kb.induction.prior import PartialOrder
 from kb.store import bulk, general
 from kb.store.migrations import FORMAT
 from kb.store.schema import tables

@@ -2,8 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from kb.text.clauses import clauses
-from kb.text.sentences import sentences
+from kb.english.clauses import clauses
+from kb.english.sentences import sentences
 
 
 @pytest.mark.parametrize(

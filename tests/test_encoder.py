@@ -7,10 +7,10 @@ import onnx
 import pytest
 
 from kb import SetupError
+from kb.embedding import files
+from kb.embedding.encoder import load_encoder
+from kb.english.wording import wording
 from kb.settings import ENGLISH_ENCODERS, FULL_ENCODER
-from kb.text import encoder_files
-from kb.text.encoder import load_encoder
-from kb.text.wording import wording
 from tests.helpers import EXAMPLES, example, induced
 
 TEXTS = [
@@ -51,12 +51,12 @@ def folder_with(model, folder):
     shutil.rmtree(folder, ignore_errors=True)
     (folder / "onnx").mkdir(parents=True)
     (folder / "onnx" / "model.onnx").write_bytes(model)
-    shutil.copy(encoder_files.english_tokenizer(), folder / "tokenizer.json")
+    shutil.copy(files.english_tokenizer(), folder / "tokenizer.json")
     return str(folder)
 
 
 def test_a_folder_serves_as_an_encoder_and_stays_the_scenarios(embedded, tmp_path):
-    folder = folder_with(encoder_files.quantised().read_bytes(), tmp_path / "mine")
+    folder = folder_with(files.quantised().read_bytes(), tmp_path / "mine")
     induced(embedded, [TEXTS[:1] + TEXTS[2:3]], encoder=folder)
     embedded.induce(all=True)
     assert "mine" in embedded.cypher("MATCH (s:Scenario) RETURN s.settings AS s").rows[0]["s"]
@@ -64,7 +64,7 @@ def test_a_folder_serves_as_an_encoder_and_stays_the_scenarios(embedded, tmp_pat
 
 
 def test_a_missing_folder_holds_up_only_its_own_scenario(embedded, tmp_path):
-    folder = folder_with(encoder_files.quantised().read_bytes(), tmp_path / "mine")
+    folder = folder_with(files.quantised().read_bytes(), tmp_path / "mine")
     induced(embedded, example("riding-a-bus.jsonl"), "bus", encoder=folder)
     induced(embedded, example("making-tea.jsonl"), "tea")
     shutil.rmtree(folder)
@@ -81,7 +81,7 @@ def test_a_missing_folder_holds_up_only_its_own_scenario(embedded, tmp_path):
 
 
 def test_another_model_in_the_folder_replaces_the_old_vectors_and_not_the_graph(embedded, tmp_path):
-    model = onnx.load(encoder_files.quantised())
+    model = onnx.load(files.quantised())
     folder = folder_with(model.SerializeToString(), tmp_path / "mine")
     graph = induced(embedded, example("making-tea.jsonl"), "tea", encoder=folder)
     answer = embedded.before("let the teabag soak")

@@ -5,9 +5,9 @@ import pytest
 from benchmarks import corpora, variations
 from benchmarks.figures import write_section
 from kb import InputError
-from kb.evaluation.bootstrap import overall
-from kb.evaluation.figures import FIGURES
 from kb.evaluation.gold import read_gold
+from kb.evaluation.metrics import FIGURES
+from kb.evaluation.report import overall
 
 LINE = '{"id": 1, "steps": ["knock"], "events": ["%s"]}\n'
 

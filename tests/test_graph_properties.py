@@ -8,10 +8,11 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from kb.graph import Scenario
 from kb.induction.alignment import match_probabilities
-from kb.induction.graph import closure
-from kb.induction.pipeline import induce_script
-from kb.induction.script import Task
+from kb.induction.pipeline import induce_graph
+from kb.induction.task import Task
+from kb.partial_orders import closure
 from tests.helpers import induced
 
 STEPS = [
@@ -35,15 +36,17 @@ def check_order(events, before, precedes, alternatives):
 @settings(max_examples=120, deadline=None, derandomize=True)
 @given(corpora)
 def test_precedes_is_acyclic_and_before_is_its_closure(sequences):
-    script = induce_script(Task("s", {str(n): tuple(s) for n, s in enumerate(sequences)}))
-    before, precedes, alternatives = (
-        set(map(tuple, np.argwhere(matrix).tolist()))
-        for matrix in (script.before, script.precedes, script.alternatives)
+    graph = induce_graph(
+        Task(Scenario("s", "s"), {str(n): tuple(s) for n, s in enumerate(sequences)})
     )
-    check_order([event.position for event in script.events], before, precedes, alternatives)
-    counts = script.model.counts
+    before, precedes, alternatives = (
+        {(graph.number[link.source], graph.number[link.target]) for link in links}
+        for links in (graph.before, graph.precedes, graph.alternatives)
+    )
+    check_order([event.position for event in graph.events], before, precedes, alternatives)
+    counts = graph.index.counts
     assert not any(counts[b, a] > max(counts[a, b], 1) for a, b in before)
-    assert all(0 <= event.position <= 1 and 0 < event.frequency <= 1 for event in script.events)
+    assert all(0 <= event.position <= 1 and 0 < event.frequency <= 1 for event in graph.events)
 
 
 @settings(

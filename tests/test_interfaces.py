@@ -10,10 +10,10 @@ from mcp import Client, StdioServerParameters
 from typer.testing import CliRunner
 
 import kb.cli
-from kb.api.base import QUESTIONS
 from kb.cli.app import app
+from kb.knowledge_base import QUESTIONS
 from kb.results.encoding import to_json
-from kb.service.limits import MAX_TOOL_ANSWER_BYTES
+from kb.service.replies import MAX_TOOL_ANSWER_BYTES
 from tests.helpers import BUS, KB, run_kb
 from tests.serving import serving
 

@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from kb.evaluation import metrics
-from kb.evaluation.bootstrap import overall, resampled
 from kb.evaluation.cases import Case
-from kb.evaluation.figures import FIGURES
+from kb.evaluation.metrics import FIGURES
 from kb.evaluation.paraphrases import Grouping, paraphrase_counts, sample_pairs
+from kb.evaluation.report import overall, resampled
 
 ACCURACY = FIGURES["order_accuracy"]
 

@@ -107,15 +107,15 @@ def test_explain_lists_the_sequences_that_the_counts_count(kb):
 
 def test_a_question_gets_the_same_answer_alone_as_in_a_batch(kb, examples_db):
     from kb import KnowledgeBase
-    from kb.text import memory
+    from kb.embedding import encoder
 
     phrases = ["hand over some coins", "flag the bus down", "look for somewhere to sit", "alight"]
     requests = [{"op": "match", "event": phrase} for phrase in phrases]
     requests += [{"op": "order", "first": p, "second": "pay up", "scenario": BUS} for p in phrases]
-    memory._recent.clear()
+    encoder._recent.clear()
     together = list(kb.batch(requests))
     for request, expected in zip(requests, together, strict=True):
-        memory._recent.clear()
+        encoder._recent.clear()
         with KnowledgeBase(examples_db) as alone:
             assert to_json(alone.answer(request)) == to_json(expected)
 

@@ -11,14 +11,18 @@ import numpy as np
 import pytest
 import torch
 
+from kb.embedding.phrases import Phrases
 from kb.errors import SetupError
-from kb.induction.corpus import Corpus
-from kb.induction.intervals import greedy_boundaries, intervals, widen_margins
-from kb.ranking import modi_titov_training as training
-from kb.ranking.modi_titov import ModiTitovRanker, VerbEmbeddingRanker
-from kb.ranking.verb_frames import MAX_PAIRS, Frames, Vocabulary, ordered_pairs
-from kb.ranking.verb_frequency import VerbFrequencyRanker
-from kb.text.phrases import Phrases
+from kb.induction.task import Corpus
+from kb.papers import modi_titov_training as training
+from kb.papers.modi_titov import (
+    ModiTitovRanker,
+    VerbEmbeddingRanker,
+    greedy_boundaries,
+    intervals,
+    widen_margins,
+)
+from kb.papers.verbs import MAX_PAIRS, Frames, VerbFrequencyRanker, Vocabulary, ordered_pairs
 
 RANKERS = [ModiTitovRanker, VerbEmbeddingRanker, VerbFrequencyRanker]
 TEA = [

@@ -1,6 +1,6 @@
 import pytest
 
-from kb.text.arguments import arguments
+from kb.english.nouns import arguments
 from tests.helpers import BUS, induced
 
 

@@ -8,10 +8,10 @@ from itertools import count
 import pytest
 
 from kb import EventFrame, InputError, MinedPair, SetupError
+from kb.english.sentences import sentences
 from kb.prose import pair_rankers, parsing
 from kb.prose.mining import mine
 from kb.prose.stories import story_clauses
-from kb.text.sentences import sentences
 from tests import loading
 from tests.helpers import BUS, labels, run_kb
 

@@ -10,18 +10,30 @@ import networkx as nx
 import numpy as np
 import pytest
 
+from kb.embedding.phrases import Phrases
 from kb.errors import InputError
-from kb.induction.corpus import UNASSIGNED, Corpus
-from kb.induction.regneri import clustering, levenshtein, regneri
-from kb.induction.regneri.alignment import GAP, alignment_cost, low_cost_alignment
-from kb.induction.regneri.baselines import density_and_distance, similarity_graph
-from kb.induction.regneri.cut_clustering import cut_clustering
-from kb.induction.regneri.graph import edge_rule, prune
-from kb.induction.regneri.merging import merge_nodes, structural_constraint
-from kb.induction.regneri.similarity import levenshtein_similarity, semantic_similarity
-from kb.text.phrases import Phrases
-from kb.text.pseudo_parse import PseudoParse, pseudo_parse
-from kb.text.wordnet import NOUN, load_wordnet
+from kb.index import UNASSIGNED
+from kb.induction.task import Corpus
+from kb.papers.cut_clustering import cut_clustering
+from kb.papers.pseudo_parse import PseudoParse, pseudo_parse
+from kb.papers.regneri import (
+    GAP,
+    alignment_cost,
+    edge_rule,
+    low_cost_alignment,
+    merge_nodes,
+    prune,
+    regneri,
+    structural_constraint,
+)
+from kb.papers.regneri_baselines import (
+    clustering,
+    density_and_distance,
+    levenshtein,
+    similarity_graph,
+)
+from kb.papers.regneri_similarity import levenshtein_similarity, semantic_similarity
+from kb.papers.wordnet import NOUN, load_wordnet
 
 POSTING = [
     ["write the letter", "seal the envelope", "buy a stamp", "mail the letter"],

@@ -15,7 +15,7 @@ import pytest
 from kb import InputError, KnowledgeBase
 from kb.service.access import Access
 from kb.service.catalogue import questions
-from kb.service.limits import MAX_BATCH, MAX_BODY_BYTES
+from kb.service.replies import MAX_BATCH, MAX_BODY_BYTES
 from tests.helpers import BUS, induced, run_kb, wipe
 from tests.neo4j_server import local
 from tests.serving import AUTHORISED, TOKEN, serving

@@ -6,7 +6,7 @@ import subprocess
 import pytest
 
 from kb import InputError, KnowledgeBase, NoStoreError, NotFoundError, StoreError
-from kb.store import scripts
+from kb.store import scenarios
 from tests.helpers import (
     BUS,
     EXAMPLES,
@@ -95,7 +95,7 @@ def test_a_failed_write_stores_nothing(kb, monkeypatch):
     induced(kb, TEA)
     kb.add("test", [["fill the kettle", "boil water"]])
     before = everything(kb)
-    monkeypatch.setattr(scripts.scenarios, "update", lambda *_: 1 / 0)
+    monkeypatch.setattr(scenarios, "update", lambda *_: 1 / 0)
     with pytest.raises(ZeroDivisionError):
         kb.induce()
     assert everything(kb) == before

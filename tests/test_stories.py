@@ -13,12 +13,12 @@ from benchmarks import stories as benchmark
 from benchmarks.corpora import descript_gold
 from benchmarks.story_corpora import inscript
 from kb import InputError, NotFoundError
-from kb.reasoning.detection import Subject
-from kb.reasoning.reading import forward_backward
+from kb.embedding.encoder import recent_embeddings
+from kb.matching.scenarios import TextTopic
+from kb.matching.stories import MAX_TEXT_CHARACTERS
+from kb.questions.stories import forward_backward
 from kb.settings import DEFAULT_ENCODER
 from kb.store import indexes
-from kb.text.memory import recent_embeddings
-from kb.text.story import MAX_TEXT_CHARACTERS
 from tests.helpers import BUS, EXAMPLES, induced, labels, run_kb
 
 BUS_STORY = (
@@ -79,7 +79,7 @@ def test_the_words_of_a_name_count_in_any_form():
     [topic] = clauses.vectors
 
     def score(text, name):
-        return Subject([text], clauses).aboutness(name, topic, topic, clauses.vectors)
+        return TextTopic([text], clauses).aboutness(name, topic, topic, clauses.vectors)
 
     whole, part, none = (score(t, "ironing shirts") for t in ["Ironed a shirt", "A shirt", "Hi"])
     assert whole > part > none

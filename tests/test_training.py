@@ -11,13 +11,12 @@ import pytest
 import torch
 
 from kb import InputError, KnowledgeBase, NotFoundError, SetupError, StoreError
+from kb.embedding.encoder import load_encoder
+from kb.induction import prior
+from kb.induction.prior import GeneralRanker, PartialOrder, step_features, training_sample
+from kb.induction.prior_training import calibration_scale, fit, pair_log_odds
 from kb.loaders.partial_orders import read_orders
-from kb.ranking import general, general_orders
-from kb.ranking.general import GeneralRanker, step_features
-from kb.ranking.general_orders import PartialOrder, training_sample
-from kb.ranking.general_training import calibration_scale, fit, pair_log_odds
 from kb.settings import DEFAULT_ENCODER
-from kb.text.encoder import load_encoder
 from tests.helpers import BUS, run_kb
 
 THINGS = "drill lamp camera printer kettle radio blender heater phone toaster fan router".split()
@@ -157,7 +156,7 @@ def test_training_says_what_it_lacks(embedded, monkeypatch):
     with pytest.raises(InputError, match="no order to learn"):
         embedded.train()
     embedded.add("tea", [["boil", "pour"]])
-    monkeypatch.setitem(sys.modules, "kb.ranking.general_training", None)
+    monkeypatch.setitem(sys.modules, "kb.induction.prior_training", None)
     with pytest.raises(SetupError, match=r"pip install 'scriptkb\[train\]'"):
         embedded.train()
 
@@ -192,7 +191,7 @@ def test_proscript_is_read_without_start_and_goal(tmp_path):
 
 
 def test_past_the_limit_scenarios_take_turns(monkeypatch):
-    monkeypatch.setattr(general_orders, "MOST_TRAINING_STEPS", 6)
+    monkeypatch.setattr(prior, "MOST_TRAINING_STEPS", 6)
     orders = [PartialOrder.chain("large", ["a", f"b{n}"]) for n in range(9)]
     orders += [PartialOrder.chain(name, ["a", "b"]) for name in ("small", "")]
     sample = training_sample(orders)
@@ -212,7 +211,7 @@ def test_the_stored_ranker_computes_what_was_trained(monkeypatch):
     stored = GeneralRanker.from_bytes(replace(ranker, scale=1).to_bytes())
     assert stored.log_odds("tea", steps)[0, 2] == pytest.approx(float(sum(votes) / 4), rel=0.01)
 
-    monkeypatch.setattr(general, "GENERAL_VERSION", 2)
+    monkeypatch.setattr(prior, "GENERAL_VERSION", 2)
     newer = ranker.to_bytes()
     monkeypatch.undo()
     with pytest.raises(StoreError, match="newer scriptkb"):

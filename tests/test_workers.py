@@ -8,17 +8,12 @@ import psutil
 import pytest
 
 from kb import KBError, KnowledgeBase, SetupError
-from kb.api import inducing
-from kb.store import pacing
+from kb.jobs import inducing
 from tests.helpers import EXAMPLES, KB, everything, example, induced, labels, run_kb
 
 
 def workers_of(process):
-    return [
-        child
-        for child in process.children()
-        if "kb.induction.processes" in " ".join(child.cmdline())
-    ]
+    return [child for child in process.children() if "kb.jobs.workers" in " ".join(child.cmdline())]
 
 
 @pytest.fixture
@@ -71,7 +66,7 @@ def test_finished_graphs_are_stored_while_the_run_goes_on(embedded, monkeypatch)
         stale.append(sum(scenario.stale for scenario in embedded.scenarios().scenarios))
 
     stale = []
-    monkeypatch.setattr(pacing, "_MOST_WAITING_ROWS", 1)
+    monkeypatch.setattr(inducing, "_MOST_WAITING_ROWS", 1)
     embedded.ingest(EXAMPLES)
     embedded.induce(progress=count_stale)
     assert stale == [4, 3, 2, 1]

@@ -1,21 +1,26 @@
 """Inducing in a temporary store, and counting what each system gets right."""
 
+from __future__ import annotations
+
 import json
 from collections import defaultdict
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 from tempfile import TemporaryDirectory
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from kb.evaluation import held_out
 from kb.evaluation.cases import FOLDS, Case
-from kb.evaluation.figures import FIGURES, Counts
 from kb.evaluation.induced import edge_counts
+from kb.evaluation.metrics import FIGURES, Counts
 from kb.evaluation.paraphrases import Grouping, paraphrase_counts
-from kb.knowledge_base import KnowledgeBase
 from kb.settings import Settings
+
+if TYPE_CHECKING:
+    from kb.knowledge_base import KnowledgeBase
 
 Tallies = dict[str, list[Counts]]  # by figure, for each system, by scenario
 WHOLE = None  # in place of a fold: nothing is held out
@@ -40,6 +45,7 @@ def folds(measure: str, case: Case) -> Sequence[int | None]:
 
 
 def run(
+    open_store: Callable[[Path], KnowledgeBase],
     cases: Sequence[Case],
     systems: Sequence[Settings],
     measures: Collection[str],
@@ -57,7 +63,7 @@ def run(
                 plan[fold].setdefault(case.name, []).append(measure)
     total, done = len(systems) * sum(map(len, plan.values())), 0
     ledger = _Ledger(len(systems))
-    with TemporaryDirectory() as folder, KnowledgeBase(Path(folder, "evaluation.kb")) as kb:
+    with TemporaryDirectory() as folder, open_store(Path(folder, "evaluation.kb")) as kb:
         for fold, wanted in plan.items():
             if not (present := [case for case in cases if case.name in wanted]):
                 continue

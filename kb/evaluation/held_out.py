@@ -14,8 +14,8 @@ from kb.arrays import Array
 from kb.errors import KBError
 from kb.evaluation import metrics
 from kb.evaluation.cases import Case, Steps, generator
-from kb.evaluation.figures import Counts
 from kb.evaluation.induced import majority_labels
+from kb.evaluation.metrics import Counts
 
 if TYPE_CHECKING:
     from kb.knowledge_base import KnowledgeBase

@@ -5,12 +5,11 @@ from collections.abc import Mapping, Sequence
 
 from kb.errors import InputError
 from kb.evaluation.cases import END, START, Case
-from kb.evaluation.figures import Counts
-from kb.evaluation.metrics import retrieval_counts, with_ends
-from kb.results.contents import ScriptGraph
+from kb.evaluation.metrics import Counts, retrieval_counts, with_ends
+from kb.results.contents import ShownGraph
 
 
-def events_of_steps(graph: ScriptGraph, case: Case) -> dict[str, list[str | None]]:
+def events_of_steps(graph: ShownGraph, case: Case) -> dict[str, list[str | None]]:
     """By key, each step's event id. A step that tells several events counts as its lowest part."""
     events: dict[str, list[str | None]] = {k: [None] * len(s) for k, s in case.sequences.items()}
     members = [(step, event.id) for event in graph.events for step in event.steps]
@@ -20,7 +19,7 @@ def events_of_steps(graph: ScriptGraph, case: Case) -> dict[str, list[str | None
 
 
 def majority_labels(
-    graph: ScriptGraph, case: Case, labels: Mapping[str, Sequence[str | None]]
+    graph: ShownGraph, case: Case, labels: Mapping[str, Sequence[str | None]]
 ) -> dict[str, str | None]:
     """For each event, the label that most of its labelled steps have. A tie goes to the first."""
     events = events_of_steps(graph, case)
@@ -32,7 +31,7 @@ def majority_labels(
     return {event.id: winners.get(event.id) for event in graph.events}
 
 
-def edge_counts(graph: ScriptGraph, case: Case) -> Counts:
+def edge_counts(graph: ShownGraph, case: Case) -> Counts:
     """A gold graph's nodes are gold events where there are labels, and else the steps' texts."""
     gold = case.graph or frozenset()
     nodes = {node for edge in gold for node in edge} - {START, END}

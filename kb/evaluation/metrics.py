@@ -5,12 +5,14 @@ That is what lets the bootstrap resample them. A sum with nothing in it gives Na
 """
 
 from collections import Counter
-from collections.abc import Collection, Hashable, Iterable, Sequence
+from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
+from dataclasses import dataclass
 from itertools import combinations
 
 import numpy as np
 
 from kb.arrays import Array
+from kb.evaluation import metrics
 from kb.evaluation.cases import END, START, Labels
 
 CALIBRATION_BINS = 10
@@ -100,3 +102,30 @@ def _credit(probabilities: Array) -> Array:
 
 def _ratio(part: Array, whole: Array) -> Array:
     return part / np.where(whole > 0, whole, np.nan)
+
+
+@dataclass(frozen=True)
+class Figure:
+    title: str
+    formula: Callable[[Array], Array]
+    pooled: bool = False  # over the scenarios' counts together, not a mean of their values
+
+
+FIGURES = {
+    "b_cubed": Figure("Paraphrase, B-cubed F1", metrics.b_cubed),
+    "paraphrase_precision": Figure("Paraphrase pairs, precision", metrics.precision),
+    "paraphrase_recall": Figure("Paraphrase pairs, recall", metrics.recall),
+    "paraphrase_f": Figure("Paraphrase pairs, F", metrics.f_score),
+    "happens_before_precision": Figure("Happens-before pairs, precision", metrics.precision),
+    "happens_before_recall": Figure("Happens-before pairs, recall", metrics.recall),
+    "happens_before_f": Figure("Happens-before pairs, F", metrics.f_score),
+    "edge_f1": Figure("Graph edge F1", metrics.f_score),
+    "order_accuracy": Figure("Order accuracy", metrics.accuracy),
+    "ranker_accuracy": Figure("Order accuracy, ranker alone", metrics.accuracy),
+    "calibration_error": Figure("Calibration error", metrics.calibration_error, pooled=True),
+    "precedes_f1": Figure("What precedes, F1", metrics.f_score),
+    "missing_top1": Figure("Missing step, top 1", metrics.accuracy),
+    "next_top1": Figure("Next step, top 1", metrics.accuracy),
+}
+
+Counts = dict[str, Array]  # by figure or by scenario: a row of `metrics`' counts for each sequence

@@ -9,10 +9,9 @@ import numpy as np
 
 from kb.arrays import Array
 from kb.evaluation.cases import Case, generator
-from kb.evaluation.figures import Counts
 from kb.evaluation.induced import events_of_steps
-from kb.evaluation.metrics import b_cubed_counts, gold_order
-from kb.results.contents import ScriptGraph
+from kb.evaluation.metrics import Counts, b_cubed_counts, gold_order
+from kb.results.contents import ShownGraph
 
 # Regneri et al. had 30 pairs of each kind rated. Gold labels cost nothing, so take 100 such sets.
 _PAIRS_OF_EACH_KIND = 30 * 100
@@ -27,7 +26,7 @@ class Grouping:
     order: Iterable[tuple[str, str]]
 
     @classmethod
-    def induced(cls, graph: ScriptGraph, case: Case) -> Self:
+    def induced(cls, graph: ShownGraph, case: Case) -> Self:
         events = events_of_steps(graph, case)
         edges = nx.DiGraph((edge.source, edge.target) for edge in graph.precedes)
         order = list(nx.transitive_closure_dag(edges).edges)

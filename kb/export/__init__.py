@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from pkgutil import resolve_name
 from typing import Any
 
+from kb.errors import InputError
+
 
 @dataclass(frozen=True)
 class Format:
@@ -12,8 +14,12 @@ class Format:
     media_type: str
     writer: str  # imported only when chosen
 
-    def load_writer(self) -> Callable[[Any], str]:
-        return resolve_name(f"kb.export.{self.writer}")
+
+def writer_of(format: str) -> Callable[[Any], str]:
+    """Return the function that writes a graph, or for "xes" the sequences, in this format."""
+    if format not in FORMATS:
+        raise InputError(f"There is no format {format!r}. Choose from {', '.join(FORMATS)}.")
+    return resolve_name(f"kb.export.{FORMATS[format].writer}")
 
 
 FORMATS = {
@@ -23,7 +29,7 @@ FORMATS = {
     "dot": Format(".dot", "text/vnd.graphviz", "diagrams:dot"),
     "graphml": Format(".graphml", "application/graphml+xml", "data:graphml"),
     "json": Format(".json", "application/json", "data:json"),
-    "csv": Format(".csv", "text/csv", "tables:events"),
-    "csv-edges": Format(".csv", "text/csv", "tables:edges"),
+    "csv": Format(".csv", "text/csv", "data:events"),
+    "csv-edges": Format(".csv", "text/csv", "data:edges"),
     "xes": Format(".xes", "application/xml", "data:xes"),
 }

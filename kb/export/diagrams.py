@@ -3,14 +3,14 @@
 import re
 import textwrap
 
-from kb.export.markup import printable
-from kb.results.contents import EventWithSteps, ScriptGraph
+from kb.export.data import printable
+from kb.results.contents import EventWithSteps, ShownGraph
 
 _LINE_CHARACTERS = 28
 _SURE = 0.9
 
 
-def mermaid(graph: ScriptGraph) -> str:
+def mermaid(graph: ShownGraph) -> str:
     names = {event.id: f"e{number}" for number, event in enumerate(graph.events, 1)}
     lines = ["classDef optional stroke-dasharray: 4 3,fill:none"]
     for event in graph.events:
@@ -23,7 +23,7 @@ def mermaid(graph: ScriptGraph) -> str:
     return "flowchart TD\n" + "".join(f"    {line}\n" for line in lines)
 
 
-def dot(graph: ScriptGraph) -> str:
+def dot(graph: ShownGraph) -> str:
     lines = [
         f'graph [label="{_dot_text(graph.scenario)}", labelloc=t, fontname=Helvetica]',
         'node [shape=box, style="rounded,filled", fillcolor="#dbe7ff", fontname=Helvetica]',

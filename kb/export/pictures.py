@@ -3,17 +3,18 @@
 import json
 import re
 from dataclasses import replace
-from importlib.resources import files
+from pathlib import Path
 from typing import Any
 from xml.etree.ElementTree import Element
 
 import quickjs
 
 from kb.errors import InputError
-from kb.export.markup import xml_document
+from kb.export.data import xml_document
+from kb.results.contents import ClosedGraph
 from kb.results.encoding import to_json
-from kb.results.exporting import ClosedGraph
 
+EXPLORER = Path(__file__).parent.with_name("explorer")
 MOST_EVENTS_IN_SVG = 150
 _DRAWING_SCRIPTS = "vendor/dagre/dagre.min.js", "rows.js", "cards.js", "layout.js", "drawing.js"
 # Browsers have this and QuickJS doesn't. Dagre calls it on plain data.
@@ -62,7 +63,7 @@ def html(graph: ClosedGraph) -> str:
 
 
 def _asset(name: str) -> str:
-    return files("kb.service").joinpath("web", name).read_text(encoding="utf-8")
+    return (EXPLORER / name).read_text(encoding="utf-8")
 
 
 def _element(tag: str, attributes: dict[str, Any], *children: Any) -> Element:

@@ -1,1 +1,1 @@
-"""Sequences in, script graph out: pure functions on arrays, with no database."""
+"""Sequences in, `ScriptGraph` out. Nothing here opens a database or starts a process."""

@@ -6,17 +6,16 @@ from typing import Self
 import numpy as np
 
 from kb.arrays import Array, Floats, Ints, owners_of, split_like, sum_by
+from kb.embedding.contrast import Polarity
+from kb.embedding.phrases import Phrases
+from kb.embedding.space import WordingSpace
+from kb.english.wording import without_fillers
+from kb.index import UNASSIGNED, Ranker
 from kb.induction.alignment import match_probabilities
-from kb.induction.corpus import UNASSIGNED, Corpus, Grouping, sample_size
 from kb.induction.merging import FRAGMENT_FIT, absorb_fragments, average_linkage, merge_complements
-from kb.induction.recurrence import closed_vocabulary, first_rounds
+from kb.induction.recurrence import closed_vocabulary, first_rounds, group_by_text
+from kb.induction.task import Corpus, Grouping, sample_size
 from kb.induction.variants import split_variants
-from kb.induction.vocabulary import group_by_text
-from kb.ranking.ranker import Ranker
-from kb.text.contrast import Polarity
-from kb.text.phrases import Phrases
-from kb.text.space import Space
-from kb.text.wording import gist
 
 _CUT = 0.27
 _WORDING_SHARE = 0.35
@@ -26,20 +25,22 @@ _NEVER = 1e6
 
 
 def consensus(corpus: Corpus, ranker: Ranker | None = None, granularity: float = 0.0) -> Grouping:
-    gists = np.unique([gist(text) for text in corpus.wordings.texts], return_inverse=True)[1]
-    as_gists = [tuple(gists[sequence].tolist()) for sequence in corpus.sequences]
-    if granularity >= 0 and closed_vocabulary(as_gists):
-        return Grouping(group_by_text(as_gists), closed_vocabulary=True)
+    stripped = np.unique(
+        [without_fillers(text) for text in corpus.wordings.texts], return_inverse=True
+    )[1]
+    as_stripped = [tuple(stripped[sequence].tolist()) for sequence in corpus.sequences]
+    if granularity >= 0 and closed_vocabulary(as_stripped):
+        return Grouping(group_by_text(as_stripped), closed_vocabulary=True)
 
     # Loops are folded, and copies of a sequence are aligned once.
-    rounds = {sequence: _folding(sequence) for sequence in set(as_gists)}
-    foldings = [rounds[sequence] for sequence in as_gists]
+    rounds = {sequence: _folding(sequence) for sequence in set(as_stripped)}
+    foldings = [rounds[sequence] for sequence in as_stripped]
     folded = [
         tuple(s[kept].tolist()) for s, (kept, _) in zip(corpus.sequences, foldings, strict=True)
     ]
     distinct = list(dict.fromkeys(folded))
     cut = _CUT * 2**granularity
-    found = _group(corpus, [np.array(sequence) for sequence in distinct], gists, cut)
+    found = _group(corpus, [np.array(sequence) for sequence in distinct], stripped, cut)
     events_of = dict(zip(distinct, found, strict=True))
     events = [events_of[s][unfold] for s, (_, unfold) in zip(folded, foldings, strict=True)]
     return Grouping(split_variants(corpus, events))
@@ -63,7 +64,7 @@ class _Profiles:
 
     @classmethod
     def of(
-        cls, corpus: Corpus, space: Space, sequences: list[Ints], references: list[Ints]
+        cls, corpus: Corpus, space: WordingSpace, sequences: list[Ints], references: list[Ints]
     ) -> Self:
         used, rows = np.unique(np.concatenate(sequences), return_inverse=True)
         wordings = corpus.wordings.take(used)
@@ -75,7 +76,7 @@ class _Profiles:
         aligned /= np.sqrt(np.maximum(np.vecdot(aligned, aligned), 1))[:, None]
         return cls(aligned, wordings, rows, similarity)
 
-    def pairwise(self, space: Space, penalties: Floats) -> Floats:
+    def pairwise(self, space: WordingSpace, penalties: Floats) -> Floats:
         """`penalties` are for pairs of wordings."""
         worded = self.to_exemplars
         if self.wordings.texts != space.exemplars.texts:
@@ -86,13 +87,13 @@ class _Profiles:
         similarity += (_WORDING_SHARE * worded - penalties).take(self.rows, axis=1)[self.rows]
         return similarity
 
-    def features(self, space: Space) -> Floats:
+    def features(self, space: WordingSpace) -> Floats:
         """Their dot products are the similarities of `pairwise`."""
         worded = _WORDING_SHARE**0.5 * space.features(self.wordings)
         return np.hstack([(1 - _WORDING_SHARE) ** 0.5 * self.aligned, worded[self.rows]])
 
 
-def _group(corpus: Corpus, sequences: list[Ints], gists: Ints, cut: float) -> list[Ints]:
+def _group(corpus: Corpus, sequences: list[Ints], stripped: Ints, cut: float) -> list[Ints]:
     """Cluster a sample and assign the rest to its clusters, so that the cost is linear."""
     space = corpus.space.whitened()
     references = sequences[: sample_size(sequences, _REFERENCE_STEPS)]
@@ -102,7 +103,7 @@ def _group(corpus: Corpus, sequences: list[Ints], gists: Ints, cut: float) -> li
 
     profiles, owners = _Profiles.of(corpus, space, sample, references), owners_of(map(len, sample))
     penalties = _opposition(corpus, profiles.wordings, profiles.wordings)
-    penalties += _stand_together(gists[np.concatenate(sample)], owners, profiles.rows)
+    penalties += _stand_together(stripped[np.concatenate(sample)], owners, profiles.rows)
     clusters = _cluster(profiles, owners, profiles.pairwise(space, penalties), cut)
     labels = [clusters]
     if rest:
@@ -142,9 +143,9 @@ def _opposition(corpus: Corpus, first: Phrases, second: Phrases) -> Floats:
     return penalties
 
 
-def _stand_together(gists: Ints, owners: Ints, rows: Ints) -> Array:
+def _stand_together(stripped: Ints, owners: Ints, rows: Ints) -> Array:
     """For each pair of the steps' wordings, whether they regularly stand in the same sequence."""
-    texts = np.unique(gists, return_inverse=True)[1]
+    texts = np.unique(stripped, return_inverse=True)[1]
     holds = np.zeros((texts.max() + 1, owners[-1] + 1), np.float32)
     holds[texts, owners] = 1
     recurring = np.flatnonzero(holds.sum(axis=1) >= 2)

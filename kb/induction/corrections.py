@@ -11,9 +11,9 @@ from typing import Literal
 import numpy as np
 
 from kb.arrays import Ints
-from kb.induction.corpus import UNASSIGNED
-from kb.text.phrases import Phrases
-from kb.text.wording import wording
+from kb.embedding.phrases import Phrases
+from kb.english.wording import wording
+from kb.index import UNASSIGNED
 
 Kind = Literal["merge", "move", "split", "relabel", "assert", "forbid"]
 

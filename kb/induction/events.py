@@ -5,18 +5,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from kb.arrays import Ints
+from kb.embedding.encoder import EmbeddingMemory, load_encoder
+from kb.english.wording import wording
+from kb.index import TINY_SCENARIO, UNASSIGNED, Ranker
 from kb.induction.consensus import consensus
-from kb.induction.corpus import UNASSIGNED, Grouping
 from kb.induction.corrections import Regrouping, part_name
-from kb.induction.graph import TINY_SCENARIO
 from kb.induction.outliers import off_topic, scrambled
 from kb.induction.preparation import Entries, entries_of, in_corpus_order, parts_by_text
-from kb.induction.script import Task
+from kb.induction.task import Grouping, Task
 from kb.limits import MAX_EVENTS
-from kb.ranking.ranker import Ranker
-from kb.text.encoder import load_encoder
-from kb.text.memory import EmbeddingMemory
-from kb.text.wording import wording
 
 
 @dataclass(frozen=True)

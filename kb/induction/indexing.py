@@ -5,20 +5,18 @@ from collections import defaultdict
 import numpy as np
 
 from kb.arrays import Floats, Ints, rows_by
-from kb.induction.corpus import UNASSIGNED, sample_size
-from kb.induction.order import order_counts
+from kb.embedding.encoder import EmbeddingMemory, load_encoder
+from kb.graph import Membership
+from kb.index import MOST_PATH_STEPS, UNASSIGNED, Ranker, ScenarioIndex, hashed
+from kb.induction.counting import order_counts
+from kb.induction.edges import ranker_log_odds
 from kb.induction.preparation import Entries, entries_of, in_corpus_order, parts_by_text
 from kb.induction.profiles import Profile
-from kb.induction.relations import ranker_log_odds
-from kb.induction.script import Membership, Task
+from kb.induction.task import Task, sample_size
 from kb.limits import MAX_EVENTS
-from kb.model import MOST_PATH_STEPS, Model, hashed
-from kb.ranking.ranker import Ranker
-from kb.text.encoder import load_encoder
-from kb.text.memory import EmbeddingMemory
 
 
-def model_of(
+def index_of(
     task: Task,
     entries: Entries,
     events: Ints,
@@ -26,11 +24,11 @@ def model_of(
     counts: Ints,
     ranker: Ranker,
     log_odds: Floats,
-) -> Model:
+) -> ScenarioIndex:
     """Return the index for entries that belong to `events`, which are numbered as `event_ids`."""
     sequences = entries.by_sequence(events)
     sampled = sequences[: sample_size(sequences, MOST_PATH_STEPS)]
-    return Model(
+    return ScenarioIndex(
         settings=task.settings,
         sequences=len(sequences),
         event_ids=event_ids,
@@ -44,10 +42,10 @@ def model_of(
     )
 
 
-def rebuild_model(
-    task: Task, event_ids: list[str], memberships: list[Membership], old: Model | None
-) -> tuple[Model, Floats]:
-    """Return the index of a graph as it stands, and the mean embedding of each event.
+def rebuild_index(
+    task: Task, event_ids: list[str], memberships: list[Membership], old: ScenarioIndex | None
+) -> ScenarioIndex:
+    """Return the index of a graph as it stands.
 
     `old` is an earlier index by the same encoder. Its ranker serves if it saw the same wordings.
     """
@@ -64,12 +62,9 @@ def rebuild_model(
     told, profiles = list(members), [Profile.of(entries, rows) for rows in members.values()]
     log_odds = np.zeros((size, size), np.float32)
     log_odds[np.ix_(told, told)] = ranker_log_odds(ranker, profiles)
-    centroids = np.zeros((size, corpus.wordings.packed.shape[-1]), np.float32)
-    for event, profile in zip(told, profiles, strict=True):
-        centroids[event] = profile.centroid
     counts = order_counts(entries.by_sequence(events))
     counts = np.pad(counts, (0, size - len(counts)))
-    return model_of(task, entries, events, event_ids, counts, ranker, log_odds), centroids
+    return index_of(task, entries, events, event_ids, counts, ranker, log_odds)
 
 
 def _entries_and_events(

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kb.arrays import Ints, owners_of, unit
-from kb.induction.corpus import Corpus
-from kb.induction.order import order_counts, paths_by_length
+from kb.induction.counting import order_counts, paths_by_length
+from kb.induction.task import Corpus
 
 _LEAST_SEQUENCES = 8
 _MOST_SAMPLED = 2000

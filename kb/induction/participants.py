@@ -2,15 +2,15 @@
 
 from collections import Counter
 from collections.abc import Callable
+from dataclasses import dataclass
 
 import numpy as np
 
 from kb.arrays import Floats, rows_by, unit
+from kb.embedding.phrases import Phrases
+from kb.english.nouns import arguments
+from kb.english.words import leading_verbs, singular
 from kb.induction.merging import average_linkage
-from kb.induction.script import Participant
-from kb.text.arguments import arguments
-from kb.text.parts import leading_verbs
-from kb.text.phrases import Phrases
 
 _MOST_NOUNS = 100
 _MOST_WORDINGS_PER_EVENT = 200
@@ -18,9 +18,17 @@ _CUT = 0.6
 _MEANING_WEIGHT = 0.8
 
 
+@dataclass(frozen=True)
+class NounGroup:
+    """The nouns that name one participant."""
+
+    wordings: list[str]  # most used first
+    support: dict[int, int]  # by event, how many of its steps name it
+
+
 def find_participants(
     events: list[Counter[str]], embed: Callable[[list[str]], Phrases], tiny: bool
-) -> list[Participant]:
+) -> list[NounGroup]:
     """`events` are the uses of each event's wordings.
 
     Two nouns name one thing if they are alike, fill the same events, and don't share a step.
@@ -32,11 +40,9 @@ def find_participants(
     ]
     texts = [text for _, text, _ in said]
     named = arguments(texts, leading_verbs(texts))
-    heads = {phrase.split()[-1] for phrases in named for phrase in phrases}
 
     def noun(phrase: str) -> str:
-        head = phrase.split()[-1]
-        return next((head[:-n] for n in (1, 2) if head[-1] == "s" and head[:-n] in heads), head)
+        return singular(phrase.split()[-1])
 
     mentions = Counter[str]()
     for (_, _, uses), phrases in zip(said, named, strict=True):
@@ -64,7 +70,7 @@ def find_participants(
         if len(involved):
             used = sum((wordings[number] for number in group), Counter[str]())
             counts = {int(event): int(support[event]) for event in involved}
-            participants.append(Participant([text for text, _ in used.most_common(12)], counts))
+            participants.append(NounGroup([text for text, _ in used.most_common(12)], counts))
     return participants
 
 

@@ -1,23 +1,44 @@
-"""Induction from end to end. The same task always gives the same script."""
+"""Induction from end to end. The same task always gives the same graph."""
+
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import replace
+from typing import TypeVar
 
 import numpy as np
 
-from kb.arrays import rows_by
-from kb.induction import graph, structure
-from kb.induction.corpus import UNASSIGNED
+from kb.arrays import Array, rows_by, sigmoid
+from kb.embedding.encoder import recent_embeddings
+from kb.graph import (
+    Edge,
+    Event,
+    Flag,
+    Involvement,
+    Link,
+    Membership,
+    Remark,
+    ScriptGraph,
+    Transition,
+)
+from kb.index import UNASSIGNED
+from kb.induction import structure
 from kb.induction.corrections import Correction, idle_corrections
-from kb.induction.events import find_events
-from kb.induction.identity import event_ids
-from kb.induction.indexing import model_of
+from kb.induction.edges import relate
+from kb.induction.events import Events, find_events
+from kb.induction.indexing import index_of
 from kb.induction.participants import find_participants
-from kb.induction.preparation import Entries
 from kb.induction.profiles import Profile, labels
-from kb.induction.relations import relate
-from kb.induction.script import InducedEvent, Membership, Script, Task
-from kb.text.memory import recent_embeddings
+from kb.induction.task import Task
+from kb.limits import MAX_EVENTS
+from kb.partial_orders import timeline, transitive_reduction
+from kb.sequences import content_id
+from kb.settings import ENGLISH_ENCODERS, MULTILINGUAL_ENCODER
+
+AnyLink = TypeVar("AnyLink")
 
 
-def induce_script(task: Task) -> Script:
+def induce_graph(task: Task) -> ScriptGraph:
+    """Return the graph of a task's sequences, with its index."""
     events = find_events(task)
     entries, corpus = events.entries, events.entries.corpus
     profiles = [Profile.of(entries, members) for members in rows_by(events.labels)]
@@ -28,7 +49,7 @@ def induce_script(task: Task) -> Script:
             names[event] = correction.label
 
     # From here on, events are numbered in timeline order.
-    positions = graph.timeline(relations.before, relations.ranker_log_odds)
+    positions = timeline(relations.before, relations.ranker_log_odds)
     order = np.argsort(positions)
     numbered = np.append(np.argsort(order), UNASSIGNED)[events.labels]
     profiles, relations = [profiles[event] for event in order], relations.reordered(order)
@@ -39,9 +60,9 @@ def induce_script(task: Task) -> Script:
     wordings = [profile.wordings() for profile in profiles]
     optional = structure.optional_events(paths, wordings) | relations.alternatives.any(axis=0)
     repeats = structure.repeating_events(sequences, support, corpus.sequences)
-    ids = event_ids(task.scenario_id, [p.steps() for p in profiles], task.previous_events)
+    ids = event_ids(task.scenario.id, [p.steps() for p in profiles], task.previous_events)
     induced = [
-        InducedEvent(
+        Event(
             id=ids[event],
             label=names[was],
             support=int(support[event]),
@@ -52,37 +73,116 @@ def induce_script(task: Task) -> Script:
         )
         for event, was in enumerate(order)
     ]
-    model = model_of(
+    index = index_of(
         task, entries, numbered, ids, relations.counts, events.ranker, relations.ranker_log_odds
     )
-    corpus.space.release()  # many scripts wait in memory for their transaction
-    embed = recent_embeddings(task.settings.encoder).embed  # scenarios share many nouns
-    width = corpus.wordings.packed.shape[-1]
+    corpus.space.release()  # many graphs wait in memory for their transaction
     memberships = [m for id, p in zip(ids, profiles, strict=True) for m in p.memberships(id)]
-    return Script(
-        events=induced,
-        memberships=memberships,
-        participants=find_participants(wordings, embed, len(paths) < graph.TINY_SCENARIO),
-        flags=events.flags,
-        before=relations.before,
-        precedes=graph.transitive_reduction(relations.before),
-        confidence=relations.confidence,
-        next=structure.transitions(paths, len(ids)),
-        alternatives=relations.alternatives,
-        centroids=np.array([profile.centroid for profile in profiles]).reshape(-1, width),
-        model=model,
-        illegible=len(corpus.illegible),
-        beyond_limit=events.beyond_limit,
-        idle=_idle(task.corrections, entries, memberships),
-        overruled=overruled,
+    evidence = {
+        "confidence": relations.confidence,
+        "ranker_score": sigmoid(relations.ranker_log_odds.astype(np.float64)),
+        "support": relations.counts,
+        "against": relations.counts.T,
+    }
+    following, exclusive = structure.transitions(paths, len(ids)), relations.alternatives
+    return ScriptGraph(
+        scenario=replace(task.scenario, settings=task.settings),
+        index=index,
+        events=tuple(induced),
+        before=_links(Edge, ids, relations.before, **evidence),
+        precedes=_links(Edge, ids, transitive_reduction(relations.before), **evidence),
+        next=_links(Transition, ids, following > 0, probability=following),
+        alternatives=_links(Link, ids, exclusive > 0, confidence=exclusive),
+        memberships=tuple(memberships),
+        involvements=_involvements(task, ids, wordings, index.is_tiny),
+        flags=tuple(Flag(id, reason) for id, reason in events.flags.items()),
+        remarks=tuple(_remarks(task, events, memberships, overruled)),
     )
 
 
-def _idle(
-    corrections: list[Correction], entries: Entries, memberships: list[Membership]
-) -> list[Correction]:
-    if not corrections:
-        return []
-    steps = dict(zip(entries.steps, entries.texts, strict=True))
-    idle = idle_corrections(dict(enumerate(corrections)), steps, (m.wording for m in memberships))
-    return [corrections[number] for number in sorted(idle)]
+def _links(
+    kind: Callable[..., AnyLink], ids: list[str], where: Array, **properties: Array
+) -> tuple[AnyLink, ...]:
+    """Return a link for each true cell of `where`, with its properties from those matrices."""
+    sources, targets = np.nonzero(where)
+    columns = {
+        "source": [ids[event] for event in sources],
+        "target": [ids[event] for event in targets],
+        **{name: values[where].round(4).tolist() for name, values in properties.items()},
+    }
+    rows = zip(*columns.values(), strict=True)
+    return tuple(kind(**dict(zip(columns, row, strict=True))) for row in rows)
+
+
+def _involvements(
+    task: Task, ids: list[str], wordings: list[Counter[str]], is_tiny: bool
+) -> tuple[Involvement, ...]:
+    embed = recent_embeddings(task.settings.encoder).embed  # scenarios share many nouns
+    return tuple(
+        Involvement(
+            id=content_id(task.scenario.id, nouns.wordings[0]),
+            label=nouns.wordings[0],
+            wordings=nouns.wordings,
+            event=ids[event],
+            support=support,
+        )
+        for nouns in find_participants(wordings, embed, is_tiny)
+        for event, support in nouns.support.items()
+    )
+
+
+def _remarks(
+    task: Task, events: Events, memberships: list[Membership], overruled: list[Correction]
+) -> Iterator[Remark]:
+    for each in overruled:
+        yield Remark(f"The correction {each.description!r} can't hold any more.", each.description)
+    if task.corrections:
+        steps = dict(zip(events.entries.steps, events.entries.texts, strict=True))
+        parts = (membership.wording for membership in memberships)
+        for number in sorted(idle_corrections(dict(enumerate(task.corrections)), steps, parts)):
+            described = task.corrections[number].description
+            yield Remark(f"The correction {described!r} does nothing: none of its steps is left.")
+    if events.beyond_limit:
+        yield Remark(
+            f"A graph has at most {MAX_EVENTS} events, so its rarest activities were left out "
+            f"and match nothing: {events.beyond_limit:,} of them."
+        )
+    if illegible := events.entries.corpus.illegible:
+        advice = f" For other languages use --encoder {MULTILINGUAL_ENCODER}"
+        yield Remark(
+            f"The encoder can't read {len(illegible)} wordings, so they were kept apart."
+            + advice * (task.settings.encoder in ENGLISH_ENCODERS)
+        )
+
+
+def event_ids(
+    scenario_id: str, events: list[list[str]], previous: dict[str, list[str]]
+) -> list[str]:
+    """An event inherits the id of the one whose steps it mostly keeps. Others get a hash."""
+    present = {step for steps in events for step in steps}
+    earlier: dict[str, list[str]] = {}
+    for old_id, steps in previous.items():
+        for step in steps:
+            earlier.setdefault(step, []).append(old_id)
+    sizes = {old_id: len(present.intersection(steps)) for old_id, steps in previous.items()}
+    claims = [
+        (-kept, len(steps), old_id, event)
+        for event, steps in enumerate(events)
+        for old_id, kept in Counter(old for step in steps for old in earlier.get(step, ())).items()
+        if 2 * kept >= sizes[old_id]
+    ]
+    ids: dict[int, str] = {}
+    taken = set()
+    for _, _, old_id, event in sorted(claims):
+        if event not in ids and old_id not in taken:
+            ids[event] = old_id
+            taken.add(old_id)
+    taken |= set(previous)
+    for event, steps in enumerate(events):
+        if event not in ids:
+            new_id = content_id(scenario_id, sorted(steps))
+            while new_id in taken:
+                new_id = content_id(new_id)
+            ids[event] = new_id
+            taken.add(new_id)
+    return [ids[event] for event in range(len(events))]

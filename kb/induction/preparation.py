@@ -6,15 +6,14 @@ from functools import cached_property
 import numpy as np
 
 from kb.arrays import Array, Ints, owners_of, split_like
-from kb.induction.corpus import Corpus
+from kb.embedding.encoder import EmbeddingMemory, load_encoder
+from kb.english.clauses import split_step
+from kb.english.spelling import Speller
+from kb.english.wording import wording
+from kb.english.words import leading_verbs
 from kb.induction.recurrence import closed_vocabulary
-from kb.induction.script import Task
+from kb.induction.task import Corpus, Task
 from kb.sequences import content_id
-from kb.text.encoder import load_encoder
-from kb.text.memory import EmbeddingMemory
-from kb.text.parts import leading_verbs, split_step
-from kb.text.spelling import Speller
-from kb.text.wording import wording
 
 
 @dataclass(frozen=True)

@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 
 from kb.arrays import Floats, Ints, unit
+from kb.english.wording import wording
+from kb.graph import Membership
 from kb.induction.preparation import Entries
-from kb.induction.script import Membership
-from kb.text.wording import wording
 
 
 @dataclass(frozen=True)

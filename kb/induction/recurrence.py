@@ -1,8 +1,12 @@
 """What it means when the same text comes again: a closed vocabulary, or a loop."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Hashable, Sequence
 from typing import TypeVar
+
+import numpy as np
+
+from kb.arrays import Ints
 
 Text = TypeVar("Text", bound=Hashable)
 _CLOSED_SHARE = 0.95
@@ -46,3 +50,24 @@ def first_rounds(sequence: Sequence[Hashable]) -> list[int]:
         elif earlier != slot:
             slots[slot - 1], slots[slot] = slots[earlier - 1], slots[earlier]
     return slots
+
+
+def group_by_text(sequences: list[tuple[int, ...]]) -> list[Ints]:
+    """One event for each text, but two for a text that always comes twice outside any loop."""
+    rounds = {sequence: first_rounds(sequence) for sequence in dict.fromkeys(sequences)}
+    times_seen = defaultdict(set)
+    for sequence, slots in rounds.items():
+        for text, times in Counter(sequence[slot] for slot in set(slots)).items():
+            times_seen[text].add(times)
+
+    numbers: dict[tuple[int, int], int] = {}
+    events = {}
+    for sequence, slots in rounds.items():
+        seen = Counter[int]()
+        event_at = {}
+        for slot in sorted(set(slots)):
+            text = sequence[slot]
+            seen[text] += len(times_seen[text]) == 1
+            event_at[slot] = numbers.setdefault((text, seen[text]), len(numbers))
+        events[sequence] = np.array([event_at[slot] for slot in slots])
+    return [events[sequence] for sequence in sequences]

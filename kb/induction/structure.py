@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import betaln
 
 from kb.arrays import Array, Floats, Ints
-from kb.induction.corpus import UNASSIGNED
-from kb.induction.order import first_occurrences
+from kb.index import UNASSIGNED
+from kb.induction.counting import first_occurrences
 
 _SIGNIFICANCE = 0.05
 _HEDGE = re.compile(

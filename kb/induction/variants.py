@@ -1,4 +1,4 @@
-"""Telling "pay cash" from "pay by card", which alignment joins since they fill one place."""
+"""MatchedSteps "pay cash" from "pay by card", which alignment joins since they fill one place."""
 
 from collections import Counter
 from itertools import combinations
@@ -6,10 +6,10 @@ from itertools import combinations
 import numpy as np
 
 from kb.arrays import Ints, rows_by, split_like, unit
-from kb.induction.corpus import Corpus
-from kb.induction.graph import TINY_SCENARIO
-from kb.text.phrases import Phrases
-from kb.text.wording import WORD, gist
+from kb.embedding.phrases import Phrases
+from kb.english.wording import WORD, without_fillers
+from kb.index import TINY_SCENARIO
+from kb.induction.task import Corpus
 
 _LINKING_WORDS = frozenset(
     "to of for with by in on at from into onto up down out off and or it them is are be via "
@@ -32,7 +32,7 @@ def split_variants(corpus: Corpus, events: list[Ints]) -> list[Ints]:
 
 def _variants(steps: Phrases, least_steps: int) -> Ints:
     """For each step the number of its variant, from 1, or 0 if it names none."""
-    words_of = {text: WORD.findall(gist(text)) or [text] for text in set(steps.texts)}
+    words_of = {text: WORD.findall(without_fillers(text)) or [text] for text in set(steps.texts)}
     words = [words_of[text] for text in steps.texts]
     uses = Counter((verb, word) for verb, *rest in words for word in set(rest) - _LINKING_WORDS)
     least = max(least_steps, _LEAST_SHARE * len(steps))

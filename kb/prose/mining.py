@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
+from kb.english.sentences import sentences
 from kb.prose.clauses import (
     EARLIER,
     LATER,
@@ -23,8 +24,7 @@ from kb.prose.parsing import (
     base_form,
     load_parser,
 )
-from kb.results.training import EventFrame, MinedPair
-from kb.text.sentences import sentences
+from kb.results.reports import EventFrame, MinedPair
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token

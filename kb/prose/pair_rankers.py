@@ -5,8 +5,8 @@ from collections import Counter
 import numpy as np
 
 from kb.arrays import Floats, Ints
-from kb.ranking.verb_frames import MAX_ARGUMENTS, UNKNOWN, Frames
-from kb.results.training import MinedPair
+from kb.papers.verbs import MAX_ARGUMENTS, UNKNOWN, Frames
+from kb.results.reports import MinedPair
 
 
 def verb_pair_counts(training: list[MinedPair], test: list[MinedPair]) -> Ints:
@@ -25,8 +25,8 @@ def event_embedding(
     training: list[MinedPair], test: list[MinedPair], with_arguments: bool = True
 ) -> Floats:
     """EE, or EE_verb without arguments."""
-    from kb.ranking.modi_titov import ModiTitovRanker
-    from kb.ranking.modi_titov_training import ON_PROSE, train
+    from kb.papers.modi_titov import ModiTitovRanker
+    from kb.papers.modi_titov_training import ON_PROSE, train
 
     events = [frame for pair in training for frame in (pair.first_frame, pair.second_frame)]
     lemmas = sorted({lemma for event in events for lemma in (event.verb, *event.arguments)})

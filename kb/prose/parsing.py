@@ -6,8 +6,8 @@ import unicodedata
 from functools import cache
 from typing import TYPE_CHECKING
 
+from kb.english.words import lemma
 from kb.errors import SetupError
-from kb.text.clauses import lemma
 
 if TYPE_CHECKING:
     from spacy.language import Language

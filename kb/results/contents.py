@@ -1,9 +1,9 @@
-"""What the store holds, and reports of changes to it."""
+"""What the store holds, as callers and other programs get it."""
 
 from dataclasses import dataclass
 from typing import Any
 
-from kb.results.events import Event
+from kb.graph import Edge, Event, Link, Transition
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,28 +50,7 @@ class EventWithSteps(Event):
 
 
 @dataclass(frozen=True, kw_only=True)
-class Link:
-    source: str  # an event id
-    target: str
-    confidence: float
-
-
-@dataclass(frozen=True, kw_only=True)
-class Edge(Link):
-    ranker_score: float
-    support: int
-    against: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class Transition:
-    source: str
-    target: str
-    probability: float
-
-
-@dataclass(frozen=True, kw_only=True)
-class ScriptGraph:
+class ShownGraph:
     scenario: str
     stale: bool
     sequences: int
@@ -87,35 +66,19 @@ class ScriptGraph:
 
 
 @dataclass(frozen=True, kw_only=True)
-class InducedScenario:
-    name: str
-    sequences: int
-    events: int
-    edges: int
-    flagged: int
-    warnings: list[str]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Induced:
-    scenarios: list[InducedScenario]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Removed:
-    scenario: str
-    sequences: int
-    remaining: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class Renamed:
-    old: str
-    new: str
-    merged: bool = False  # into a scenario that had the new name
-
-
-@dataclass(frozen=True, kw_only=True)
 class Rows:
     rows: list[dict[str, Any]]
     truncated: bool
+
+
+@dataclass(frozen=True, kw_only=True)
+class ClosedGraph(ShownGraph):
+    before: list[Edge]  # every ordered pair: the closure of `precedes`
+
+
+@dataclass(frozen=True, kw_only=True)
+class Exported:
+    scenario: str
+    format: str
+    stale: bool
+    content: str

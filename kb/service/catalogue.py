@@ -1,31 +1,14 @@
 """What the service offers, read off `KnowledgeBase`'s methods."""
 
 import inspect
+import re
 from dataclasses import dataclass
 from typing import Any, get_type_hints
 
-from kb.api.base import QUESTIONS
-from kb.api.batching import arguments_model
-from kb.knowledge_base import KnowledgeBase
+from kb.knowledge_base import QUESTIONS, KnowledgeBase
+from kb.questions.batch import arguments_model
 
-ARGUMENTS = {
-    "scenario": 'The name of an everyday activity, such as "riding a bus".',
-    "context": "A text about the situation, to find the scenario by when none is named.",
-    "event": 'An event in any words, such as "pay the fare", or an event\'s id.',
-    "first": "One event, in any words, or its id.",
-    "second": "Another event, in any words, or its id.",
-    "steps": "Steps in any words, one to an item.",
-    "options": "The candidates for the next step.",
-    "at": "How many of the steps come before the gap. Default: every likely gap.",
-    "direct": "Only the graph's immediate neighbours.",
-    "min_confidence": "Leave out less certain orders, from 0 to 1. Default: 0.8.",
-    "min_frequency": "Leave out events that a smaller share of the sequences has, from 0 to 1.",
-    "text": "A story or description in running prose.",
-    "sentences": "In place of `text`: sentences, which are answered one to one.",
-    "count": "How many sequences to make.",
-    "seed": "Equal seeds give equal sequences.",
-    "question": 'A question in plain English, such as "What happens before I pay the fare?"',
-}
+_ARGUMENT = re.compile(r"^    (\w+): (.*(?:\n {8}.*)*)", re.MULTILINE)
 
 
 @dataclass(frozen=True)
@@ -41,14 +24,23 @@ class Operation:
 
 
 def operation(name: str) -> Operation:
+    """Return a method's description, arguments and result, from its signature and docstring."""
     method = getattr(KnowledgeBase, name)
-    schema = arguments_model(KnowledgeBase, name).model_json_schema()
+    description = (inspect.getdoc(method) or "").partition("\n\nArgs:\n")[0]
+    documented = argument_descriptions(name)
+    schema = arguments_model(method).model_json_schema()
     for argument, about in schema["properties"].items():
         del about["title"]
-        if argument in ARGUMENTS:
-            about["description"] = ARGUMENTS[argument]
-    return Operation(name, inspect.getdoc(method) or "", schema, get_type_hints(method)["return"])
+        about["description"] = documented[argument]
+    return Operation(name, description, schema, get_type_hints(method)["return"])
+
+
+def argument_descriptions(name: str) -> dict[str, str]:
+    """Return what the docstring of a `KnowledgeBase` method says about each of its arguments."""
+    listed = _ARGUMENT.findall(inspect.getdoc(getattr(KnowledgeBase, name)) or "")
+    return {argument: " ".join(text.split()) for argument, text in listed}
 
 
 def questions() -> list[Operation]:
+    """Return every question that `KnowledgeBase` offers."""
     return [operation(name) for name in QUESTIONS]

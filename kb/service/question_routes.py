@@ -12,15 +12,14 @@ from starlette.exceptions import HTTPException
 from kb.errors import InputError, KBError
 from kb.results.encoding import error_fields
 from kb.service.catalogue import Operation, questions
-from kb.service.lanes import Lanes
-from kb.service.limits import MAX_BATCH
-from kb.service.replies import reply
+from kb.service.replies import MAX_BATCH, reply
+from kb.service.threads import StoreThreads
 
 
-def add_question_routes(app: FastAPI, lanes: Lanes) -> None:
+def add_question_routes(app: FastAPI, threads: StoreThreads) -> None:
     offered = questions()
     for question in offered:
-        _add_question(app, lanes, question)
+        _add_question(app, threads, question)
     requests = {"anyOf": [_with_op(question) for question in offered]}
 
     @app.post(
@@ -35,11 +34,11 @@ def add_question_routes(app: FastAPI, lanes: Lanes) -> None:
         asked = await _json_body(request, list)
         if len(asked) > MAX_BATCH:
             raise HTTPException(413, f"A batch may hold at most {MAX_BATCH} requests.")
-        answers = await lanes.bulk.run(lambda kb: list(kb.batch(asked)))
+        answers = await threads.bulk.run(lambda kb: list(kb.batch(asked)))
         return reply([error_fields(a) if isinstance(a, KBError) else a for a in answers])
 
 
-def _add_question(app: FastAPI, lanes: Lanes, question: Operation) -> None:
+def _add_question(app: FastAPI, threads: StoreThreads, question: Operation) -> None:
     properties, required = question.arguments["properties"], question.arguments.get("required", [])
     lists = {name for name, schema in properties.items() if _is_list(schema)}
     # A query string can spell an empty list only by leaving it out.
@@ -50,13 +49,13 @@ def _add_question(app: FastAPI, lanes: Lanes, question: Operation) -> None:
         for name, value in request.query_params.multi_items():
             given.setdefault(name, []).append(value)
         arguments = {n: v if n in lists or len(v) > 1 else v[0] for n, v in given.items()}
-        lane = lanes.for_question(len(request.scope["query_string"]))
-        return reply(await lane.answer(empty_lists | arguments | {"op": question.name}))
+        thread = threads.for_question(len(request.scope["query_string"]))
+        return reply(await thread.answer(empty_lists | arguments | {"op": question.name}))
 
     async def post(request: Request) -> Response:
         arguments = await _json_body(request, dict)
-        lane = lanes.for_question(len(await request.body()))
-        return reply(await lane.answer(arguments | {"op": question.name}))
+        thread = threads.for_question(len(await request.body()))
+        return reply(await thread.answer(arguments | {"op": question.name}))
 
     parameters = [
         {

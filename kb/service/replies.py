@@ -1,4 +1,4 @@
-"""Results and errors as HTTP responses. Every error has one shape."""
+"""The service's replies: results, refusals and pages, and the limits on their size."""
 
 import logging
 from dataclasses import dataclass, field
@@ -6,9 +6,11 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from pydantic import BaseModel, ConfigDict, Field
 from starlette.exceptions import HTTPException
 
 from kb.errors import KBError, NoStoreError, NotFoundError, SetupError, StoreError
+from kb.results.contents import Scenarios, Sequences
 from kb.results.encoding import to_json
 
 log = logging.getLogger("kb")
@@ -62,3 +64,45 @@ def handle_errors(app: FastAPI) -> None:
     @app.exception_handler(Exception)
     async def crashed(_: Request, error: Exception) -> Response:
         return reply(KBError("The service failed. Its log says why."), 500)
+
+
+MAX_BODY_BYTES = 1 << 20
+MAX_INGEST_BYTES = 16 << 20
+MAX_QUERY_STRING_BYTES = 32 << 10
+MAX_BATCH = 500  # few enough for `KnowledgeBase.batch` to answer from one state of the store
+MAX_PAGE = 1_000
+MAX_CYPHER_ROWS = 10_000
+MAX_CYPHER_SECONDS = 10
+MAX_TOOL_ANSWER_BYTES = 24_000
+
+
+class Page(BaseModel):
+    model_config = ConfigDict(extra="forbid")
+
+    offset: int = Field(0, ge=0, description="How many items to skip.")
+    limit: int = Field(MAX_PAGE, ge=1, le=MAX_PAGE, description="The most items to give.")
+
+    def of(self, result: object, listed: str) -> dict[str, Any]:
+        """A page that holds the whole list is the result itself, with nothing added."""
+        fields = dict(vars(result))
+        total, end = len(fields[listed]), self.offset + self.limit
+        fields[listed] = fields[listed][self.offset : end]
+        if len(fields[listed]) < total:
+            fields |= {"total": total, "next_offset": end if end < total else None}
+        return fields
+
+
+@dataclass(frozen=True, kw_only=True)
+class Paged:
+    total: int | None = None
+    next_offset: int | None = None
+
+
+@dataclass(frozen=True, kw_only=True)
+class ScenariosPage(Paged, Scenarios):
+    """`total` and `next_offset` are there unless this page is the whole list."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class SequencesPage(Paged, Sequences):
+    """`total` and `next_offset` are there unless this page is the whole list."""

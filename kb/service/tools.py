@@ -15,9 +15,7 @@ from kb.errors import InputError, KBError
 from kb.knowledge_base import KnowledgeBase
 from kb.results.encoding import to_json
 from kb.service.catalogue import questions
-from kb.service.limits import MAX_TOOL_ANSWER_BYTES
-from kb.service.paging import Page
-from kb.service.shortening import shortened
+from kb.service.replies import MAX_TOOL_ANSWER_BYTES, Page
 
 _INSTRUCTIONS = """\
 Commonsense knowledge of how everyday activities go, learnt from people's step lists. A scenario \
@@ -101,3 +99,35 @@ def _page(arguments: dict[str, Any]) -> Page:
         return ToolPage.model_validate(arguments)
     except ValidationError as error:
         raise InputError("Give only `offset`, from 0, and `limit`, from 1 to 200.") from error
+
+
+_CHARACTERS_PER_ITEM = 50
+
+
+def shortened(answer: bytes, most_bytes: int) -> bytes:
+    """The JSON object itself if it fits. Otherwise its lists and texts lose their ends."""
+    if len(answer) <= most_bytes:
+        return answer
+    whole, most_items = json.loads(answer), 256
+    while len(answer) > most_bytes and most_items > 1:
+        most_items = most_items * 3 // 4
+        answer = to_json(_cut(whole, most_items))
+    return answer
+
+
+def _cut(value: Any, most_items: int) -> Any:
+    """An object says in `omitted` how many items each of its lists lost."""
+    if isinstance(value, str):
+        most = _CHARACTERS_PER_ITEM * max(most_items, 4)
+        return value if len(value) <= most else value[:most] + "…"
+    if isinstance(value, list):
+        return [_cut(item, most_items) for item in value[:most_items]]
+    if not isinstance(value, dict):
+        return value
+    omitted = {
+        name: len(item) - most_items
+        for name, item in value.items()
+        if isinstance(item, list) and len(item) > most_items
+    }
+    kept = {name: _cut(item, most_items) for name, item in value.items()}
+    return kept | {"omitted": omitted} if omitted else kept

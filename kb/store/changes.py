@@ -4,10 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
+from kb.graph import Scenario
 from kb.induction.corrections import Correction
-from kb.store import corrections, scenarios, scripts, sequences
+from kb.store import corrections, graphs, scenarios, sequences
 from kb.store.driver import Row
-from kb.store.scenarios import Scenario
 from kb.store.sequences import SequenceNode, Steps, texts_by_id
 from kb.store.store import Store
 from kb.store.succession import Heir, Succession, find_heirs
@@ -34,7 +34,7 @@ class Change:
         emptied, followed, links = self.emptied, self._followed, self._inherited_links()
         scenarios.create(store, self.created)
         scenarios.update(store, self.updated)
-        with scripts.changing_steps(store, sorted(self.losses.keys() - emptied)):
+        with graphs.changing_steps(store, sorted(self.losses.keys() - emptied)):
             sequences.create(store, self.added)
             sequences.update_sources(store, self.resourced)
             store.change_each("create_memberships", links)

@@ -7,8 +7,7 @@ import json
 import zlib
 from collections.abc import Iterable
 
-from kb.ranking.general import GeneralRanker
-from kb.ranking.general_orders import PartialOrder
+from kb.induction.prior import GeneralRanker, PartialOrder
 from kb.store.contents import GENERAL_RANKER, GIVEN_ORDERS
 from kb.store.store import Store
 

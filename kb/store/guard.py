@@ -7,11 +7,11 @@ import pickle
 import re
 from functools import partial
 
+from kb.english.wording import check_text
 from kb.errors import QueryError
 from kb.store.driver import Row
 from kb.store.isolation import MOST_BYTES, CrashError, read_isolated
 from kb.store.store import Store
-from kb.text.wording import check_text
 
 _MOST_CHARACTERS = 100_000
 _GRACE_SECONDS = 0.5  # for the database's own timeout, which spares a new process

@@ -11,50 +11,61 @@ from collections.abc import Iterable
 from dataclasses import asdict
 from functools import partial
 from hashlib import blake2b
-from typing import Any
+from typing import Any, get_type_hints
 from zipfile import BadZipFile
 
 import numpy as np
 
 from kb.arrays import Floats, unit
+from kb.embedding.encoder import load_encoder
+from kb.embedding.files import encoder_version
+from kb.embedding.phrases import pack, unpack
 from kb.errors import EncoderError
-from kb.induction.script import Membership, Task
-from kb.model import Model
+from kb.graph import Event, Membership, Scenario
+from kb.index import ScenarioIndex
+from kb.induction.task import Task
 from kb.sequences import content_id
 from kb.store import scenarios, sequences
 from kb.store.driver import Row
-from kb.store.scenarios import Scenario
 from kb.store.store import Store
-from kb.text.encoder import load_encoder
-from kb.text.encoder_files import encoder_version
-from kb.text.phrases import pack, unpack
 
 log = logging.getLogger("kb")
 
 _SUMMARY_EVENTS = 40
+_EVENT = get_type_hints(Event)
 
 Topics = dict[str, tuple[list[str], Floats]]  # by encoder, scenario ids and their mean embeddings
 
 
-def load(store: Store, scenario: Scenario, event_ids: list[str]) -> Model:
+def load(store: Store, scenario: Scenario, event_ids: list[str]) -> ScenarioIndex:
     """Return the index of the scenario's graph as it is now, which has these events."""
     made_from = _digest(event_ids, store.rows("membership_totals", scenario=scenario.id))
     assert scenario.settings is not None
-    model, digest = stored(store, scenario.id, scenario.settings.encoder)
-    if model is not None and digest == made_from and model.settings == scenario.settings:
-        return model
-    return _rebuild(store, scenario, event_ids, made_from, model)
+    index, digest = stored(store, scenario.id, scenario.settings.encoder)
+    if index is not None and digest == made_from and index.settings == scenario.settings:
+        return index
+    return _rebuild(store, scenario, event_ids, made_from, index)
 
 
-def stored(store: Store, scenario_id: str, encoder: str) -> tuple[Model | None, str]:
+def events_of(store: Store, scenario_id: str) -> list[Event]:
+    """Return a scenario's events in timeline order. A property that an owner removed is zero."""
+    events = []
+    for row in store.rows("Event.events", scenario=scenario_id):
+        row["label"] = row["label"] or row["id"]
+        given = {name: kind() if row[name] is None else row[name] for name, kind in _EVENT.items()}
+        events.append(Event(**given))
+    return sorted(events, key=lambda event: (event.position, event.id))
+
+
+def stored(store: Store, scenario_id: str, encoder: str) -> tuple[ScenarioIndex | None, str]:
     """Return the stored index, if it is whole and by this encoder, and its graph's digest."""
     for row in store.rows("model", scenario=scenario_id):
         try:
-            model = Model.from_bytes(row["data"])
+            index = ScenarioIndex.from_bytes(row["data"])
         except (BadZipFile, EOFError, KeyError, ValueError):
             break
-        if model.settings.encoder == encoder and _is_by(row, encoder, encoder_version(encoder)):
-            return model, row["made_from"]
+        if index.settings.encoder == encoder and _is_by(row, encoder, encoder_version(encoder)):
+            return index, row["made_from"]
     return None, ""
 
 
@@ -65,16 +76,18 @@ def save(store: Store, rows: list[Row]) -> None:
         store.change("create_model", **row)
 
 
-def row_of(scenario_id: str, model: Model, centroids: Floats, made_from: str) -> Row:
-    data = model.to_bytes()
-    topic = unit(model.space.exemplars.vectors.mean(axis=0))
-    main_events = np.argsort(-model.counts.diagonal(), kind="stable")[:_SUMMARY_EVENTS]
+def row_of(scenario_id: str, index: ScenarioIndex, made_from: str) -> Row:
+    """Return the properties of an index's node. `made_from` is the digest of its graph's links."""
+    centroids = unit(index.uses_by_event().T @ index.space.exemplars.vectors)
+    data = index.to_bytes()
+    topic = unit(index.space.exemplars.vectors.mean(axis=0))
+    main_events = np.argsort(-index.counts.diagonal(), kind="stable")[:_SUMMARY_EVENTS]
     return {
         "scenario": scenario_id,
-        "settings": json.dumps(asdict(model.settings)),
+        "settings": json.dumps(asdict(index.settings)),
         "digest": blake2b(data, digest_size=16).hexdigest(),
         "made_from": made_from,
-        "encoder": encoder_version(model.settings.encoder) or "",
+        "encoder": encoder_version(index.settings.encoder) or "",
         "topic": pack(topic).tobytes(),
         "centroids": pack(np.vstack([topic, centroids[main_events]])).tobytes(),
         "data": data,
@@ -119,9 +132,13 @@ def _is_by(row: Row, encoder: str, version: str | None) -> bool:
 
 
 def _rebuild(
-    store: Store, scenario: Scenario, event_ids: list[str], made_from: str, old: Model | None
-) -> Model:
-    from kb.induction.indexing import rebuild_model
+    store: Store,
+    scenario: Scenario,
+    event_ids: list[str],
+    made_from: str,
+    old: ScenarioIndex | None,
+) -> ScenarioIndex:
+    from kb.induction.indexing import rebuild_index
 
     assert scenario.settings is not None
     memberships = [Membership(**row) for row in store.rows("memberships", scenario=scenario.id)]
@@ -130,22 +147,22 @@ def _rebuild(
     if scenario.stale:  # the sequences that came since induction are not in the graph
         counted = counted & {m.step.partition(".")[0] for m in memberships} or counted
     task = Task(
-        scenario.id,
+        scenario,
         {id: steps[id] for id in counted} or steps or {"": (scenario.name,)},
         scenario.settings,
         embedded=old.space.exemplars if old else None,
         slots=slots,
     )
     is_like_old = old is not None and old.settings == scenario.settings
-    model, means = rebuild_model(task, event_ids, memberships, old if is_like_old else None)
-    row = _rebuilt(store)[scenario.id] = row_of(scenario.id, model, means, made_from)
+    index = rebuild_index(task, event_ids, memberships, old if is_like_old else None)
+    row = _rebuilt(store)[scenario.id] = row_of(scenario.id, index, made_from)
 
     def keep() -> None:
         if scenarios.by_id(store).get(scenario.id) == scenario:
             save(store, [row])
 
     store.write_after_reading(keep)
-    return model
+    return index
 
 
 def _rebuilt(store: Store) -> dict[str, Row]:
@@ -165,8 +182,7 @@ def _topics(store: Store, versions: dict[str, str | None]) -> Topics:
         encoder, row = scenario.settings.encoder, rows.get(scenario.id)
         if row is None or not _is_by(row, encoder, versions[encoder]):
             try:
-                events = store.rows("events", scenario=scenario.id)
-                load(store, scenario, [event["id"] for event in events])
+                load(store, scenario, [event.id for event in events_of(store, scenario.id)])
             except EncoderError as error:
                 log.warning("%r is left out. %s", scenario.name, error)
                 continue

@@ -5,11 +5,11 @@ from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import replace as updated
 
+from kb.graph import Scenario
 from kb.sequences import Sequence, content_id, derived_key, is_derived_key, name_key
 from kb.store import scenarios, sequences
 from kb.store.changes import Change, Incoming, with_former_name
 from kb.store.moved_files import find_moves, has_vanished
-from kb.store.scenarios import Scenario
 from kb.store.sequences import SequenceNode, Steps
 from kb.store.store import Store
 from kb.store.succession import find_heirs
@@ -52,7 +52,7 @@ class Ingestion:
         ids |= {s.id for s in self._known.values() if names.intersection(s.former_names)}
         sources = set(self._files)
         if self._replace and not self._by_name.keys() >= set(self._name_keys.values()):
-            sources.update(filter(has_vanished, (r["source"] for r in self._store.rows("sources"))))
+            sources.update(filter(has_vanished, sequences.sources(self._store)))
         return {n.id: n for n in sequences.nodes(self._store, sorted(ids), sorted(sources))}
 
     def _after_moves(self, stored: dict[str, SequenceNode]) -> dict[str, SequenceNode]:

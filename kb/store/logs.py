@@ -1,4 +1,4 @@
-"""Telling whether the engine's log belongs to the file beside it, and setting it aside if not.
+"""MatchedSteps whether the engine's log belongs to the file beside it, and setting it aside if not.
 
 The log of our own write has an id that only this file has. An owner's direct session and the
 release with format 1 use an id that backups share. There the question is whether something other

@@ -23,29 +23,29 @@ def _to_format_2(store: "Store") -> None:
 
     An index that doesn't fit its graph is left as it is, and so is rebuilt when it is next used.
     """
-    from kb.induction.script import Membership
-    from kb.store import indexes, scenarios, scripts
-    from kb.store.script_rows import graph_digest
+    from kb.store import graphs, indexes, scenarios
 
     updated, models = [], []
     for scenario in scenarios.by_id(store).values():
         if scenario.settings is None:
             updated.append(scenario)
             continue
-        graph, encoder = scripts.stored_graph(store, scenario.id), scenario.settings.encoder
-        event_ids = [row["id"] for row in graph["merge_events"]]
-        links = [Membership(**row) for row in graph["create_memberships"]]
+        encoder = scenario.settings.encoder
+        event_ids = [event.id for event in indexes.events_of(store, scenario.id)]
+        links = graphs.memberships(store, scenario.id)
         told = {(link.event, link.step.partition(".")[0]) for link in links}
         support = Counter(event for event, _ in told)
-        model, _ = indexes.stored(store, scenario.id, encoder)
-        fits = model is None or support == dict(
-            zip(model.event_ids, model.counts.diagonal(), strict=True)
+        index, _ = indexes.stored(store, scenario.id, encoder)
+        fits = index is None or support == dict(
+            zip(index.event_ids, index.counts.diagonal(), strict=True)
         )
-        if model and fits and model.event_ids == event_ids and len(event_ids) < MAX_EVENTS:
+        if index and fits and index.event_ids == event_ids and len(event_ids) < MAX_EVENTS:
             digest = indexes.digest_of_memberships(event_ids, links)
             models.append({"id": scenario.id, "made_from": digest, "encoder": encoder})
         is_edited = not fits and not scenario.stale
-        updated.append(replace(scenario, digest="" if is_edited else graph_digest(graph)))
+        updated.append(
+            replace(scenario, digest="" if is_edited else graphs.stored_digest(store, scenario.id))
+        )
     # A scenario's id comes from its first name, so another name is one that `kb rename` gave.
     first_names = {s.id: (s.id,) * (s.id != scenarios.name_id(s.name)) for s in updated}
     scenarios.update(store, [replace(s, former_names=first_names[s.id]) for s in updated])

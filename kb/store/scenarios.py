@@ -1,30 +1,17 @@
 """The stored scenarios."""
 
 import json
-from collections.abc import Container
-from dataclasses import asdict, dataclass, replace
+from collections.abc import Container, Iterable
+from dataclasses import asdict
 from difflib import get_close_matches
 from functools import cache
 
 from kb.errors import NotFoundError
+from kb.graph import Scenario
 from kb.sequences import content_id, name_key
 from kb.settings import Settings
 from kb.store.driver import Row
 from kb.store.store import Store
-
-
-@dataclass(frozen=True)
-class Scenario:
-    id: str  # outlasts renaming
-    name: str
-    stale: bool
-    revision: str  # changes with its sequences and corrections
-    settings: Settings | None = None  # those of its graph, if it has one
-    digest: str = ""  # of the graph as scriptkb left it
-    former_names: tuple[str, ...] = ()  # the `name_id` of each name that `kb rename` took from it
-
-    def revised(self, *change: object) -> "Scenario":
-        return replace(self, stale=True, revision=content_id(self.revision, *change))
 
 
 def by_id(store: Store) -> dict[str, Scenario]:
@@ -97,14 +84,31 @@ def delete(store: Store, scenario: Scenario) -> None:
     store.change_each("delete_steps", sequences)
     store.change_each("delete_sequences", sequences)
     store.change_each("delete_participants", sorted(set(ids("participants"))))
-    store.change_each("delete_events", ids("events"))
+    store.change_each("delete_events", ids("Event.events"))
     store.change_each("delete_corrections", ids("corrections"))
     store.change_each("delete_models", [scenario.id])
     store.change_each("delete_scenarios", [scenario.id])
 
 
-def totals(store: Store, query: str) -> dict[str, int]:
-    """Of sequences or of events, by scenario id."""
+def of_event(store: Store, event_ids: Iterable[str]) -> Scenario | None:
+    """Return the scenario of the first of these events that there is."""
+    for id in event_ids:
+        for row in store.rows("scenario_of_event", event=id):
+            return by_id(store).get(row["id"])
+    return None
+
+
+def sequence_counts(store: Store) -> dict[str, int]:
+    """Return how many sequences each scenario has, by its id."""
+    return _totals(store, "count_sequences")
+
+
+def event_counts(store: Store) -> dict[str, int]:
+    """Return how many events each scenario has, by its id."""
+    return _totals(store, "count_events")
+
+
+def _totals(store: Store, query: str) -> dict[str, int]:
     return store.remembered(query, lambda: {row["id"]: row["total"] for row in store.rows(query)})
 
 

@@ -49,3 +49,10 @@ def tables() -> dict[str, Table]:
         for name, source, target, columns in _DECLARATION.findall(query("schema_embedded"))
     ]
     return {t.name: t for t in sorted(declared, key=lambda t: t.is_link) if t.name != "Meta"}
+
+
+@cache
+def statement(name: str) -> str:
+    """Return `cypher/<name>.cypher`, or for "Label.name" a `table_` query filled in for a label."""
+    label, _, template = name.rpartition(".")
+    return tables()[label].query(template) if label else query(name)

@@ -6,6 +6,7 @@ from itertools import count as count_from
 from itertools import islice
 
 from kb.sequences import step_id
+from kb.store.driver import Row
 from kb.store.store import Store
 
 _STEPS_IN_MEMORY = 100_000
@@ -66,6 +67,16 @@ def counted_steps(store: Store, scenario_id: str) -> dict[str, str]:
     }
 
 
+def in_file_order(store: Store, scenario_id: str) -> list[Row]:
+    """Return the id, key, source and flag of each of a scenario's sequences."""
+    return store.rows("sequences", scenario=scenario_id)
+
+
+def sources(store: Store) -> list[str]:
+    """Return every source that a sequence has."""
+    return [row["source"] for row in store.rows("sources")]
+
+
 def count(store: Store, scenario_id: str) -> int:
     return store.remembered(
         ("sequence count", scenario_id),
@@ -73,12 +84,10 @@ def count(store: Store, scenario_id: str) -> int:
     )
 
 
-def nodes(store: Store, scenario_ids: list[str], sources: list[str]) -> list[SequenceNode]:
+def nodes(store: Store, scenario_ids: list[str], paths: list[str]) -> list[SequenceNode]:
     """Return the sequences in these scenarios or from these sources."""
     # The embedded engine can't type an empty list, and no id or source is a line break.
-    rows = store.rows(
-        "sequence_sources", scenarios=scenario_ids or ["\n"], sources=sources or ["\n"]
-    )
+    rows = store.rows("sequence_sources", scenarios=scenario_ids or ["\n"], sources=paths or ["\n"])
     return sorted((SequenceNode(**row) for row in rows), key=lambda node: (node.place, node.id))
 
 

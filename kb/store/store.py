@@ -10,10 +10,10 @@ from threading import RLock
 from typing import Any, TypeVar
 from uuid import uuid4
 
-from kb.cypher import query
 from kb.errors import NoStoreError, StoreError, TransientStoreError
 from kb.store.driver import Batch, Driver, Mode, OvertakenError, Row
 from kb.store.migrations import FORMAT, migrate
+from kb.store.schema import statement
 
 _ROWS_PER_QUERY = 20_000
 _MOST_REMEMBERED = 20_000
@@ -88,7 +88,7 @@ class Store:
 
     def rows(self, name: str, **parameters: Any) -> list[Row]:
         """Run the query in `cypher/<name>.cypher`."""
-        return self._driver.queries.run(query(name), parameters)
+        return self._driver.queries.run(statement(name), parameters)
 
     def change(self, name: str, **parameters: Any) -> None:
         self._changed = True
@@ -98,7 +98,7 @@ class Store:
         """Run a query that unwinds `$rows`."""
         for start in range(0, len(rows), _ROWS_PER_QUERY):
             self._changed = True
-            self._driver.queries.run_each(query(name), rows[start : start + _ROWS_PER_QUERY])
+            self._driver.queries.run_each(statement(name), rows[start : start + _ROWS_PER_QUERY])
 
     def contents(self) -> Iterator[Batch]:
         """Every node, then every relationship, but for a user's own in Neo4j."""

@@ -6,10 +6,10 @@ from dataclasses import dataclass, replace
 
 from rapidfuzz import fuzz, process
 
+from kb.english.wording import wording
 from kb.induction.corrections import Correction, part_name, step_of
 from kb.store.driver import Row
 from kb.store.sequences import SequenceNode, Steps, texts_by_id
-from kb.text.wording import wording
 
 # Shares of characters in common, out of 100.
 _EDITED_STEP = 60

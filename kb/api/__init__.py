@@ -1,1 +1,0 @@
-"""The methods of `KnowledgeBase`, one module for each kind."""

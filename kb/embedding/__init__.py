@@ -1,0 +1,1 @@
+"""The encoder, and how alike two wordings are."""

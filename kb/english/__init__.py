@@ -1,0 +1,1 @@
+"""What scriptkb knows of English: sentences, clauses, base forms, negation and spelling."""

@@ -1,0 +1,130 @@
+"""How events relate: a strict partial order from the counts, the ranker and the owner's word."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from kb.arrays import Array, Floats, Ints, owners_of
+from kb.embedding.contrast import Polarity
+from kb.english.nouns import content_words
+from kb.graph import LEAST_CONFIDENCE
+from kb.index import TINY_SCENARIO, Ranker, confidence
+from kb.induction import structure
+from kb.induction.corrections import Correction
+from kb.induction.counting import first_occurrences, order_counts
+from kb.induction.events import Events
+from kb.induction.profiles import Profile
+from kb.partial_orders import closure
+
+_PARAPHRASE_COSINE = 0.85
+_MOST_REPRESENTATIVES = 2000
+
+
+@dataclass(frozen=True)
+class Relations:
+    """Matrices over the events."""
+
+    counts: Ints
+    ranker_log_odds: Floats
+    confidence: Floats
+    before: Array
+    alternatives: Floats
+
+    def reordered(self, order: Ints) -> "Relations":
+        return Relations(*(matrix[np.ix_(order, order)] for matrix in vars(self).values()))
+
+
+def relate(
+    events: Events, profiles: list[Profile], corrections: list[Correction]
+) -> tuple[Relations, list[Correction]]:
+    """Return how the events relate, and the asserted orders that could not be kept."""
+    paths, closed = events.entries.by_sequence(events.labels), events.closed_vocabulary
+    counts, log_odds = order_counts(paths), ranker_log_odds(events.ranker, profiles)
+    sure = confidence(counts, log_odds)
+    supported = candidate_edges(counts, sure, len(paths), closed)
+    alike = np.zeros_like(supported) if closed or not profiles else _paraphrases(events, profiles)
+    alternatives = structure.alternatives(
+        counts, supported, alike, len(paths), 0 if closed else 0.15
+    )
+
+    banned = contradicted(counts) | (alternatives > 0)
+    if events.edges is None:
+        banned |= sure < 0.5
+        if closed:
+            distinct = {path.tobytes(): path for path in paths}.values()
+            firsts = [first_occurrences(path) for path in distinct]
+            names = [events.entries.corpus.wordings.texts[p.rows[0]] for p in profiles]
+            supported = credible_edges(supported, counts, firsts, names)
+        edges = [(source, target) for source, target in np.argwhere(supported).tolist()]
+    else:
+        edges = sorted(events.edges)
+    edges.sort(key=lambda edge: -sure[edge])
+
+    forbidden, asserted = np.zeros_like(banned), {}
+    for correction, (first, second) in zip(corrections, events.corrected, strict=True):
+        if first is not None and second is not None:
+            forbidden[first, second] |= correction.kind == "forbid"
+            if correction.kind == "assert":
+                asserted[first, second] = correction
+    # The owner's word outranks the evidence, in all that it implies.
+    owned = closure(asserted, forbidden)
+    kept = [edge for edge in asserted if owned[edge]]
+    before = closure(kept + edges, forbidden | (banned & ~owned))
+    alternatives[before | before.T] = 0
+    overruled = [correction for edge, correction in asserted.items() if not owned[edge]]
+    return Relations(counts, log_odds, np.where(owned, 1, sure), before, alternatives), overruled
+
+
+def ranker_log_odds(ranker: Ranker, profiles: list[Profile]) -> Floats:
+    """Between two events, the mean over their most central wordings."""
+    if not profiles:
+        return np.zeros((0, 0), np.float32)
+    most = min(12, _MOST_REPRESENTATIVES // len(profiles))
+    shares = [profile.uses[:most] / profile.uses[:most].sum() for profile in profiles]
+    owners = owners_of(map(len, shares))
+    weights = (np.arange(len(shares))[:, None] == owners) * np.concatenate(shares)
+    wordings = profiles[0].entries.corpus.wordings
+    said = wordings.take(np.concatenate([p.rows[:most] for p in profiles]))
+    log_odds = weights @ ranker.log_odds(said, said) @ weights.T
+    return ((log_odds - log_odds.T) / 2).astype(np.float32)
+
+
+def _paraphrases(events: Events, profiles: list[Profile]) -> Array:
+    """Events so alike that writers' choosing one of them says nothing about what happens."""
+    centroids = np.array([profile.centroid for profile in profiles])
+    polarity = Polarity.of(events.entries.corpus.wordings.take([p.rows[0] for p in profiles]))
+    return (centroids @ centroids.T > _PARAPHRASE_COSINE) & ~polarity.contrasts(polarity)
+
+
+_NOISE_IN_LOGS = 0.05
+_BEYOND_CHANCE = 20
+
+
+def candidate_edges(counts: Ints, confidence: Floats, sequences: int, closed: bool) -> Array:
+    """The pairs whose order the evidence supports directly."""
+    support, against = counts, counts.T
+    tiny = sequences < TINY_SCENARIO
+    confident = (confidence >= LEAST_CONFIDENCE) & (support >= 2)
+    if closed:
+        # With exact texts a reversal is no error of grouping: it shows that the order is free.
+        confident &= against <= _NOISE_IN_LOGS * (support + against)
+    return (confident | (tiny & (support > 0) & (against == 0))) & ~np.eye(len(counts), dtype=bool)
+
+
+def credible_edges(supported: Array, counts: Ints, paths: list[Ints], names: list[str]) -> Array:
+    """Of an event log's orders, those seen very often, or directly, or between related activities.
+
+    In a few cases, parallel activities often keep one order by chance. If one really waits for
+    the other, it tends to follow it directly, or to name the same thing.
+    """
+    adjacent = counts >= _BEYOND_CHANCE
+    for path in paths:
+        adjacent[path[:-1], path[1:]] = True
+    things = [content_words(name.partition(" ")[2]) for name in names]
+    related = np.array([[not mine.isdisjoint(other) for other in things] for mine in things], bool)
+    return supported & (adjacent | related.reshape(counts.shape))
+
+
+def contradicted(counts: Ints) -> Array:
+    """The orders that the counts clearly speak against."""
+    return (counts < counts.T) & (counts.T >= 2)

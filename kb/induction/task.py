@@ -1,0 +1,75 @@
+"""What induction is given, what a method or ranker is given, and what a method gives back."""
+
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from kb.arrays import Ints
+from kb.embedding.phrases import Phrases
+from kb.embedding.space import WordingSpace
+from kb.graph import Scenario
+from kb.induction.corrections import Correction
+from kb.sequences import step_id
+from kb.settings import Settings
+
+
+@dataclass(frozen=True)
+class Task:
+    """All that decides a scenario's graph."""
+
+    scenario: Scenario
+    sequences: dict[str, tuple[str, ...]]  # steps by sequence id
+    settings: Settings = field(default_factory=Settings)
+    corrections: list[Correction] = field(default_factory=list)
+    previous_events: dict[str, list[str]] = field(default_factory=dict)  # step ids by event id
+    embedded: Phrases | None = None  # texts that this encoder has embedded before
+    slots: dict[str, list[int]] = field(default_factory=dict)  # of sequences that have gaps
+
+    def step_ids(self, sequence: str) -> list[str]:
+        """Return the ids of a sequence's steps, in order."""
+        slots = self.slots.get(sequence) or range(1, len(self.sequences[sequence]) + 1)
+        return [step_id(sequence, slot) for slot in slots]
+
+
+MOST_EXEMPLARS = 2000
+
+
+@dataclass(frozen=True)
+class Corpus:
+    """One scenario: its distinct wordings, and each sequence as rows of those wordings.
+
+    Sequences stand in the order of their content hashes, so any prefix is a fair sample
+    that does not depend on the order of files.
+    """
+
+    wordings: Phrases
+    sequences: list[Ints]
+    illegible: frozenset[str] = frozenset()  # wordings that the encoder can't read
+
+    @cached_property
+    def space(self) -> WordingSpace:
+        """Its exemplars are the first wordings, which come from the first sequences."""
+        return WordingSpace(
+            self.wordings.take(list(range(min(len(self.wordings), MOST_EXEMPLARS))))
+        )
+
+
+@dataclass(frozen=True)
+class Grouping:
+    """An event number, or UNASSIGNED, for each step of each sequence.
+
+    A method that has its own rule for edges gives them too. They may hold cycles.
+    """
+
+    events: list[Ints]
+    edges: set[tuple[int, int]] | None = None
+    closed_vocabulary: bool = False  # each text is one event, so counts are exact
+
+
+def sample_size(sequences: list[Ints], most_steps: int) -> int:
+    """How many of the first sequences fit into a budget of steps. At least one does."""
+    steps = 0
+    for count, sequence in enumerate(sequences):
+        steps += len(sequence)
+        if steps > most_steps:
+            return max(count, 1)
+    return len(sequences)

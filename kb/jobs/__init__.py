@@ -1,0 +1,1 @@
+"""Work that changes the store: ingesting, inducing, correcting and training."""

@@ -1,0 +1,173 @@
+"""Running induction over many scenarios, with reading, computing and writing overlapped."""
+
+from collections import deque
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import Future, wait
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from kb.errors import EncoderError, KBError
+from kb.graph import Scenario, ScriptGraph
+from kb.induction.task import Task
+from kb.jobs.workers import Workers, workers
+from kb.results.reports import Induced, InducedScenario
+from kb.settings import Settings
+from kb.store import graphs, scenarios
+from kb.store.store import Store
+
+Progress = Callable[[int, int], None]
+Running = tuple[Scenario, bool, Future[ScriptGraph]]  # with whether its stored graph was edited
+
+_SEQUENCES_PER_GROUP = 500  # enough to pay for starting a process
+_GROUPS_AHEAD = 6
+_MOST_FAILURES_NAMED = 5
+_EDITS_REPLACED = (
+    "Its graph had been edited directly, and this replaces those edits. "
+    "Changes made with `kb correct` last."
+)
+
+
+def induce(
+    store: Store,
+    names: Iterable[str],
+    all: bool,
+    options: dict[str, Any],
+    scheduler: str | None,
+    progress: Progress | None,
+) -> Induced:
+    """Induce and store graphs. `options` are fields of `Settings`, with None for no change."""
+    given = {name: value for name, value in options.items() if value is not None}
+    if "encoder" in given and Path(given["encoder"]).is_dir():
+        given["encoder"] = str(Path(given["encoder"]).resolve())
+    Settings(**given)  # refuses a bad one before any work
+    groups = store.read(partial(_groups, store, list(names), all))
+    total, done, failures = sum(map(len, groups)), list[InducedScenario](), list[str]()
+    if not groups:
+        return Induced(scenarios=done)
+    with paced_writer(store) as writer, workers(scheduler, len(groups)) as pool:
+        for scenario, is_edited, future in _started(store, groups, given, pool):
+            if progress is not None:
+                progress(len(done), total)
+            if wait([future], writer.seconds_left()).not_done:
+                writer.flush()
+            try:
+                graph = future.result()
+            except EncoderError as error:
+                failures.append(f"{scenario.name}: {error}")
+            except KBError as error:
+                error.args = (f"{scenario.name}: {error}",)
+                raise
+            else:
+                writer.add(graph, is_edited)
+                done.append(summary(graph, is_edited))
+    if failures:
+        raise _partly_induced(failures, done)
+    return Induced(scenarios=done)
+
+
+def summary(graph: ScriptGraph, is_edited: bool) -> InducedScenario:
+    """Return the size of a new graph, and what its owner should know about it."""
+    return InducedScenario(
+        name=graph.scenario.name,
+        sequences=graph.index.sequences + len(graph.flags),
+        events=len(graph.events),
+        edges=len(graph.precedes),
+        flagged=len(graph.flags),
+        warnings=[remark.message for remark in graph.remarks] + [_EDITS_REPLACED] * is_edited,
+    )
+
+
+def _groups(store: Store, names: list[str], all: bool) -> list[list[Scenario]]:
+    """Return the scenarios to induce, in groups to be read at once."""
+    chosen = [scenarios.named(store, name) for name in names]
+    if all or not names:
+        chosen = [s for s in scenarios.by_id(store).values() if all or s.stale]
+    sizes = scenarios.sequence_counts(store)
+    groups: list[list[Scenario]] = []
+    size = _SEQUENCES_PER_GROUP
+    for scenario in dict.fromkeys(chosen):
+        if size >= _SEQUENCES_PER_GROUP:
+            groups.append([])
+            size = 0
+        groups[-1].append(scenario)
+        size += sizes.get(scenario.id, 0)
+    return groups
+
+
+def _started(
+    store: Store, groups: list[list[Scenario]], given: dict[str, Any], pool: Workers
+) -> Iterator[Running]:
+    """Yield each scenario in turn, with enough of the next ones started to outlast a write."""
+
+    def tasks_of(group: list[Scenario]) -> list[tuple[Task, bool]]:
+        current = scenarios.by_id(store)
+        present = [current[scenario.id] for scenario in group if scenario.id in current]
+        return [graphs.task(store, s, replace(s.settings or Settings(), **given)) for s in present]
+
+    running: deque[list[Running]] = deque()
+    for group in groups:
+        tasks = store.read(partial(tasks_of, group))
+        running.append([(task.scenario, is_edited, pool.start(task)) for task, is_edited in tasks])
+        if len(running) > _GROUPS_AHEAD + pool.count:
+            yield from running.popleft()
+    while running:
+        yield from running.popleft()
+
+
+def _partly_induced(failures: list[str], done: list[InducedScenario]) -> EncoderError:
+    lines = failures[:_MOST_FAILURES_NAMED]
+    if len(failures) > _MOST_FAILURES_NAMED:
+        lines.append(f"And {len(failures) - _MOST_FAILURES_NAMED:,} more.")
+    if done:
+        lines.append(f"The other scenarios were induced: {len(done):,}.")
+    lines += [f"{each.name}: {warning}" for each in done for warning in each.warnings]
+    return EncoderError("\n".join(lines))
+
+
+_WORK_PER_WRITE = 6
+_MOST_WAITING_ROWS = 300_000
+
+
+class PacedWriter:
+    """Stores induced graphs often enough to lose little, and seldom enough to cost little."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._waiting: list[tuple[ScriptGraph, bool]] = []
+        self._rows = 0
+        self._due = monotonic() + self._pause(0)
+
+    def add(self, graph: ScriptGraph, is_edited: bool) -> None:
+        self._waiting.append((graph, is_edited))
+        self._rows += len(graph.memberships) + len(graph.before)
+        if not self.seconds_left() or self._rows >= _MOST_WAITING_ROWS:
+            self.flush()
+
+    def seconds_left(self) -> float:
+        return max(0, self._due - monotonic())
+
+    def flush(self) -> None:
+        if not self._waiting:
+            return
+        taken, start = self._waiting, monotonic()
+        self._waiting, self._rows = [], 0
+        self._store.write(partial(graphs.save, self._store, taken))
+        self._due = monotonic() + self._pause(monotonic() - start)
+
+    def _pause(self, last_write: float) -> float:
+        """The embedded engine rewrites whole tables at each commit, so it is spared them."""
+        return max(10, _WORK_PER_WRITE * last_write) if self._store.is_embedded else 1
+
+
+@contextmanager
+def paced_writer(store: Store) -> Iterator[PacedWriter]:
+    """What is finished is stored at the end, even after an error or a first Ctrl-C."""
+    writer = PacedWriter(store)
+    try:
+        yield writer
+    finally:
+        writer.flush()

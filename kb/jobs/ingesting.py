@@ -1,0 +1,204 @@
+"""Adding what people wrote, and removing and renaming it."""
+
+import re
+import shlex
+from collections import Counter
+from collections.abc import Collection, Iterable
+from dataclasses import replace as updated
+from os import PathLike
+
+from rapidfuzz import process
+from rapidfuzz.distance import OSA
+
+from kb.english.wording import check_text
+from kb.errors import InputError, NoStoreError, NotFoundError
+from kb.graph import Scenario
+from kb.limits import MAX_NAME_CHARACTERS
+from kb.loaders import Loaded, load
+from kb.loaders.loaded import LoadedFile
+from kb.loaders.source import ReadOptions
+from kb.results.reports import (
+    FilePreview,
+    Ingested,
+    IngestPreview,
+    Removal,
+    Removed,
+    Renamed,
+    SequencePreview,
+)
+from kb.sequences import name_key
+from kb.store import scenarios, sequences
+from kb.store.changes import Change, with_former_name
+from kb.store.ingestion import Ingestion, merging
+from kb.store.store import Store
+
+_SEQUENCES_PREVIEWED = 3
+_NUMBERING = re.compile(r"\d+|\b\w\b")
+
+
+Paths = Collection[str | PathLike[str]]
+
+
+def ingest(
+    store: Store, paths: Paths, scenario: str | None, replace: bool, yes: bool, options: ReadOptions
+) -> Ingested:
+    """Read files and store their sequences, all of them or none."""
+    _check_replacing(paths, replace)
+    return _ingest(store, load(paths, scenario, options), replace, yes)
+
+
+def preview(
+    store: Store, paths: Paths, scenario: str | None, replace: bool, options: ReadOptions
+) -> IngestPreview:
+    """Say how `ingest` would understand files. Only `replace` opens the store, to read it."""
+    _check_replacing(paths, replace)
+    loaded = load(paths, scenario, options)
+
+    def planned() -> tuple[list[Removal], list[str]]:
+        plan = Ingestion(store, loaded.sequences, loaded.sources, replace)
+        return _removals(plan.change), plan.notes
+
+    try:
+        removals, notes = store.read(planned) if replace else ([], [])
+    except NoStoreError:
+        removals, notes = [], []
+    if not loaded.sequences and not removals:
+        raise InputError(loaded.why_empty())
+    return IngestPreview(
+        sequences=len(loaded.sequences),
+        skipped=loaded.empty,
+        files=[_file_preview(file) for file in loaded.files],
+        skipped_files=loaded.skipped_files,
+        notes=loaded.notes + notes,
+        removals=removals,
+    )
+
+
+def add(
+    store: Store, scenario: str, steps: Iterable[Iterable[str]] | dict[str, list[str]]
+) -> Ingested:
+    """Add sequences from memory: lists of steps, or such lists by key."""
+    return _ingest(store, Loaded.from_steps(scenario, steps), replace=False, yes=False)
+
+
+def _ingest(store: Store, loaded: Loaded, replace: bool, yes: bool) -> Ingested:
+    try:
+        return store.write(
+            lambda: _store_loaded(store, loaded, replace, yes),
+            create=bool(loaded.sequences),
+        )
+    except NoStoreError:
+        raise InputError(loaded.why_empty()) from None
+
+
+def _check_replacing(paths: Paths, replace: bool) -> None:
+    if replace and "-" in paths:
+        raise InputError("--replace needs files: standard input has no earlier content.")
+
+
+def _file_preview(file: LoadedFile) -> FilePreview:
+    return FilePreview(
+        path=file.name,
+        format=file.format,
+        understood=file.understood,
+        scenarios=dict(Counter(sequence.scenario for sequence in file.sequences)),
+        steps=sum(len(sequence.steps) for sequence in file.sequences),
+        first=[
+            SequencePreview(scenario=s.scenario, key=s.key, steps=list(s.steps))
+            for s in file.sequences[:_SEQUENCES_PREVIEWED]
+        ],
+    )
+
+
+def _store_loaded(store: Store, loaded: Loaded, replace: bool, yes: bool) -> Ingested:
+    earlier = scenarios.by_name(store)
+    plan = Ingestion(store, loaded.sequences, loaded.sources, replace)
+    if not loaded.sequences and not plan.has_earlier_content:  # a file that was emptied is news
+        raise InputError(loaded.why_empty())
+    change = plan.change
+    removals = _removals(change)
+    if (costly := [removal for removal in removals if removal.corrections]) and not yes:
+        raise InputError(
+            "\n".join(f"That would remove {removal.summary}." for removal in costly)
+            + "\nNothing was changed. Add --yes to go ahead, or leave out --replace to keep it."
+        )
+    change.apply()
+    return Ingested(
+        added=len(change.added),
+        already_present=len(loaded.sequences) - len(change.added),
+        skipped=loaded.empty,
+        missing=plan.missing,
+        removed=len(change.removed),
+        scenarios=plan.names,
+        skipped_files=loaded.skipped_files,
+        notes=loaded.notes + plan.notes + _typo_remarks(change, earlier),
+        removals=removals,
+    )
+
+
+def _removals(change: Change) -> list[Removal]:
+    known = scenarios.by_id(change.store) | {s.id: s for s in change.updated}
+    removals = [
+        Removal(
+            scenario=known[id].name,
+            keys=[node.key for node in nodes],
+            whole=id in change.emptied,
+            corrections=[each.description for each in change.lost_corrections(id)],
+        )
+        for id, nodes in change.losses.items()
+    ]
+    return sorted(removals, key=lambda removal: name_key(removal.scenario))
+
+
+def _typo_remarks(change: Change, earlier: dict[str, Scenario]) -> list[str]:
+    """Return a remark for each new scenario whose name is one slip away from another's."""
+    names = {key: s.name for key, s in earlier.items() if s.id not in change.emptied}
+    remarks = []
+    for scenario in change.created:
+        key = name_key(scenario.name)
+        near = process.extract(key, list(names), scorer=OSA.distance, score_cutoff=1)
+        remarks += [
+            f"{scenario.name!r} and {names[other]!r} differ by one letter. If they are one "
+            f"scenario: kb rename {shlex.join([scenario.name, names[other]])} --merge"
+            for other, _, _ in near
+            if _NUMBERING.sub("", key) != _NUMBERING.sub("", other)  # as in "line 1", "line 2"
+        ]
+        names[key] = scenario.name
+    return remarks
+
+
+def remove(store: Store, scenario: str, keys: list[str] | None = None) -> Removed:
+    """Remove a scenario, or only its sequences with these keys or ids."""
+
+    def work() -> Removed:
+        found = scenarios.named(store, scenario)
+        nodes = sequences.nodes(store, [found.id], [])
+        known = {name for node in nodes for name in (node.key, node.id)}
+        for key in set(keys or ()) - known:
+            raise NotFoundError(f"The scenario {found.name!r} has no sequence {key!r}.")
+        chosen = [node for node in nodes if keys is None or node.key in keys or node.id in keys]
+        if remaining := len(nodes) - len(chosen):
+            Change(store, removed=chosen).apply()
+        else:
+            scenarios.delete(store, found)
+        return Removed(scenario=found.name, sequences=len(chosen), remaining=remaining)
+
+    return store.write(work)
+
+
+def rename(store: Store, scenario: str, name: str, merge: bool = False) -> Renamed:
+    """Give a scenario another name, or with `merge` join it to the one that has that name."""
+    check_text(name, "The new name", MAX_NAME_CHARACTERS)
+
+    def work() -> Renamed:
+        found = scenarios.named(store, scenario)
+        other = scenarios.by_name(store).get(name_key(name), found)
+        if other == found:
+            scenarios.update(store, [with_former_name(updated(found, name=name.strip()), found)])
+            return Renamed(old=found.name, new=name.strip())
+        if not merge:
+            raise InputError(f"There is already a scenario {name!r}. To join it, add --merge.")
+        merging(store, found, other).apply()
+        return Renamed(old=found.name, new=other.name, merged=True)
+
+    return store.write(work)

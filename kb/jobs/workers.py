@@ -1,0 +1,183 @@
+"""Where induction runs: in threads, in a process for each core, or on a Dask cluster."""
+
+import gc
+import os
+import pickle
+import signal
+import sys
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from dataclasses import dataclass
+from functools import cache
+from queue import SimpleQueue
+from subprocess import PIPE, Popen
+from typing import Any
+
+from kb.embedding.encoder import load_encoder
+from kb.errors import EncoderError, SetupError
+from kb.graph import ScriptGraph
+from kb.induction.task import Task
+from kb.limits import usable_cores
+
+_THREADS = 2  # they share Python's lock for half of the work, so more would only wait
+_MOST_PROCESSES = 16  # each holds its own libraries, and all wait for one writer
+
+# How many tasks may run at once, and the function that runs one.
+Place = tuple[int, Callable[[Task], ScriptGraph]]
+
+
+@dataclass(frozen=True)
+class Workers:
+    count: int
+    start: Callable[[Task], Future[ScriptGraph]]
+
+
+@contextmanager
+def workers(scheduler: str | None = None, shares: int = 1) -> Iterator[Workers]:
+    """`shares` is how many processes the work could keep busy."""
+    with _place(scheduler, shares) as (count, induce):
+        waiters = ThreadPoolExecutor(count)
+
+        def start(task: Task) -> Future[ScriptGraph]:
+            if induce is _induce_here:
+                try:
+                    load_encoder(task.settings.encoder)  # now, so that Ctrl-C can stop its download
+                except EncoderError as error:
+                    failed = Future[ScriptGraph]()
+                    failed.set_exception(error)
+                    return failed
+            return waiters.submit(induce, task)
+
+        try:
+            yield Workers(count, start)
+        finally:
+            waiters.shutdown(wait=False, cancel_futures=True)
+
+
+def induce_on_worker(task: Task) -> ScriptGraph:
+    """In a process beside which others use the other cores."""
+    _blas().limit(limits=1)
+    load_encoder(task.settings.encoder).use_one_core()
+    return _induce_here(task)
+
+
+def _place(scheduler: str | None, shares: int) -> AbstractContextManager[Place]:
+    if scheduler is not None:
+        return cluster(scheduler)
+    if (count := min(shares, usable_cores(), _MOST_PROCESSES)) > 1:
+        return processes(count)
+    return _threads()
+
+
+@contextmanager
+def _threads() -> Iterator[Place]:
+    with _blas().limit(limits=1):
+        yield _THREADS, _induce_here
+
+
+def _induce_here(task: Task) -> ScriptGraph:
+    from kb.induction.pipeline import induce_graph
+
+    return induce_graph(task)
+
+
+@cache
+def _blas() -> Any:
+    """BLAS gets one thread, so that results don't vary with the number of cores."""
+    import scipy.linalg  # noqa: F401  (its BLAS must be loaded before it can be limited)
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController()
+
+
+_PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+
+
+@contextmanager
+def processes(count: int) -> Iterator[Place]:
+    """Run tasks in child processes, which take them on standard input.
+
+    `multiprocessing` would run the caller's main module again, or import from the current folder,
+    and it can't start from within a pool's worker.
+    """
+    idle: SimpleQueue[Popen[bytes]] = SimpleQueue()
+
+    def induce(task: Task) -> ScriptGraph:
+        child = idle.get()
+        assert child.stdin is not None
+        assert child.stdout is not None
+        try:
+            pickle.dump(task, child.stdin)
+            child.stdin.flush()
+            outcome = pickle.load(child.stdout)
+        except (OSError, EOFError, pickle.UnpicklingError) as error:
+            raise SetupError("A worker process died, perhaps for lack of memory.") from error
+        finally:
+            idle.put(child)
+        if isinstance(outcome, Exception):
+            raise outcome
+        return outcome
+
+    with ExitStack() as running:
+        for _ in range(count):
+            idle.put(running.enter_context(_child()))
+        yield count, induce
+
+
+@contextmanager
+def _child() -> Iterator[Popen[bytes]]:
+    """In a session of its own, so that Ctrl-C is left to this process."""
+    command = [sys.executable, "-P", "-c", _PROGRAM, *sys.path]
+    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    child = Popen(command, stdin=PIPE, stdout=PIPE, env=environment, start_new_session=True)
+    try:
+        yield child
+    finally:
+        with suppress(BrokenPipeError), child:  # closes the pipes, and waits
+            child.kill()
+
+
+def serve() -> None:
+    """Ends when its parent does: the next read finds no task, or the next write no reader."""
+    signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+    gc.set_threshold(100_000)  # modules and rows come in bulk, and hold few cycles
+    replies, sys.stdout = sys.stdout.buffer, sys.stderr
+    with suppress(EOFError, pickle.UnpicklingError):
+        while True:
+            pickle.dump(_outcome(pickle.load(sys.stdin.buffer)), replies)
+            replies.flush()
+
+
+def _outcome(task: Task) -> ScriptGraph | Exception:
+    try:
+        return induce_on_worker(task)
+    except Exception as error:
+        return error
+
+
+@contextmanager
+def cluster(address: str) -> Iterator[Place]:
+    try:
+        from distributed import Client, KilledWorker
+        from distributed.client import FutureCancelledError
+    except ImportError as error:
+        raise SetupError("A cluster needs Dask. Run: pip install 'scriptkb[cluster]'") from error
+    try:
+        client = Client(address, timeout=5, set_as_default=False)
+    except (OSError, ValueError) as error:
+        raise SetupError(f"No Dask scheduler answers at {address}: {error}") from error
+
+    def induce(task: Task) -> ScriptGraph:
+        try:
+            # The scheduler keeps the task, and hands it on if its worker dies.
+            return client.submit(induce_on_worker, task, pure=False).result()
+        except (KilledWorker, FutureCancelledError, OSError) as error:
+            raise SetupError(f"The cluster at {address} failed: {error}") from error
+
+    with client:
+        try:
+            client.wait_for_workers(1, timeout=30)
+        except TimeoutError as error:
+            raise SetupError(f"The Dask scheduler at {address} has no workers.") from error
+        yield 2 * sum(client.nthreads().values()), induce  # so that each has its next task at hand

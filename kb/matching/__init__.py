@@ -1,0 +1,1 @@
+"""Which event a text means, and which scenario a text is about."""

@@ -1,0 +1,172 @@
+"""Which event a phrase means."""
+
+import re
+from collections.abc import Iterable
+from dataclasses import replace
+from functools import cached_property
+
+import numpy as np
+
+from kb.embedding.encoder import load_encoder, recent_embeddings
+from kb.embedding.phrases import Phrases
+from kb.english.spelling import Speller
+from kb.english.wording import WORD, check_text, wording
+from kb.english.words import leading_verbs
+from kb.graph import ScriptGraph
+from kb.limits import MAX_STEP_CHARACTERS
+from kb.matching.scoring import EventScorer, PhraseMatch
+from kb.results.answers import Match, ScoredEvent
+
+_NUMBER = re.compile(r"\d+")
+_RIVAL_SHARE = 0.15
+_MOST_REMEMBERED = 4096
+_PHRASES_AT_ONCE = 256
+
+
+class Matcher:
+    """Finds the events that phrases mean, by id, by label, or by their meaning."""
+
+    def __init__(self, graph: ScriptGraph) -> None:
+        index, events = graph.index, graph.events
+        self._index = index
+        self._events = events
+        self._rows = index.space.rows
+        self._by_id = {event.id: number for number, event in enumerate(events)}
+        self._by_label: dict[str, list[int]] = {}
+        for number, event in enumerate(events):
+            self._by_label.setdefault(wording(event.label), []).append(number)
+        self._scorer = EventScorer(index)
+        self._meanings: dict[str, PhraseMatch] = {}
+        self.size = len(events)
+        self.least_score = self._scorer.least_score
+
+    def read(self, text: str) -> PhraseMatch:
+        if text not in self._meanings:
+            self.read_ahead([text])
+        return self._meanings[text]
+
+    def read_ahead(self, texts: Iterable[str]) -> None:
+        """Many phrases at once take a fraction of the time."""
+        if len(self._meanings) > _MOST_REMEMBERED:
+            self._meanings.clear()
+        unnamed: list[tuple[str, str]] = []
+        for text in self.unread(texts):
+            check_text(text, "The phrase", MAX_STEP_CHARACTERS)
+            plain = wording(text)
+            if named := [self._by_id[text]] if text in self._by_id else self._by_label.get(plain):
+                self._meanings[text] = self._named(named)
+            else:
+                is_known = plain in self._rows or self._index.leaves_out(plain)
+                spelt = plain if is_known else self._speller.correct(plain)
+                unnamed.append((text, spelt))
+        for start in range(0, len(unnamed), _PHRASES_AT_ONCE):
+            some = dict(unnamed[start : start + _PHRASES_AT_ONCE])
+            meanings = self._scorer.read(self._embed(list(some.values())))
+            for (text, spelt), meaning in zip(some.items(), meanings, strict=True):
+                if self._index.leaves_out(spelt):
+                    meaning = replace(meaning, event=None)
+                self._meanings[text] = self._with_numbers_checked(meaning, spelt)
+
+    @cached_property
+    def verbs(self) -> frozenset[str]:
+        """The verbs that the scenario's steps open with."""
+        return leading_verbs(self._index.space.exemplars.texts)
+
+    def unread(self, texts: Iterable[str]) -> list[str]:
+        return [text for text in dict.fromkeys(texts) if text not in self._meanings]
+
+    def match(self, meaning: PhraseMatch, event: int | None = None) -> Match | None:
+        """The meaning's match, or another event as a possible one."""
+        event = meaning.event if event is None else event
+        if event is None:
+            return None
+        uncertain = meaning.uncertain or event != meaning.event
+        likeliest = self.ranking(meaning)[:4] if uncertain else []
+        rivals = [e for e in likeliest if e != event and meaning.distribution[e] >= _RIVAL_SHARE]
+        return Match(
+            **vars(self._events[event]),
+            score=_score(meaning, event),
+            uncertain=uncertain,
+            rivals=[self._events[rival].label for rival in rivals],
+        )
+
+    def scored(self, meaning: PhraseMatch, event: int) -> ScoredEvent:
+        return ScoredEvent(**vars(self._events[event]), score=_score(meaning, event))
+
+    def nearest(self, *meanings: PhraseMatch) -> list[ScoredEvent]:
+        """Return the events to offer for each of these phrases that matches nothing."""
+        return [
+            self.scored(meaning, event)
+            for meaning in meanings
+            if meaning.event is None
+            for event in np.argsort(-meaning.scores, kind="stable")[:3]
+        ]
+
+    def ranking(self, meaning: PhraseMatch) -> list[int]:
+        return np.argsort(-meaning.distribution, kind="stable").tolist()
+
+    def phrase(self, meaning: PhraseMatch) -> Phrases:
+        """For the ranker. An event named by id or label is represented by a wording of its own."""
+        if meaning.phrase is not None:
+            return meaning.phrase
+        assert meaning.event is not None
+        label = wording(self._events[meaning.event].label)
+        return self._embed(
+            [label] if label in self._rows else self.wordings(meaning.event, label)[:1]
+        )
+
+    def wordings(self, event: int, fallback: str = "") -> list[str]:
+        """An event's wordings, most used first."""
+        texts = self._index.space.exemplars.texts
+        return [texts[row] for row in self._scorer.wordings(event)] or [fallback]
+
+    def is_stored(self, text: str) -> bool:
+        """Whether meaning this text needs no encoder."""
+        plain = wording(text)
+        return text in self._by_id or plain in self._by_label or plain in self._rows
+
+    def _named(self, events: list[int]) -> PhraseMatch:
+        distribution = np.zeros(len(self._events))
+        distribution[events] = [max(self._events[event].support, 1) for event in events]
+        scores = (distribution > 0).astype(float)
+        return PhraseMatch(
+            distribution / distribution.sum(),
+            scores,
+            int(distribution.argmax()),
+            len(events) > 1,
+            None,
+        )
+
+    def _with_numbers_checked(self, meaning: PhraseMatch, text: str) -> PhraseMatch:
+        """Where all writers give one number ("floor 3"), another number is another event."""
+        if meaning.event is None or not self._numbers_matter or not _NUMBER.search(text):
+            return meaning
+        given = {tuple(_NUMBER.findall(known)) for known in self.wordings(meaning.event)}
+        fits = len(given) > 1 or given <= {(), tuple(_NUMBER.findall(text))}
+        return meaning if fits else replace(meaning, event=None)
+
+    def _embed(self, texts: list[str]) -> Phrases:
+        packed = self._index.space.exemplars.packed[[self._rows.get(text, 0) for text in texts]]
+        if new := [row for row, text in enumerate(texts) if text not in self._rows]:
+            memory = recent_embeddings(self._index.settings.encoder)
+            packed[new] = memory.embed([texts[row] for row in new]).packed
+        return Phrases(texts, packed)
+
+    @cached_property
+    def _numbers_matter(self) -> bool:
+        """Whether some events are told apart by a number alone."""
+        labels = set(self._by_label)
+        return len({_NUMBER.sub("0", label) for label in labels}) < len(labels)
+
+    @cached_property
+    def _speller(self) -> Speller:
+        texts = self._index.space.exemplars.texts
+        encoder = load_encoder(self._index.settings.encoder)
+        words = set(WORD.findall(" ".join(texts)))
+        usage = self._index.usage.tolist()
+        steps = (texts[row] for row, _, uses in usage for _ in range(min(uses, 5)))
+        return Speller(steps, lambda word: word in words or encoder.knows(word))
+
+
+def _score(meaning: PhraseMatch, event: int) -> float:
+    return round(float(meaning.scores[event]), 4)

@@ -1,0 +1,274 @@
+"""Regneri, Koller and Pinkal (2010), "Learning Script Knowledge with Web Experiments".
+
+Sequences are aligned (section 5.1), and the alignment becomes a graph that is pruned and whose
+nodes are merged (section 5.3).
+"""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from functools import cache
+from itertools import combinations, pairwise
+
+import networkx as nx
+import numpy as np
+
+from kb.arrays import Floats, Ints, split_like
+from kb.errors import InputError
+from kb.index import UNASSIGNED, Ranker
+from kb.induction.task import Corpus, Grouping
+from kb.papers.cut_clustering import cut_clustering
+from kb.papers.regneri_similarity import semantic_similarity
+from kb.papers.wordnet import load_wordnet
+
+MAX_STEPS = 4000
+MAX_SEQUENCES = 500
+GAP_COST = 0.42
+MERGE_ALPHA = 0.45
+
+
+def regneri(corpus: Corpus, ranker: Ranker, granularity: float = 0.0) -> Grouping:
+    """The temporal script graph of Regneri, Koller and Pinkal (2010)."""
+    check_size(corpus, "regneri", MAX_STEPS)
+    similarity = semantic_similarity(corpus.wordings.texts, load_wordnet())
+    return temporal_script_graph(corpus, similarity, GAP_COST, MERGE_ALPHA, granularity)
+
+
+def temporal_script_graph(
+    corpus: Corpus, similarity: Floats, gap_cost: float, merge_alpha: float, granularity: float
+) -> Grouping:
+    """Finer events come from cheaper gaps and a stricter test for merging."""
+    scale = 2**granularity
+    alignment = low_cost_alignment(corpus.sequences, 1 - similarity, gap_cost / scale)
+    nodes = prune(initial_nodes(alignment))
+    return merge_nodes(nodes, edge_rule(nodes), corpus.sequences, similarity, merge_alpha * scale)
+
+
+def check_size(corpus: Corpus, method: str, max_steps: int) -> None:
+    """These methods compare every step with every other, and then cut graphs of them."""
+    steps = sum(map(len, corpus.sequences))
+    if steps > max_steps or len(corpus.sequences) > MAX_SEQUENCES:
+        raise InputError(
+            f"The method {method!r} takes at most {max_steps:,} steps in {MAX_SEQUENCES} "
+            f"sequences, and this scenario has {steps:,} in {len(corpus.sequences):,}. "
+            "Use the default method, or fewer sequences."
+        )
+
+
+GAP = -1
+
+
+def alignment_cost(alignment: Ints, costs: Floats, gap_cost: float) -> float:
+    """c(A): the gap cost for each gap, plus the cost of every two steps that share a row.
+
+    Progressive alignment finds its minimum for two sequences, and is a heuristic for more.
+    """
+    rows = (row[row != GAP] for row in alignment)
+    substitutions = sum(np.triu(costs[np.ix_(row, row)], 1).sum() for row in rows)
+    return float(gap_cost * (alignment == GAP).sum() + substitutions)
+
+
+def low_cost_alignment(sequences: list[Ints], costs: Floats, gap_cost: float) -> Ints:
+    """Align the most typical sequences first, since early mistakes are never undone."""
+    order = np.argsort(_distance_to_others(sequences, costs), kind="stable")
+    alignment = progressive_alignment([sequences[number] for number in order], costs, gap_cost)
+    return alignment[:, np.argsort(order)]
+
+
+def progressive_alignment(sequences: list[Ints], costs: Floats, gap_cost: float) -> Ints:
+    """Add the sequences one by one, treating the alignment so far as a sequence of rows.
+
+    Putting a step in a row costs the mean of its costs with the row's steps.
+    """
+    alignment = sequences[0][:, None]
+    for sequence in sequences[1:]:
+        row_costs = [costs[np.ix_(row[row != GAP], sequence)].mean(axis=0) for row in alignment]
+        means = np.reshape(row_costs, (len(alignment), len(sequence)))
+        # A match spares two gaps, one on each side.
+        rows, steps = np.array(needleman_wunsch(2 * gap_cost - means), dtype=int).reshape(-1, 2).T
+        alignment = np.hstack([_or_gaps(alignment, rows), _or_gaps(sequence[:, None], steps)])
+    return alignment
+
+
+def needleman_wunsch(savings: Floats) -> list[tuple[int, int]]:
+    """The order-keeping pairing of rows with columns that saves most. GAP pairs with the rest."""
+    i, j = savings.shape
+    best = np.zeros((i + 1, j + 1))
+    for row, saving in enumerate(savings):
+        best[row + 1, 1:] = np.maximum.accumulate(
+            np.maximum(best[row, 1:], best[row, :-1] + saving)
+        )
+    pairs = []
+    while i or j:
+        if j and best[i, j] == best[i, j - 1]:
+            j -= 1
+            pairs.append((GAP, j))
+        elif best[i, j] == best[i - 1, j]:
+            i -= 1
+            pairs.append((i, GAP))
+        else:
+            i, j = i - 1, j - 1
+            pairs.append((i, j))
+    return pairs[::-1]
+
+
+def _distance_to_others(sequences: list[Ints], costs: Floats) -> Floats:
+    """Summed over the others, the mean cost of each step's cheapest partner, both ways."""
+    cheapest = np.array([costs[sequence].min(axis=0, initial=1) for sequence in sequences])
+    distances = np.array([cheapest[:, s].sum(axis=1) / max(len(s), 1) for s in sequences])
+    return (distances + distances.T).sum(axis=1)
+
+
+def _or_gaps(alignment: Ints, rows: Ints) -> Ints:
+    gaps = np.full((1, alignment.shape[1]), GAP)
+    return np.vstack([alignment, gaps])[rows]
+
+
+# Among fewer sequences, a step that only one of them has is no sign of noise.
+FEWEST_SEQUENCES_TO_PRUNE = 5
+
+
+def initial_nodes(alignment: Ints) -> list[Ints]:
+    """Each step's node, which is its row, sequence by sequence."""
+    return [np.flatnonzero(column != GAP) for column in alignment.T]
+
+
+def prune(nodes: list[Ints]) -> list[Ints]:
+    """Unassign each step that is alone in its node, unless that would leave no graph."""
+    sizes = np.bincount(np.concatenate(nodes))
+    if len(nodes) < FEWEST_SEQUENCES_TO_PRUNE or not (sizes > 1).any():
+        return nodes
+    return [np.where(sizes[path] > 1, path, UNASSIGNED) for path in nodes]
+
+
+def edge_rule(nodes: list[Ints]) -> set[tuple[int, int]]:
+    """(u, v) where u directly precedes v in some sequence, and in every one that has both.
+
+    Unassigned steps are passed over, so pruning a node joins its neighbours.
+    """
+    paths = [path[path != UNASSIGNED].tolist() for path in nodes]
+    direct = Counter(pair for path in paths for pair in pairwise(path))
+    members = [set(path) for path in paths]
+    return {
+        (u, v)
+        for (u, v), count in direct.items()
+        if u != v and count == sum(u in member and v in member for member in members)
+    }
+
+
+Wordings = tuple[int, ...]
+
+# Nodes joined by an edge always share a sequence, and the paper merges some of those. So its
+# "different sequences" is read as: at most this share of the smaller node's are in both.
+MAX_SHARED_SEQUENCES = 0.25
+# Clustering takes up to a cut for each step, so a larger node is judged by a sample.
+MAX_STEPS_TO_CLUSTER = 64
+
+
+def merge_nodes(
+    nodes: list[Ints],
+    edges: set[tuple[int, int]],
+    sequences: list[Ints],
+    similarity: Floats,
+    alpha: float,
+) -> Grouping:
+    """Merge pairs that meet both constraints, the most alike first, until none is left."""
+    graph = _script_graph(nodes, edges, sequences)
+
+    @cache
+    def count_clusters(wordings: Wordings) -> int:
+        return int(cut_clustering(similarity[np.ix_(wordings, wordings)], alpha).max()) + 1
+
+    @cache
+    def mean_similarity(u: Wordings, v: Wordings) -> float:
+        return float(similarity[np.ix_(u, v)].mean())
+
+    def wordings(pair: tuple[int, int]) -> tuple[Wordings, Wordings]:
+        u, v = pair
+        return _sample(graph.nodes[u]["wordings"]), _sample(graph.nodes[v]["wordings"])
+
+    events = np.concatenate(nodes)
+    while True:
+        pairs = [pair for pair in _neighbouring_pairs(graph) if structural_constraint(graph, *pair)]
+        pairs.sort(key=lambda pair: -mean_similarity(*wordings(pair)))
+        allowed = (pair for pair in pairs if semantic_constraint(*wordings(pair), count_clusters))
+        if (pair := next(allowed, None)) is None:
+            break
+        kept, absorbed = pair
+        _contract(graph, kept, absorbed)
+        events[events == absorbed] = kept
+    return Grouping(split_like(nodes, events), set(graph.edges))
+
+
+def structural_constraint(graph: nx.DiGraph, u: int, v: int) -> bool:
+    """The nodes draw on different sequences, and stand in one of the paper's four positions."""
+    of_u, of_v = graph.nodes[u]["sequences"], graph.nodes[v]["sequences"]
+    if len(of_u & of_v) > MAX_SHARED_SEQUENCES * min(len(of_u), len(of_v)):
+        return False
+    return (
+        _same_parent(graph, u, v)
+        or _passes_on_children(graph, u, v)
+        or _passes_on_children(graph, v, u)
+    )
+
+
+def semantic_constraint(
+    u: Wordings, v: Wordings, count_clusters: Callable[[Wordings], int]
+) -> bool:
+    """Together, the nodes' steps fall into no more clusters than those of either node do."""
+    return count_clusters(u + v) <= min(count_clusters(u), count_clusters(v))
+
+
+def _same_parent(graph: nx.DiGraph, u: int, v: int) -> bool:
+    """The script's start counts as the parent of nodes that have none."""
+    of_u, of_v = graph.pred[u].keys(), graph.pred[v].keys()
+    return not of_u.isdisjoint(of_v) or not (of_u or of_v)
+
+
+def _passes_on_children(graph: nx.DiGraph, u: int, v: int) -> bool:
+    """All of u's children but v are v's too. The script's end is the child of the childless.
+
+    The paper's second and third positions, where v is u's only child, are cases of this one.
+    """
+    of_u, of_v = set(graph.succ[u]), set(graph.succ[v])
+    return of_u - {v} <= of_v if of_u else not of_v
+
+
+def _neighbouring_pairs(graph: nx.DiGraph) -> list[tuple[int, int]]:
+    """The pairs that share an edge, a parent or a child: no others can meet the constraint."""
+    families = [
+        *graph.edges,
+        *graph.succ.values(),
+        *graph.pred.values(),
+        [node for node in graph if not graph.pred[node]],
+        [node for node in graph if not graph.succ[node]],
+    ]
+    return sorted({pair for family in families for pair in combinations(sorted(family), 2)})
+
+
+def _sample(wordings: Wordings) -> Wordings:
+    return wordings[:: math.ceil(len(wordings) / MAX_STEPS_TO_CLUSTER)]
+
+
+def _script_graph(
+    nodes: list[Ints], edges: set[tuple[int, int]], sequences: list[Ints]
+) -> nx.DiGraph:
+    graph = nx.DiGraph()
+    for number, (path, sequence) in enumerate(zip(nodes, sequences, strict=True)):
+        for node, wording in zip(path.tolist(), sequence.tolist(), strict=True):
+            if node == UNASSIGNED:
+                continue
+            if node not in graph:
+                graph.add_node(node, wordings=(), sequences=set())
+            graph.nodes[node]["wordings"] += (wording,)
+            graph.nodes[node]["sequences"].add(number)
+    graph.add_edges_from(sorted(edges))
+    return graph
+
+
+def _contract(graph: nx.DiGraph, kept: int, absorbed: int) -> None:
+    graph.nodes[kept]["wordings"] += graph.nodes[absorbed]["wordings"]
+    graph.nodes[kept]["sequences"] |= graph.nodes[absorbed]["sequences"]
+    graph.add_edges_from([(parent, kept) for parent in graph.pred[absorbed] if parent != kept])
+    graph.add_edges_from([(kept, child) for child in graph.succ[absorbed] if child != kept])
+    graph.remove_node(absorbed)

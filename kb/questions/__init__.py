@@ -1,0 +1,1 @@
+"""The questions: plain functions over a `ScriptGraph`, each beside the result that it gives."""

@@ -1,0 +1,113 @@
+"""Questions as data: `{"op": "before", "event": "pay the fare"}`."""
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from functools import cache, partial
+from itertools import islice
+from operator import itemgetter
+from typing import TYPE_CHECKING, Any
+
+from kb.embedding.encoder import recent_embeddings
+from kb.english.wording import check_text, wording
+from kb.errors import EncoderError, InputError, KBError, NotFoundError
+from kb.limits import MAX_STEP_CHARACTERS
+from kb.matching.events import Matcher
+from kb.store import graphs, indexes
+from kb.store.store import Store
+
+if TYPE_CHECKING:
+    from pydantic import BaseModel
+
+_REQUESTS_PER_READ = 1024
+_PHRASE_ARGUMENTS = ("event", "first", "second", "steps", "options")
+
+
+def answer_all(
+    store: Store, requests: Iterable[object], answer: Callable[[object], Any]
+) -> Iterator[Any]:
+    """Yield each request's answer, or the error that concerns only that request."""
+
+    def answered(chunk: list[object]) -> list[Any]:
+        _read_ahead(store, chunk)
+        answers = []
+        for request in chunk:
+            try:
+                answers.append(answer(request))
+            except (InputError, NotFoundError, EncoderError) as error:
+                answers.append(error)
+        return answers
+
+    remaining = iter(requests)
+    while chunk := list(islice(remaining, _REQUESTS_PER_READ)):
+        yield from store.read(partial(answered, chunk))
+
+
+@cache
+def arguments_model(method: Callable[..., Any]) -> "type[BaseModel]":
+    """Return a model of a question's arguments, read off its method."""
+    from pydantic import ConfigDict, create_model
+
+    _, *parameters = inspect.signature(method).parameters.values()
+    fields: dict[str, Any] = {
+        p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters
+    }
+    name = f"{method.__name__.title()}Arguments"
+    return create_model(name, __config__=ConfigDict(extra="forbid"), **fields)
+
+
+def checked(request: object, methods: dict[str, Callable[..., Any]]) -> tuple[str, dict[str, Any]]:
+    """Return the name of the question that a request asks, and its valid arguments."""
+    from pydantic import ValidationError
+
+    if isinstance(request, InputError):  # a line that could not be parsed
+        raise request
+    if not isinstance(request, dict) or (op := request.get("op")) not in list(methods):
+        raise InputError(f'Give an object whose "op" is one of {", ".join(methods)}.')
+    try:
+        given = {name: value for name, value in request.items() if name != "op"}
+        return op, vars(arguments_model(methods[op]).model_validate(given))
+    except ValidationError as error:
+        problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
+        raise InputError(f"Bad arguments for {op}. {'; '.join(problems)}.") from error
+
+
+def _read_ahead(store: Store, requests: list[object]) -> None:
+    """Encoding and matching are far quicker on many phrases at once."""
+    by_scenario: dict[str | None, list[str]] = {}
+    for request in requests:
+        if isinstance(request, dict) and isinstance(name := request.get("scenario"), str | None):
+            by_scenario.setdefault(name, []).extend(_phrases(request))
+    to_embed: dict[str, list[str]] = {}
+    to_read = []
+    for name, phrases in by_scenario.items():
+        with suppress(KBError):  # reported when the request is answered
+            if name is None:
+                encoders = list(indexes.topics(store))
+            else:
+                graph = graphs.named(store, name)
+                matcher, encoders = graph.derived(Matcher), [graph.index.settings.encoder]
+                if len(unread := matcher.unread(phrases)) > 1:
+                    to_read.append((graph.scenario, unread))
+                phrases = [text for text in unread if not matcher.is_stored(text)]
+            for encoder in encoders:
+                to_embed.setdefault(encoder, []).extend(map(wording, phrases))
+    for encoder, texts in filter(itemgetter(1), to_embed.items()):
+        with suppress(EncoderError):
+            recent_embeddings(encoder).embed(texts)
+    for scenario, unread in to_read[-graphs.GRAPHS_IN_MEMORY :]:
+        with suppress(EncoderError):
+            graphs.load(store, scenario).derived(Matcher).read_ahead(unread)
+
+
+def _phrases(request: dict[str, Any]) -> list[str]:
+    """Empty if one is bad, which is reported when the request is answered."""
+    values = [request[name] for name in _PHRASE_ARGUMENTS if name in request]
+    listed = [text for v in values for text in (v[:100] if isinstance(v, list) else [v])]
+    phrases = [text for text in listed if isinstance(text, str)]
+    try:
+        for phrase in phrases:
+            check_text(phrase, "", MAX_STEP_CHARACTERS)
+    except InputError:
+        return []
+    return phrases

@@ -1,0 +1,134 @@
+"""Looking at what the store holds."""
+
+from collections import defaultdict
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from kb.errors import InputError
+from kb.graph import Link, Scenario, ScriptGraph
+from kb.induction.corrections import idle_corrections
+from kb.partial_orders import transitive_reduction
+from kb.questions.pairs import either_order, relation
+from kb.questions.statistics import SequenceStatistics
+from kb.results.contents import (
+    ClosedGraph,
+    EventWithSteps,
+    Scenarios,
+    ScenarioSummary,
+    Sequences,
+    ShownGraph,
+    Step,
+    StoredSequence,
+)
+from kb.results.reports import Corrections, StoredCorrection
+from kb.sequences import slot_of
+from kb.store import corrections, graphs, scenarios, sequences
+from kb.store.store import Store
+
+
+def list_scenarios(store: Store) -> Scenarios:
+    """Return every scenario with how many sequences and events it has."""
+    sizes = scenarios.sequence_counts(store), scenarios.event_counts(store)
+    return Scenarios(
+        scenarios=[
+            ScenarioSummary(
+                name=s.name,
+                sequences=sizes[0].get(id, 0),
+                events=sizes[1].get(id, 0),
+                stale=s.stale,
+            )
+            for id, s in scenarios.by_id(store).items()
+        ]
+    )
+
+
+def list_sequences(store: Store, scenario: Scenario) -> Sequences:
+    """Return a scenario's sequences as they were written."""
+    steps = sequences.steps_by_sequence(store, scenario.id)
+    rows = sequences.in_file_order(store, scenario.id)
+    listed = [StoredSequence(**row, steps=list(steps.get(row["id"], ()))) for row in rows]
+    return Sequences(scenario=scenario.name, sequences=listed)
+
+
+def list_corrections(store: Store, scenario: Scenario) -> Corrections:
+    """Return a scenario's corrections, with a mark on those that have nothing left to hold."""
+    stored, idle = corrections.by_number(store, scenario.id), set[int]()
+    if stored:
+        parts = (membership.wording for membership in graphs.memberships(store, scenario.id))
+        idle = idle_corrections(stored, sequences.counted_steps(store, scenario.id), parts)
+    listed = [
+        StoredCorrection(number=n, kind=each.kind, description=each.description, idle=n in idle)
+        for n, each in stored.items()
+    ]
+    return Corrections(scenario=scenario.name, corrections=listed)
+
+
+def show(graph: ScriptGraph, store: Store) -> ShownGraph:
+    """Return a whole graph with the steps behind each event."""
+    listed, steps = _sequences(store, graph.scenario)
+    memberships = defaultdict(list)
+    for membership in graph.memberships:
+        memberships[membership.step].append(membership)
+    steps_of = defaultdict(list)
+    for step in steps:
+        for membership in memberships[step.id]:
+            steps_of[membership.event].append(replace(step, part=membership.part))
+    ids, sure = graph.index.event_ids, graph.index.confidence.round(4)
+    return ShownGraph(
+        scenario=graph.scenario.name,
+        stale=graph.scenario.stale,
+        sequences=len(listed),
+        method=graph.index.settings.method,
+        ranker=graph.index.settings.ranker,
+        events=[EventWithSteps(**vars(e), steps=steps_of[e.id]) for e in graph.events],
+        precedes=list(graph.precedes),
+        alternatives=[
+            Link(source=ids[first], target=ids[second], confidence=confidence)
+            for (first, second), confidence in sorted(graph.exclusive.items())
+            if first < second
+        ],
+        either_order=[
+            Link(source=ids[first], target=ids[second], confidence=float(sure[first, second]))
+            for first, second in np.argwhere(np.triu(graph.derived(either_order))).tolist()
+            if relation(graph, first, second)[0] == "either"
+        ],
+        next=list(graph.next),
+        unassigned=[step for step in steps if not memberships[step.id]],
+        flagged=[sequence for sequence in listed if sequence.flag],
+    )
+
+
+def closed_graph(graph: ScriptGraph, store: Store, min_frequency: float) -> ClosedGraph:
+    """Return what `show` does with every ordered pair, and without the rarer events."""
+    if not 0 <= min_frequency <= 1:
+        raise InputError("The least frequency must lie between 0 and 1.")
+    whole = ClosedGraph(**vars(show(graph, store)), before=list(graph.before))
+    if not min_frequency:
+        return whole
+    events = [event for event in whole.events if event.frequency >= min_frequency]
+    kept = {event.id for event in events}
+    links: dict[str, Any] = {
+        name: [link for link in getattr(whole, name) if {link.source, link.target} <= kept]
+        for name in ("before", "alternatives", "either_order", "next")
+    }
+    is_kept = np.array([event.id in kept for event in graph.events], bool)
+    direct = transitive_reduction(
+        graph.derived(SequenceStatistics).before & np.outer(is_kept, is_kept)
+    )
+    number = graph.number
+    precedes = [e for e in links["before"] if direct[number[e.source], number[e.target]]]
+    return replace(whole, events=events, precedes=precedes, **links)
+
+
+def _sequences(store: Store, scenario: Scenario) -> tuple[list[StoredSequence], list[Step]]:
+    texts, listed, steps = sequences.texts_by_sequence(store, scenario.id), [], []
+    for row in sequences.in_file_order(store, scenario.id):
+        own = texts.get(row["id"], {})
+        listed.append(StoredSequence(**row, steps=list(own.values())))
+        steps += [
+            Step(id=id, sequence=row["key"], sequence_id=row["id"], slot=slot_of(id), text=text)
+            for id, text in own.items()
+        ]
+    return listed, steps

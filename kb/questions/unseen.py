@@ -1,0 +1,111 @@
+"""Order where the store has little or nothing to say: the general ranker's part in questions."""
+
+import math
+from dataclasses import dataclass
+
+from kb.arrays import Floats
+from kb.embedding.encoder import load_encoder
+from kb.english.wording import WORD, check_text
+from kb.errors import NotFoundError
+from kb.graph import ScriptGraph
+from kb.induction.prior import GeneralRanker
+from kb.limits import MAX_NAME_CHARACTERS, MAX_STEP_CHARACTERS
+from kb.matching.events import Matcher
+from kb.matching.scoring import PhraseMatch
+from kb.questions.locating import Located, locate
+from kb.results.answers import ScoredEvent
+from kb.sequences import name_key
+from kb.store import general, scenarios
+from kb.store.store import Store
+
+# The general ranker's weight beside a scenario's own evidence, which outgrows it.
+_WEIGHT_AT_ONE_SEQUENCE = 0.6
+
+
+_ENOUGH_SEQUENCES = 30
+_MOST_SLIPS_IN_WORD = 2
+
+
+@dataclass(frozen=True)
+class Unseen:
+    """A question is about no stored scenario."""
+
+    name: str  # the one that was given, if any
+    similar: list[str]  # the stored names that resemble it
+    log_odds: Floats | None  # between the phrases; None without a general ranker
+    nearest: list[list[ScoredEvent]]  # for each phrase, in the scenario that came closest
+
+
+def locate_or_infer(
+    store: Store, scenario: str | None, context: str | None, phrases: list[str], locating: list[str]
+) -> Located | Unseen:
+    """Return the scenario that the `locating` phrases fit, or else the order of all `phrases`."""
+    if scenario is not None and name_key(scenario) in scenarios.by_name(store):
+        return locate(store, scenario, context, locating)
+    for phrase in phrases:
+        check_text(phrase, "The phrase", MAX_STEP_CHARACTERS)
+    similar: list[str] = []
+    nearest: list[list[ScoredEvent]] = [[] for _ in phrases]
+    if scenario is not None:
+        check_text(scenario, "The scenario's name", MAX_NAME_CHARACTERS)
+        similar = store.remembered(("like", scenario), lambda: _names_like(store, scenario))
+    else:
+        try:
+            found = locate(store, None, context, locating)
+        except NotFoundError:  # no graph yet, or a context about something else
+            if general.ranker(store) is None:
+                raise
+        else:
+            matcher = found.graph.derived(Matcher)
+            if context is not None or _fits(store, matcher, locating):
+                return found
+            nearest = [matcher.nearest(matcher.read(phrase)) for phrase in phrases]
+    name, ranker = (scenario or "").strip(), general.ranker(store)
+    return Unseen(name, similar, ranker.log_odds(name, phrases) if ranker else None, nearest)
+
+
+def prior_for(store: Store, graph: ScriptGraph) -> GeneralRanker | None:
+    """Return the general ranker, if there is one and the scenario is small enough to need it."""
+    return general.ranker(store) if graph.index.sequences < _ENOUGH_SEQUENCES else None
+
+
+def prior_log_odds(graph: ScriptGraph, meanings: list[PhraseMatch], prior: GeneralRanker) -> Floats:
+    """Return what the general ranker adds to a scenario's log-odds between these phrases."""
+    sequences = max(graph.index.sequences, 1)
+    weight = _WEIGHT_AT_ONE_SEQUENCE * (1 - math.log(sequences, _ENOUGH_SEQUENCES))
+    texts = [graph.derived(Matcher).phrase(meaning).texts[0] for meaning in meanings]
+    return weight * prior.log_odds(graph.scenario.name, texts)
+
+
+def _fits(store: Store, matcher: Matcher, phrases: list[str]) -> bool:
+    matched = sum(matcher.read(phrase).event is not None for phrase in phrases)
+    if not phrases or 2 * matched > len(phrases):
+        return True
+    # A stray match says little of the topic, and is worth following only for want of better.
+    return matched > 0 and general.ranker(store) is None
+
+
+def _names_like(store: Store, name: str) -> list[str]:
+    """Return the stored names that resemble a new one. A misspelling of one of them is refused."""
+    try:
+        return [scenarios.named(store, name).name]
+    except NotFoundError as error:
+        if any(_misspells(name_key(name), name_key(known)) for known in error.nearest):
+            raise
+        return error.nearest
+
+
+def _misspells(name: str, known: str) -> bool:
+    """Every word that differs is a near miss, and no word of its own as "bun" is for "bus"."""
+    from rapidfuzz.distance import OSA
+
+    words, known_words = WORD.findall(name), WORD.findall(known)
+    if "".join(words) == "".join(known_words):
+        return True
+    new = [word for word in words if word not in known_words]
+    lost = [word for word in known_words if word not in words]
+    return 0 < len(new) == len(lost) and all(
+        OSA.distance(word, meant) <= min(_MOST_SLIPS_IN_WORD, len(meant) // 3)
+        and not load_encoder().knows(word)
+        for word, meant in zip(new, lost, strict=True)
+    )

@@ -1,0 +1,216 @@
+"""Loading and saving script graphs, and the queries that questions put to a stored one."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from functools import cache, lru_cache, partial
+from hashlib import blake2b
+from typing import Any, TypeVar
+
+from kb.embedding.files import encoder_version
+from kb.errors import NotFoundError
+from kb.graph import Edge, Flag, Involvement, Link, Membership, Scenario, ScriptGraph, Transition
+from kb.induction.task import Task
+from kb.settings import Settings
+from kb.store import corrections, indexes, scenarios, sequences
+from kb.store.driver import Row
+from kb.store.store import Store
+
+GRAPHS_IN_MEMORY = 64
+
+Item = TypeVar("Item")
+
+# For each field of links: their type, the query that reads them and the one that writes them.
+_LINKS: dict[str, tuple[type, str, str]] = {
+    "flags": (Flag, "flags", "set_flags"),
+    "memberships": (Membership, "memberships", "create_memberships"),
+    "before": (Edge, "orders", "create_before"),
+    "precedes": (Edge, "edges", "create_precedes"),
+    "next": (Transition, "transitions", "create_next"),
+    "alternatives": (Link, "alternatives", "create_alternatives"),
+    "involvements": (Involvement, "participants", "create_involvements"),
+}
+_CLEARING = ["delete_memberships", "unlink_events", "clear_flags"]
+# Events are linked before the clearing, which so reaches one that an owner only cut loose.
+_WRITES_IN_ORDER = [
+    *["Event.merge_nodes", "link_events", *_CLEARING],
+    *["delete_participants", "delete_events", "create_participants"],
+    *(write for _, _, write in _LINKS.values()),
+]
+
+
+class _ReadOnFirstUse(Sequence[Item]):
+    """A sequence that runs its query when it is first needed. Most questions need few of them."""
+
+    def __init__(self, read: Callable[[], list[Item]]) -> None:
+        self._items = cache(read)
+
+    def __len__(self) -> int:
+        return len(self._items())
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self._items())
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._items()[place]
+
+
+def named(store: Store, name: str) -> ScriptGraph:
+    """Return the graph of the scenario with this name."""
+    return load(store, scenarios.named(store, name))
+
+
+def load(store: Store, scenario: Scenario) -> ScriptGraph:
+    """Return a scenario's graph as it is stored, with an index that fits it."""
+    if scenario.settings is None:
+        raise NotFoundError(f"The scenario {scenario.name!r} has no graph yet. Run `kb induce`.")
+
+    def read(scenario: Scenario, encoder_version: str | None) -> ScriptGraph:
+        parts = _parts(store, scenario.id)
+        index = indexes.load(store, scenario, [event.id for event in parts["events"]])
+        return ScriptGraph(scenario, index, **parts)
+
+    recent = store.remembered("graphs", lambda: lru_cache(GRAPHS_IN_MEMORY)(read))
+    return recent(scenario, encoder_version(scenario.settings.encoder))
+
+
+def memberships(store: Store, scenario_id: str) -> list[Membership]:
+    """Return the links from a scenario's steps to its events, without loading its index."""
+    return list(_parts(store, scenario_id)["memberships"])
+
+
+def neighbours(
+    store: Store, graph: ScriptGraph, event: int, side: str, direct: bool = False
+) -> dict[int, Row]:
+    """Return the edges "before" or "after" an event, by the number of their other event."""
+    query, id = f"directly_{side}" if direct else side, graph.events[event].id
+
+    def read() -> dict[int, Row]:
+        edges = {row.pop("id"): row for row in store.rows(query, event=id)}
+        return {graph.number[e]: edges[e] for e in edges if e in graph.number and e != id}
+
+    return store.remembered((query, id), read)
+
+
+def steps_in_either(store: Store, first: str, second: str) -> list[Row]:
+    """Return the steps of the events with these two ids, sequence by sequence."""
+    return store.rows("explain", first=first, second=second)
+
+
+def task(store: Store, scenario: Scenario, settings: Settings) -> tuple[Task, bool]:
+    """Return what induction needs, and whether the graph to be replaced was edited with Cypher."""
+    previous_events = defaultdict(list)
+    index, is_edited = None, False
+    if scenario.settings is not None:
+        index, _ = indexes.stored(store, scenario.id, settings.encoder)
+        parts = _parts(store, scenario.id)
+        is_edited = _digest(parts) != scenario.digest
+        for membership in parts["memberships"]:
+            previous_events[membership.event].append(membership.step)
+    steps, slots = sequences.steps_and_slots(store, scenario.id)
+    return Task(
+        scenario=scenario,
+        sequences=steps,
+        slots=slots,
+        settings=settings,
+        corrections=list(corrections.by_number(store, scenario.id).values()),
+        previous_events=dict(previous_events),
+        embedded=index.space.exemplars if index else None,
+    ), is_edited
+
+
+def save(store: Store, graphs: list[tuple[ScriptGraph, bool]]) -> None:
+    """Store induced graphs, each given with whether the one it replaces was edited."""
+    current = scenarios.by_id(store)
+    batches: dict[str, list[Any]] = defaultdict(list)
+    models, updated = [], []
+    for graph, is_edited in graphs:
+        seen = graph.scenario
+        if (scenario := current.get(seen.id)) is None:  # removed meanwhile
+            continue
+        if scenario.revision != seen.revision and not scenario.stale:  # a newer graph came first
+            continue
+        is_stale = scenario.revision != seen.revision
+        induced = replace(
+            scenario, stale=is_stale, settings=seen.settings, digest=_digest(vars(graph))
+        )
+        made_from = indexes.digest_of_memberships(graph.index.event_ids, graph.memberships)
+        model = indexes.row_of(seen.id, graph.index, made_from)
+        stored = store.rows("model_summary", scenario=seen.id)
+        has_index = any(row == {name: model[name] for name in row} for row in stored)
+        if induced == scenario and has_index and not is_edited:
+            continue
+        # Deleting a scenario with Cypher leaves its index and its graph behind.
+        replaces = scenario.settings is not None or bool(stored)
+        for name, rows in _rows_to_write(store, graph, replaces).items():
+            batches[name] += rows
+        models.append(model)
+        updated.append(induced)
+    for name in _WRITES_IN_ORDER:
+        store.change_each(name, batches[name])
+    indexes.save(store, models)
+    scenarios.update(store, updated)
+
+
+def stored_digest(store: Store, scenario_id: str) -> str:
+    """Return the hash of a stored graph that `Scenario.digest` equals unless it was edited."""
+    return _digest(_parts(store, scenario_id))
+
+
+@contextmanager
+def changing_steps(store: Store, scenario_ids: Iterable[str]) -> Iterator[None]:
+    """Keep what happens to these scenarios' graphs within from being taken for an owner's edit."""
+    known = scenarios.by_id(store)
+    induced = (id for id in scenario_ids if known[id].settings)
+    unedited = [id for id in induced if stored_digest(store, id) == known[id].digest]
+    yield
+    known = scenarios.by_id(store)
+    scenarios.update(
+        store, [replace(known[id], digest=stored_digest(store, id)) for id in unedited]
+    )
+
+
+def _parts(store: Store, scenario_id: str) -> dict[str, Sequence[Any]]:
+    """Return a stored graph's events and links, by their fields in `ScriptGraph`."""
+    events = tuple(indexes.events_of(store, scenario_id))
+    ids = {event.id for event in events}
+
+    def read(kind: type, query: str) -> list[Any]:
+        links = [kind(**row) for row in store.rows(query, scenario=scenario_id)]
+        if issubclass(kind, Link | Transition):  # an owner may have linked an event to anything
+            return [link for link in links if link.target in ids and link.target != link.source]
+        return links
+
+    parts = {name: _ReadOnFirstUse(partial(read, *link[:2])) for name, link in _LINKS.items()}
+    return {"events": events, **parts}
+
+
+def _digest(parts: dict[str, Any]) -> str:
+    from pydantic_core import to_json  # several times as fast as `json`
+
+    digest = blake2b(digest_size=16)
+    for name in "events", *_LINKS:
+        rows = (to_json(list(vars(item).values())) for item in parts[name])
+        digest.update(b"".join(sorted(rows)) + b"\n")
+    return digest.hexdigest()
+
+
+def _rows_to_write(store: Store, graph: ScriptGraph, replaces: bool) -> dict[str, list[Any]]:
+    """Return the rows for each query that stores a part of the graph or clears away the old one."""
+    id = graph.scenario.id
+    rows = {link[2]: [vars(each) for each in getattr(graph, name)] for name, link in _LINKS.items()}
+    rows["Event.merge_nodes"] = [vars(event) for event in graph.events]
+    participants = {each.id: vars(each) for each in graph.involvements}
+    rows["create_participants"] = list(participants.values())
+    old = _parts(store, id)
+    old_ids = {event.id for event in old["events"]}
+    rows["link_events"] = [{"scenario": id, "id": e} for e in sorted(graph.number.keys() - old_ids)]
+    if not replaces:
+        return rows
+    return {
+        **rows,
+        **{name: [id] for name in _CLEARING},
+        "delete_events": sorted(old_ids - graph.number.keys()),
+        "delete_participants": sorted({*participants, *(each.id for each in old["involvements"])}),
+    }

@@ -1,1 +1,0 @@
-"""From text to something that can be compared: wordings, embeddings, parses."""
