@@ -177,7 +177,7 @@ def batch() -> Comparison:
     )
     ours = process(KB, "batch", "--db", descript_store()[0], stdin=lines)
     program = (
-        "import sys, kb.text.encoder as e; e.load_encoder().embed(sys.stdin.read().splitlines())"
+        "import sys, kb.embedding.encoder as e; e.load_encoder().embed(sys.stdin.read().splitlines())"
     )
     theirs = process(sys.executable, "-c", program, stdin="\n".join(texts))
     work = f"`kb batch`, {len(texts):,} new wordings"

@@ -167,7 +167,7 @@ def test_a_stored_ranker_answers_without_torch_or_nltk(fitted, kind, tmp_path):
 import sys
 sys.modules["torch"] = sys.modules["nltk"] = None
 import numpy as np
-from kb.text.phrases import Phrases
+from kb.embedding.phrases import Phrases
 from {kind.__module__} import {kind.__name__} as Ranker
 ranker = Ranker(**np.load(sys.argv[1], allow_pickle=False))
 print(ranker.log_odds(Phrases(["boils water"], None), Phrases(["drink"], None)).item())

@@ -283,7 +283,7 @@ def test_wordnet_answers_many_threads_at_once():
     ],
 )
 def test_a_missing_part_names_its_install_command(removal, advice, tmp_path):
-    program = f"{removal}; from kb.text.wordnet import load_wordnet; load_wordnet()"
+    program = f"{removal}; from kb.papers.wordnet import load_wordnet; load_wordnet()"
     environment = {**os.environ, "WNSEARCHDIR": str(tmp_path)}
     run = subprocess.run(
         [sys.executable, "-c", program], env=environment, capture_output=True, text=True
