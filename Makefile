@@ -37,9 +37,7 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check
 	rm -rf build
 	$(BIN)/python -m pip install --quiet --no-deps --target build/typed .
-	cp -r distillation build/typed
-	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache \
-		kb distillation
+	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache kb
 	cd build/typed && ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache
 
 neo4j: install

@@ -93,7 +93,7 @@ def untrained_cases() -> list[Case]:
     """proScript has scripts for many of DeScript's scenarios. Those are left out."""
     trained = sorted({wording(script.scenario) for script in read_orders(proscript("train"))})
     encoder, cases = load_encoder(), corpora.descript()
-    nearest = (encoder.embed(list(cases)).vectors @ encoder.embed(trained).vectors.T).max(axis=1)
+    nearest = (encoder.embed(list(cases)).topics @ encoder.embed(trained).topics.T).max(axis=1)
     return [
         case
         for (name, case), cosine in zip(cases.items(), nearest, strict=True)

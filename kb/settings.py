@@ -6,9 +6,8 @@ from typing import Any
 
 from kb.errors import InputError
 
-# Stores name their encoder, so other weights need another name.
-DEFAULT_ENCODER = "minilm-distilled-1"
-FULL_ENCODER = "Xenova/all-MiniLM-L6-v2"  # which the default imitates
+DEFAULT_ENCODER = "minilm-scripts-1"
+FULL_ENCODER = "Xenova/all-MiniLM-L6-v2"  # whose tokenizer and word vectors the default uses
 MULTILINGUAL_ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 ENGLISH_ENCODERS = DEFAULT_ENCODER, FULL_ENCODER
 
@@ -28,6 +27,11 @@ RANKERS = {
 }
 
 
+def current_encoder(name: str) -> str:
+    """Return the default encoder for an earlier default's name, and any other name as it is."""
+    return DEFAULT_ENCODER if name == "minilm-distilled-1" else name
+
+
 @dataclass(frozen=True)
 class Settings:
     method: str = "consensus"
@@ -36,6 +40,7 @@ class Settings:
     encoder: str = DEFAULT_ENCODER
 
     def __post_init__(self) -> None:
+        object.__setattr__(self, "encoder", current_encoder(self.encoder))
         for kind, name, known in ("method", self.method, METHODS), ("ranker", self.ranker, RANKERS):
             if name not in known:
                 raise InputError(f"There is no {kind} {name!r}. Choose from {', '.join(known)}.")

@@ -27,12 +27,27 @@ def test_an_embedding_does_not_depend_on_its_batch(name):
         assert (encoder.embed([texts[row]]).packed[0] == together[row]).all()
 
 
-def test_the_default_encoder_imitates_the_full_one():
+def test_the_topic_view_is_near_the_full_encoder():
     files = [path.name for path in EXAMPLES.glob("*.jsonl")]
     texts = sorted({wording(step) for file in files for steps in example(file) for step in steps})
     ours, full = (load_encoder(name).embed(texts) for name in ENGLISH_ENCODERS)
-    assert (ours.vectors * full.vectors).sum(axis=1).mean() > 0.9
-    assert (ours.heads * full.heads).sum(axis=1).mean() > 0.87
+    assert (ours.topics * full.vectors).sum(axis=1).mean() > 0.85
+    assert (full.topics == full.vectors).all()
+
+
+@pytest.mark.parametrize(
+    ("step", "same_action", "same_topic"),
+    [
+        ("get on the bus", "climb aboard", "get off the bus"),
+        ("turn on the oven", "preheat to 350", "turn off the oven"),
+        ("enter the library", "walk in", "leave the library"),
+    ],
+)
+def test_vectors_see_the_action_and_topics_the_subject(step, same_action, same_topic):
+    phrases = load_encoder().embed([step, same_action, same_topic])
+    by_action, by_topic = (view[1:] @ view[0] for view in (phrases.vectors, phrases.topics))
+    assert by_topic[0] < by_topic[1]
+    assert by_action[0] - by_action[1] > by_topic[0] - by_topic[1] + 0.15
 
 
 @pytest.mark.parametrize("text", ["\u200b", "x " * 1000], ids=["no token", "too many"])

@@ -76,10 +76,10 @@ def test_the_name_is_evidence(embedded):
 
 def test_the_words_of_a_name_count_in_any_form():
     clauses = recent_embeddings(DEFAULT_ENCODER).embed(["iron the shirt"])
-    [topic] = clauses.vectors
+    [topic] = clauses.topics
 
     def score(text, name):
-        return TextTopic([text], clauses).aboutness(name, topic, topic, clauses.vectors)
+        return TextTopic([text], clauses).aboutness(name, topic, topic, clauses.topics)
 
     whole, part, none = (score(t, "ironing shirts") for t in ["Ironed a shirt", "A shirt", "Hi"])
     assert whole > part > none

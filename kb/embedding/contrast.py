@@ -77,7 +77,7 @@ class Polarity:
                 if pole := _POLE_OF.get(word):
                     poles[row, pole[0]] += pole[1]
         return cls(
-            rounded(phrases.vectors), np.sign(poles), np.array(list(map(is_negated, phrases.texts)))
+            rounded(phrases.topics), np.sign(poles), np.array(list(map(is_negated, phrases.texts)))
         )
 
     def contrasts(self, other: "Polarity") -> Array:

@@ -13,12 +13,12 @@ import numpy as np
 
 from kb.arrays import Array, Floats, Ints
 from kb.embedding import files
-from kb.embedding.networks import Distilled, Transformer
+from kb.embedding.networks import ScriptNetwork, Transformer
 from kb.embedding.phrases import Phrases, pack
 from kb.english.wording import without_fillers
 from kb.errors import EncoderError
 from kb.limits import usable_cores
-from kb.settings import DEFAULT_ENCODER, ENGLISH_ENCODERS, FULL_ENCODER
+from kb.settings import DEFAULT_ENCODER, ENGLISH_ENCODERS, FULL_ENCODER, current_encoder
 
 _loading = Lock()
 _TOKENS_PER_BATCH = 256
@@ -55,7 +55,7 @@ class Encoder:
             if not self.can_read(text):
                 # The model would put all such texts in one spot. Give each a place of its own.
                 noise = shake_128(text.encode()).digest(packed[row].size)
-                packed[row] = np.frombuffer(noise, np.int8).reshape(2, -1)
+                packed[row] = np.frombuffer(noise, np.int8).reshape(packed[row].shape)
         return Phrases(list(texts), packed)
 
     def knows(self, word: str) -> bool:
@@ -79,6 +79,7 @@ class Encoder:
 
 def load_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
     """The process's one encoder of this name, which is the default, a folder or a hub model."""
+    name = current_encoder(name)
     with _loading:
         return _load(name, files.encoder_version(name))
 
@@ -87,7 +88,7 @@ def load_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
 def _load(name: str, version: str | None) -> Encoder:
     try:
         if name == DEFAULT_ENCODER:
-            network = Distilled(files.DISTILLED_NETWORK, files.word_vectors())
+            network = ScriptNetwork(files.DEFAULT_NETWORK, files.word_vectors())
             return Encoder(name, network, files.english_tokenizer())
         if name == FULL_ENCODER:  # it does as well without the end marker, in less time
             transformer = Transformer(files.quantised(), end_marker=False)

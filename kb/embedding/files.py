@@ -2,6 +2,7 @@
 
 import hashlib
 import os
+import zlib
 from collections.abc import Callable
 from functools import cache
 from io import BytesIO
@@ -14,7 +15,7 @@ from kb.errors import EncoderError
 from kb.sequences import content_id
 from kb.settings import DEFAULT_ENCODER, FULL_ENCODER
 
-DISTILLED_NETWORK = Path(__file__).with_name(f"{DEFAULT_ENCODER}.onnx")
+DEFAULT_NETWORK = Path(__file__).with_name(f"{DEFAULT_ENCODER}.onnx")
 _MODEL, _TOKENIZER = "onnx/model.onnx", "tokenizer.json"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # of the full encoder
 
@@ -34,8 +35,11 @@ def model_and_tokenizer(name: str) -> tuple[Path, Path]:
 def encoder_version(name: str) -> str | None:
     """Return a text that differs whenever the encoder's embeddings may differ.
 
-    It is the name, followed for a folder by a hash of the model in it. A missing folder has none.
+    It is the name, followed for the default and for a folder by a hash of the model. A missing
+    folder has none.
     """
+    if name == DEFAULT_ENCODER:
+        return _default_version()
     if not os.path.isabs(name):
         return name
     try:
@@ -44,6 +48,11 @@ def encoder_version(name: str) -> str | None:
     except OSError:
         return None
     return f"{name}@{content_id(hashes)}"
+
+
+@cache
+def _default_version() -> str:
+    return f"{DEFAULT_ENCODER}@{zlib.crc32(DEFAULT_NETWORK.read_bytes()):08x}"
 
 
 @cache

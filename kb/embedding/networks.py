@@ -1,4 +1,4 @@
-"""The ONNX networks that turn rows of tokens, all of one length, into wholes and heads."""
+"""The ONNX networks that turn rows of tokens, all of one length, into the views of `Phrases`."""
 
 import os
 from pathlib import Path
@@ -30,8 +30,8 @@ class Transformer:
         return np.stack([whole, states[:, words][:, :2].mean(axis=1) - whole / 2], axis=1)
 
 
-class Distilled:
-    """Two small layers that imitate a `Transformer`, starting from its word vectors."""
+class ScriptNetwork:
+    """Two small layers over all-MiniLM-L6-v2's word vectors, trained on the library's scripts."""
 
     def __init__(self, model_file: Path, word_vectors: Path) -> None:
         self._session = _session(model_file)

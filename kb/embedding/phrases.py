@@ -11,8 +11,9 @@ from kb.arrays import Array, Floats, Ints, unit
 class Phrases:
     """Wordings and their embeddings, row for row.
 
-    `packed` holds two directions for each text, in one byte per dimension: its meaning as a
-    whole, and its head, the first two tokens in context, a stand-in for verb and particle.
+    `packed` holds each text's views, as directions in one byte per dimension. `vectors` tell which
+    action it is. `heads` are its first two tokens in context, a stand-in for verb and particle.
+    `topics` tell what it is about, so that "get on the bus" lies near "get off the bus".
     """
 
     texts: list[str]
@@ -28,6 +29,11 @@ class Phrases:
     @property
     def heads(self) -> Floats:
         return unpack(self.packed[:, 1])
+
+    @property
+    def topics(self) -> Floats:
+        """Only the default encoder has this third view. For the others, `vectors` serve as both."""
+        return unpack(self.packed[:, 2]) if self.packed.shape[1] > 2 else self.vectors
 
     def take(self, rows: Ints | list[int]) -> "Phrases":
         return Phrases([self.texts[row] for row in np.asarray(rows).tolist()], self.packed[rows])

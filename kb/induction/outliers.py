@@ -17,7 +17,7 @@ def off_topic(corpus: Corpus) -> list[int]:
     """Sequences whose mean embedding is far from the typical one, and far more than is usual."""
     if len(corpus.sequences) < _LEAST_SEQUENCES or corpus.illegible:
         return []
-    vectors = corpus.wordings.vectors
+    vectors = corpus.wordings.topics
     steps, owners = np.concatenate(corpus.sequences), owners_of(map(len, corpus.sequences))
     topics = unit(csr_array((np.ones(len(steps), np.float32), (owners, steps))) @ vectors)
     centre = unit(np.median(topics[:_MOST_SAMPLED], axis=0))

@@ -82,7 +82,7 @@ def _likeness(nouns: Phrases, names: Floats, in_event: Floats) -> Floats:
     stems = np.array([text[:4] for text in nouns.texts])
     is_doer = np.array([text.endswith(("er", "or", "ian", "ist")) for text in nouns.texts])
     derived = (stems[:, None] == stems) & (is_doer[:, None] != is_doer)
-    meaning = _MEANING_WEIGHT * nouns.vectors @ nouns.vectors.T - derived
+    meaning = _MEANING_WEIGHT * nouns.topics @ nouns.topics.T - derived
     return (
         meaning
         + (1 - _MEANING_WEIGHT) * places @ places.T

@@ -23,7 +23,7 @@ class TextTopic:
 
     def __init__(self, sentences: list[str], clauses: Phrases) -> None:
         distinct = {text: row for row, text in enumerate(clauses.texts)}
-        self._clauses = clauses.take(list(distinct.values())).vectors
+        self._clauses = clauses.take(list(distinct.values())).topics
         self._words = set(lemmas(" ".join(sentences)))
         self.direction = unit(self._clauses.mean(axis=0))
 

@@ -107,7 +107,7 @@ class ClauseEvidence:
         telling -= _DISTANCE_PENALTY * np.maximum(self._near_enough - nearest, 0)
         telling += np.array([_form(clause) for clause in story.clauses]) - _framing(len(scores))
         # "I took a bath" names the whole scenario, not one of its events.
-        telling -= _NAMING_PENALTY * np.maximum(phrases.vectors @ self._name - _NAMING_COSINE, 0)
+        telling -= _NAMING_PENALTY * np.maximum(phrases.topics @ self._name - _NAMING_COSINE, 0)
         return which * (np.exp(telling) / (which @ self._prior))[:, None]
 
     def denied(self, clauses: list[Clause], phrases: Phrases) -> dict[int, int]:

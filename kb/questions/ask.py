@@ -91,7 +91,7 @@ def _scenario_called(store: Store, topic: str, only: str | None) -> tuple[str, f
         near = shortlist(store, [topic]) + namesakes[:_MOST_NAMESAKES]
     names = [found.name for found in near]
     encoder = graphs.load(store, near[0]).index.settings.encoder
-    vectors = recent_embeddings(encoder).embed([topic, *map(wording, names)]).vectors
+    vectors = recent_embeddings(encoder).embed([topic, *map(wording, names)]).topics
     for cosine, name in sorted(zip(vectors[1:] @ vectors[0], names, strict=True), reverse=True):
         if cosine >= (_SAME_NAME_WITH_ITS_NOUN if noun.intersection(lemmas(name)) else _SAME_NAME):
             return name, float(cosine)

@@ -126,7 +126,7 @@ def detect(store: Store, story: Story, only: Scenario | None = None) -> Detectio
         elif not (near := [only] * (only.id in ids)):
             continue
         names = recent_embeddings(encoder).embed([wording(found.name) for found in near])
-        for found, name in zip(near, names.vectors, strict=True):
+        for found, name in zip(near, names.topics, strict=True):
             summary = indexes.centroids(store, found.id, vectors.shape[1])
             scores[found] = topic.aboutness(found.name, name, summary[0], summary[1:])
     scored, accepted = [], []
@@ -152,7 +152,7 @@ def shortlist(store: Store, phrases: list[str]) -> list[Scenario]:
         raise InputError("Name a scenario, or give a context to find it by.")
     fits = {}
     for encoder, (ids, vectors) in by_encoder.items():
-        asked = recent_embeddings(encoder).embed([wording(text) for text in phrases]).vectors
+        asked = recent_embeddings(encoder).embed([wording(text) for text in phrases]).topics
         by_topic = vectors @ asked.mean(axis=0)
         for row in _nearest(by_topic):
             events = indexes.centroids(store, ids[row], vectors.shape[1])

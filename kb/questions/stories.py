@@ -94,7 +94,7 @@ def read(graph: ScriptGraph, story: Story) -> StoryReading:
 def _story_model(graph: ScriptGraph) -> tuple[ClauseEvidence, Floats]:
     """Return the emissions and the transitions of a hidden Markov model over clauses."""
     index, name = graph.index, wording(graph.scenario.name)
-    [vector] = recent_embeddings(index.settings.encoder).embed([name]).vectors
+    [vector] = recent_embeddings(index.settings.encoder).embed([name]).topics
     return ClauseEvidence(index, vector), story_transitions(index)
 
 

@@ -60,13 +60,18 @@ def events_of(store: Store, scenario_id: str) -> list[Event]:
 def stored(store: Store, scenario_id: str, encoder: str) -> tuple[ScenarioIndex | None, str]:
     """Return the stored index, if it is whole and by this encoder, and its graph's digest."""
     for row in store.rows("model", scenario=scenario_id):
-        try:
-            index = ScenarioIndex.from_bytes(row["data"])
-        except (BadZipFile, EOFError, KeyError, ValueError):
-            break
-        if index.settings.encoder == encoder and _is_by(row, encoder, encoder_version(encoder)):
+        index = read(row) if _is_by(row, encoder, encoder_version(encoder)) else None
+        if index and index.settings.encoder == encoder:
             return index, row["made_from"]
     return None, ""
+
+
+def read(row: Row) -> ScenarioIndex | None:
+    """Return the index that a `Model` node holds, whichever encoder made it, if it is whole."""
+    try:
+        return ScenarioIndex.from_bytes(row["data"])
+    except (BadZipFile, EOFError, KeyError, ValueError):
+        return None
 
 
 def save(store: Store, rows: list[Row]) -> None:
@@ -78,9 +83,9 @@ def save(store: Store, rows: list[Row]) -> None:
 
 def row_of(scenario_id: str, index: ScenarioIndex, made_from: str) -> Row:
     """Return the properties of an index's node. `made_from` is the digest of its graph's links."""
-    centroids = unit(index.uses_by_event().T @ index.space.exemplars.vectors)
+    centroids = unit(index.uses_by_event().T @ index.space.exemplars.topics)
     data = index.to_bytes()
-    topic = unit(index.space.exemplars.vectors.mean(axis=0))
+    topic = unit(index.space.exemplars.topics.mean(axis=0))
     main_events = np.argsort(-index.counts.diagonal(), kind="stable")[:_SUMMARY_EVENTS]
     return {
         "scenario": scenario_id,

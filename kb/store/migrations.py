@@ -21,7 +21,8 @@ FORMAT = 2
 def _to_format_2(store: "Store") -> None:
     """Give each scenario its settings and its graph's digest, and tie its index to its graph.
 
-    An index that doesn't fit its graph is left as it is, and so is rebuilt when it is next used.
+    An index that doesn't fit its graph, or that an earlier default encoder made, is rebuilt when it
+    is next used.
     """
     from kb.store import graphs, indexes, scenarios
 
@@ -35,7 +36,7 @@ def _to_format_2(store: "Store") -> None:
         links = graphs.memberships(store, scenario.id)
         told = {(link.event, link.step.partition(".")[0]) for link in links}
         support = Counter(event for event, _ in told)
-        index, _ = indexes.stored(store, scenario.id, encoder)
+        index = next(map(indexes.read, store.rows("model", scenario=scenario.id)), None)
         fits = index is None or support == dict(
             zip(index.event_ids, index.counts.diagonal(), strict=True)
         )

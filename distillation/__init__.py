@@ -1,1 +1,0 @@
-"""How the default encoder's weights are made. See docs/encoder.md."""
