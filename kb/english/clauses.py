@@ -18,7 +18,8 @@ def _words(listed: str) -> frozenset[str]:
 _MOST_WORDS = 40
 _MOST_PARTS = 6
 _TOKEN = re.compile(
-    r"n't|[^\W_]+?(?=n't)|'(?:s|d|m|ll|ve|re)\b|[^\W_]+(?:[-.:][^\W_]+)*|[,;:().!?—]"
+    r"n't|[^\W_]+?(?=n't)|'(?:s|d|m|ll|ve|re)\b|"
+    r"(?:(?<!\S)[-+−–$€.](?=\d)|°)?[^\W_]+(?:(?:[-.:°]|(?<=\d)[,/⁄–](?=\d))[^\W_]+)*|[,;:().!?—]"
 )
 _ANY_STEP_JOINT = re.compile(r"[,;.]|and |then")
 _STEP_JOINTS = _words(", ; . and then")

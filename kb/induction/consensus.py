@@ -9,9 +9,11 @@ from kb.arrays import Array, Floats, Ints, owners_of, split_like, sum_by
 from kb.embedding.contrast import Polarity
 from kb.embedding.phrases import Phrases
 from kb.embedding.space import WordingSpace
+from kb.english.quantities import in_base_units
 from kb.english.wording import without_fillers
 from kb.index import UNASSIGNED, Ranker
 from kb.induction.alignment import match_probabilities
+from kb.induction.amounts import split_by_quantity
 from kb.induction.merging import FRAGMENT_FIT, absorb_fragments, average_linkage, merge_complements
 from kb.induction.recurrence import closed_vocabulary, first_rounds, group_by_text
 from kb.induction.task import Corpus, Grouping, sample_size
@@ -26,7 +28,8 @@ _NEVER = 1e6
 
 def consensus(corpus: Corpus, ranker: Ranker | None = None, granularity: float = 0.0) -> Grouping:
     stripped = np.unique(
-        [without_fillers(text) for text in corpus.wordings.texts], return_inverse=True
+        [without_fillers(in_base_units(text)) for text in corpus.wordings.texts],
+        return_inverse=True,
     )[1]
     as_stripped = [tuple(stripped[sequence].tolist()) for sequence in corpus.sequences]
     if granularity >= 0 and closed_vocabulary(as_stripped):
@@ -43,7 +46,7 @@ def consensus(corpus: Corpus, ranker: Ranker | None = None, granularity: float =
     found = _group(corpus, [np.array(sequence) for sequence in distinct], stripped, cut)
     events_of = dict(zip(distinct, found, strict=True))
     events = [events_of[s][unfold] for s, (_, unfold) in zip(folded, foldings, strict=True)]
-    return Grouping(split_variants(corpus, events))
+    return Grouping(split_by_quantity(corpus, split_variants(corpus, events)))
 
 
 def _folding(sequence: tuple[int, ...]) -> tuple[list[int], list[int]]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from kb.arrays import Ints, rows_by, split_like, unit
 from kb.embedding.phrases import Phrases
+from kb.english.quantities import without_quantities
 from kb.english.wording import WORD, without_fillers
 from kb.index import TINY_SCENARIO
 from kb.induction.task import Corpus
@@ -32,7 +33,10 @@ def split_variants(corpus: Corpus, events: list[Ints]) -> list[Ints]:
 
 def _variants(steps: Phrases, least_steps: int) -> Ints:
     """For each step the number of its variant, from 1, or 0 if it names none."""
-    words_of = {text: WORD.findall(without_fillers(text)) or [text] for text in set(steps.texts)}
+    words_of = {
+        text: WORD.findall(without_fillers(without_quantities(text))) or [text]
+        for text in set(steps.texts)
+    }
     words = [words_of[text] for text in steps.texts]
     uses = Counter((verb, word) for verb, *rest in words for word in set(rest) - _LINKING_WORDS)
     least = max(least_steps, _LEAST_SHARE * len(steps))

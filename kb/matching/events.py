@@ -1,6 +1,5 @@
 """Which event a phrase means."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from functools import cached_property
@@ -9,6 +8,7 @@ import numpy as np
 
 from kb.embedding.encoder import load_encoder, recent_embeddings
 from kb.embedding.phrases import Phrases
+from kb.english.quantities import Quantities, agreed_quantities, differ, quantities
 from kb.english.spelling import Speller
 from kb.english.wording import WORD, check_text, wording
 from kb.english.words import leading_verbs
@@ -17,7 +17,6 @@ from kb.limits import MAX_STEP_CHARACTERS
 from kb.matching.scoring import EventScorer, PhraseMatch
 from kb.results.answers import Match, ScoredEvent
 
-_NUMBER = re.compile(r"\d+")
 _RIVAL_SHARE = 0.15
 _MOST_REMEMBERED = 4096
 _PHRASES_AT_ONCE = 256
@@ -65,7 +64,7 @@ class Matcher:
             for (text, spelt), meaning in zip(some.items(), meanings, strict=True):
                 if self._index.leaves_out(spelt):
                     meaning = replace(meaning, event=None)
-                self._meanings[text] = self._with_numbers_checked(meaning, spelt)
+                self._meanings[text] = self._with_quantities_checked(meaning, spelt)
 
     @cached_property
     def verbs(self) -> frozenset[str]:
@@ -137,13 +136,25 @@ class Matcher:
             None,
         )
 
-    def _with_numbers_checked(self, meaning: PhraseMatch, text: str) -> PhraseMatch:
-        """Where all writers give one number ("floor 3"), another number is another event."""
-        if meaning.event is None or not self._numbers_matter or not _NUMBER.search(text):
+    def _with_quantities_checked(self, meaning: PhraseMatch, text: str) -> PhraseMatch:
+        """Rule out each event whose writers agree on another quantity than the phrase gives."""
+        if meaning.event is None or not (given := quantities(text)) or text in self._rows:
             return meaning
-        given = {tuple(_NUMBER.findall(known)) for known in self.wordings(meaning.event)}
-        fits = len(given) > 1 or given <= {(), tuple(_NUMBER.findall(text))}
-        return meaning if fits else replace(meaning, event=None)
+        fits = np.array([not differ(agreed, given) for agreed in self._agreed_quantities])
+        if fits[meaning.event]:
+            return meaning
+        # "floor four" may be nearest to "floor 3" and mean "floor 4".
+        instead = (
+            event
+            for event in self.ranking(meaning)
+            if fits[event]
+            and meaning.scores[event] >= self.least_score
+            and any(a.agrees(b) for a in given for b in self._agreed_quantities[event])
+        )
+        distribution = meaning.distribution * np.where(fits, 1, 1e-9)
+        return replace(
+            meaning, event=next(instead, None), distribution=distribution / distribution.sum()
+        )
 
     def _embed(self, texts: list[str]) -> Phrases:
         packed = self._index.space.exemplars.packed[[self._rows.get(text, 0) for text in texts]]
@@ -153,10 +164,11 @@ class Matcher:
         return Phrases(texts, packed)
 
     @cached_property
-    def _numbers_matter(self) -> bool:
-        """Whether some events are told apart by a number alone."""
-        labels = set(self._by_label)
-        return len({_NUMBER.sub("0", label) for label in labels}) < len(labels)
+    def _agreed_quantities(self) -> list[Quantities]:
+        uses: list[dict[str, int]] = [{} for _ in self._events]
+        for row, event, times in self._index.assigned_usage.T.tolist():
+            uses[event][self._index.space.exemplars.texts[row]] = times
+        return list(map(agreed_quantities, uses))
 
     @cached_property
     def _speller(self) -> Speller:
