@@ -167,6 +167,13 @@ def test_a_users_own_nodes_may_have_any_id(neo4j, tea):
     assert run_on_neo4j(neo4j, OWN_NODES) == nodes != []
 
 
+def test_a_user_may_constrain_the_labels_and_finds_them_first(neo4j, tea):
+    for label in LABELS:
+        run_on_neo4j(neo4j, f"CREATE CONSTRAINT mine FOR (n:{label}) REQUIRE n.id IS UNIQUE")
+        run_on_neo4j(neo4j, "DROP CONSTRAINT mine")
+    assert tea.cypher("MATCH (t:Step) RETURN DISTINCT labels(t)[0] AS n").rows == [{"n": "Step"}]
+
+
 def test_an_event_without_its_label_is_its_owners(neo4j, tea):
     run_on_neo4j(neo4j, "MATCH (e:Event {label: 'pour water'}) REMOVE e:Event SET e:Archived")
     assert "pour water" in labels(induced(tea, [["stir", "drink tea"]]))
@@ -300,7 +307,6 @@ def load_format_1(neo4j):
         run = driver.execute_query
         for label in ["Meta", *LABELS]:
             name = f"scriptkb_{label.lower()}"
-            run(f"DROP INDEX {name}_lookup IF EXISTS")
             run(f"DROP CONSTRAINT {name}_id IF EXISTS")
             run(f"CREATE CONSTRAINT {name} IF NOT EXISTS FOR (n:{label}) REQUIRE n.id IS UNIQUE")
         run("CREATE (:Meta {id: 'scriptkb', format: 1, generation: 'g'})")

@@ -312,11 +312,13 @@ class ServerDriver:
 
     def _create_schema(self) -> None:
         """It comes before the write, since a change of schema waits for open transactions."""
-        for file, others in (("schema_neo4j_index", "Meta"), ("schema_neo4j", "Lock")):
-            for label in (*labels(), others):
-                for statement in query(file).split(";"):
-                    names = {"label": label, "name": label.lower()}
-                    self._open_session.run(statement % names).consume()
+        statements = [
+            statement % {"label": label, "name": label.lower()}
+            for label in labels()
+            for statement in query("schema_neo4j_label").split(";")
+        ]
+        for statement in statements + query("schema_neo4j").split(";"):
+            self._open_session.run(statement).consume()
 
     @contextmanager
     def _named_errors(self) -> Iterator[None]:
