@@ -8,8 +8,7 @@ from dataclasses import replace
 from functools import cache
 from pathlib import Path
 
-from kb.evaluation.cases import Case, cases_of
-from kb.evaluation.gold import read_gold
+from kb.evaluation.cases import Case, cases_of, read_gold
 from kb.loaders import load
 
 DEVELOPMENT = (

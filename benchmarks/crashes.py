@@ -20,7 +20,7 @@ from tempfile import TemporaryDirectory
 from benchmarks.figures import markdown_table, write_section
 from benchmarks.interrupting import PHASES, Aim, Ending, run
 from kb import KBError, KnowledgeBase, NoStoreError
-from kb.store.engine import Engine
+from kb.store.embedded.engine import Engine
 from kb.store.migrations import FORMAT
 from tests.helpers import EXAMPLES, ROOT, run_on_neo4j, wipe
 from tests.neo4j_server import Server, local

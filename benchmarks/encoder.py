@@ -13,8 +13,7 @@ from benchmarks.figures import markdown_table, write_section
 from benchmarks.quality import default_system
 from kb.embedding.encoder import load_encoder
 from kb.english.wording import wording
-from kb.evaluation.metrics import FIGURES
-from kb.evaluation.report import overall
+from kb.evaluation.metrics import FIGURES, overall
 from kb.settings import ENGLISH_ENCODERS, FULL_ENCODER
 
 _FIGURES = "b_cubed", "precedes_f1", "order_accuracy"

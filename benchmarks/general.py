@@ -21,10 +21,9 @@ from kb.embedding.encoder import load_encoder
 from kb.english.wording import wording
 from kb.evaluation import held_out, metrics
 from kb.evaluation.cases import Case, generator
-from kb.evaluation.metrics import FIGURES, Counts
-from kb.evaluation.report import resampled
+from kb.evaluation.metrics import FIGURES, Counts, resampled
 from kb.loaders.partial_orders import read_orders
-from kb.results.evaluation import Estimate
+from kb.results.reports import Estimate
 
 _SEQUENCE_COUNTS = (0, 1, 3, 10)
 _ASKED_SEQUENCES = 8

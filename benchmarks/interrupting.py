@@ -13,7 +13,7 @@ from pathlib import Path
 from typing import Any
 
 from kb.cli import main
-from kb.store.embedded import EmbeddedDriver
+from kb.store.embedded.driver import EmbeddedDriver
 from kb.store.server import ServerDriver
 from kb.store.store import Store
 

@@ -25,8 +25,8 @@ from benchmarks.figures import markdown_table, write_section
 from kb import KnowledgeBase, MinedPair
 from kb.arrays import Array
 from kb.evaluation import metrics
+from kb.evaluation.against_gold import events_of_steps, majority_labels
 from kb.evaluation.cases import Case
-from kb.evaluation.induced import events_of_steps, majority_labels
 from kb.prose import pair_rankers
 from kb.prose.stories import story_clauses
 from kb.results.contents import ShownGraph

@@ -13,9 +13,8 @@ from statistics import mean
 from benchmarks import corpora, variations
 from benchmarks.figures import markdown_table, write_section
 from kb.evaluation.cases import Case
-from kb.evaluation.experiment import run
-from kb.evaluation.metrics import FIGURES, Counts
-from kb.evaluation.report import overall
+from kb.evaluation.comparison import run
+from kb.evaluation.metrics import FIGURES, Counts, overall
 from kb.settings import Settings
 
 MEASURES = ("paraphrase", "few", "precedes", "noise", "order", "graph", "missing", "next")

@@ -18,8 +18,8 @@ from benchmarks.corpora import DEVELOPMENT, descript, descript_gold
 from benchmarks.figures import markdown_table, write_section
 from benchmarks.story_corpora import LabelledSentence, inscript, label_key, mcscript
 from kb import KnowledgeBase
+from kb.evaluation.against_gold import majority_labels
 from kb.evaluation.cases import Case
-from kb.evaluation.induced import majority_labels
 
 Outcomes = dict[str, list[bool]]  # by scenario
 

@@ -11,10 +11,9 @@ from collections.abc import Iterator
 from benchmarks import corpora
 from benchmarks.figures import markdown_table, write_section
 from kb.evaluation.cases import Case
-from kb.evaluation.experiment import run
-from kb.evaluation.metrics import FIGURES, Counts
-from kb.evaluation.report import overall, scores
-from kb.results.evaluation import SystemScore
+from kb.evaluation.comparison import run
+from kb.evaluation.metrics import FIGURES, Counts, overall, scores
+from kb.results.reports import SystemScore
 from kb.settings import Settings
 
 # Regneri et al. have no ranker. Theirs get verb counts, which add least to what the graph knows.

@@ -5,14 +5,26 @@ import io
 import os
 import sys
 from importlib import import_module
+from typing import TYPE_CHECKING
 
 from kb.errors import KBError
 
+if TYPE_CHECKING:
+    from typer import Typer
+
 # In the order of the help. Importing one adds its commands.
 _COMMAND_MODULES = (
-    "ingest building browsing raw_cypher corrections training order_questions batch participants "
-    "step_questions text_questions service export backup evaluation"
-).split()
+    "ingest building browsing corrections events steps texts service export evaluation".split()
+)
+
+
+def load_commands() -> "Typer":
+    """Return the `kb` command with all its subcommands."""
+    from kb.cli.app import app
+
+    for module in _COMMAND_MODULES:
+        import_module(f"kb.cli.{module}")
+    return app
 
 
 def main() -> None:
@@ -23,13 +35,13 @@ def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # for terminals that lack some character
     try:
-        for module in _COMMAND_MODULES:
-            import_module(f"kb.cli.{module}")
-        import_module("kb.cli.app").app(prog_name="kb")
+        load_commands()(prog_name="kb")
     except KeyboardInterrupt:
         sys.exit(130)
     except KBError as error:
-        import_module("kb.cli.output").print_error(error, as_json="--json" in sys.argv)
+        from kb.cli.output import print_error
+
+        print_error(error, as_json="--json" in sys.argv)
         sys.exit(1)
     finally:
         if "torch" not in sys.modules:  # whose bindings would report leaks

@@ -1,8 +1,11 @@
-"""Commands that list what the store holds."""
+"""Commands that look at what the store holds: as lists, as a timeline, or through Cypher."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Annotated
+import json
+from collections import Counter
+from contextlib import suppress
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -14,10 +17,19 @@ from kb.cli.app import (
     app,
     knowledge_base,
 )
-from kb.cli.output import count, emit, show, table, text
+from kb.cli.output import count, emit, note, show, table, text
+from kb.cli.remarks import stale_note
+from kb.english.wording import without_fillers, wording
 
 if TYPE_CHECKING:
-    from kb.results.contents import Scenarios, Sequences
+    from rich.text import Text
+
+    from kb.graph import Link
+    from kb.results.contents import EventWithSteps, Rows, Scenarios, Sequences, ShownGraph
+
+
+_RARE = 0.1
+_TRACK_WIDTH = 13
 
 
 @app.command(rich_help_panel=BROWSE)
@@ -27,7 +39,18 @@ def scenarios(db: Db = None, as_json: Json = False) -> None:
     Example: kb scenarios
     """
     with knowledge_base(db) as kb:
-        emit(kb.scenarios(), as_json, _scenarios)
+        emit(kb.scenarios(), as_json, _show_scenarios)
+
+
+def _show_scenarios(result: Scenarios) -> None:
+    if not result.scenarios:
+        show("The store has no scenarios. Add some with kb ingest.")
+        return
+    rows = table("scenario", ">sequences", ">events", "")
+    for s in result.scenarios:
+        state = text("stale: run kb induce" if s.stale else "", "yellow")
+        rows.add_row(text(s.name), text(s.sequences), text(s.events), state)
+    show(rows)
 
 
 @app.command(rich_help_panel=BROWSE)
@@ -37,7 +60,19 @@ def sequences(scenario: ScenarioName, db: Db = None, as_json: Json = False) -> N
     Example: kb sequences "riding a bus"
     """
     with knowledge_base(db) as kb:
-        emit(kb.sequences(scenario), as_json, _sequences)
+        emit(kb.sequences(scenario), as_json, _show_sequences)
+
+
+def _show_sequences(result: Sequences) -> None:
+    lines = text("")
+    for sequence in result.sequences:
+        lines.append(text(sequence.key, "bold"))
+        lines.append(text(f"  {sequence.source}", "dim"))
+        lines.append(text(f"  {sequence.flag}" if sequence.flag else "", "yellow"))
+        for slot, step in enumerate(sequence.steps, 1):
+            lines.append(f"\n{slot:4}  ", "dim").append(text(step))
+        lines.append("\n\n")
+    show(lines, text(count(len(result.sequences), "sequence"), "dim"))
 
 
 @app.command("show", rich_help_panel=BROWSE)
@@ -51,30 +86,107 @@ def show_graph(
 
     Example: kb show "riding a bus"
     """
-    from kb.cli.timeline import timeline
-
     with knowledge_base(db) as kb:
-        emit(kb.show(scenario), as_json, lambda graph: timeline(graph, all))
+        emit(kb.show(scenario), as_json, lambda graph: _show_timeline(graph, all))
 
 
-def _scenarios(result: Scenarios) -> None:
-    if not result.scenarios:
-        show("The store has no scenarios. Add some with kb ingest.")
-        return
-    rows = table("scenario", ">sequences", ">events", "")
-    for s in result.scenarios:
-        state = text("stale: run kb induce" if s.stale else "", "yellow")
-        rows.add_row(text(s.name), text(s.sequences), text(s.events), state)
+def _show_timeline(graph: ShownGraph, everything: bool) -> None:
+    events = [event for event in graph.events if everything or event.frequency >= _RARE]
+    events = events or graph.events
+    numbers = {event.id: number for number, event in enumerate(events, 1)}
+    totals = f"  {count(graph.sequences, 'sequence')}, {count(len(graph.events), 'event')}"
+    show(text(graph.scenario, "bold"), text(totals, "dim"), "\n")
+
+    rows = table(">#", ">timeline", "event", ">told by", "also written")
+    for event in events:
+        about = text(event.label, "" if event.is_optional else "bold")
+        for remark in _remarks(graph, event, numbers):
+            about += text(f" {remark}", "yellow")
+        if everything:
+            about += text(f" {event.id}", "dim")
+        told_by, wordings = f"{event.frequency:.0%}", text(_other_wordings(event), "dim")
+        rows.add_row(text(numbers[event.id], "dim"), _track(event), about, told_by, wordings)
     show(rows)
 
+    left_out = [count(len(graph.unassigned), "unassigned step")] if graph.unassigned else []
+    if len(events) < len(graph.events):
+        left_out.insert(0, count(len(graph.events) - len(events), "rare event") + " (--all)")
+    if left_out:
+        show("\n", text(f"Not shown: {', '.join(left_out)}.", "dim"))
+    for sequence in graph.flagged:
+        steps = "; ".join(sequence.steps)
+        show(text(f"Flagged {sequence.flag}: ", "yellow"), text(f"{sequence.key}  {steps[:70]}…"))
+    if graph.stale:
+        stale_note(graph.scenario)
 
-def _sequences(result: Sequences) -> None:
-    lines = text("")
-    for sequence in result.sequences:
-        lines.append(text(sequence.key, "bold"))
-        lines.append(text(f"  {sequence.source}", "dim"))
-        lines.append(text(f"  {sequence.flag}" if sequence.flag else "", "yellow"))
-        for slot, step in enumerate(sequence.steps, 1):
-            lines.append(f"\n{slot:4}  ", "dim").append(text(step))
-        lines.append("\n\n")
-    show(lines, text(count(len(result.sequences), "sequence"), "dim"))
+
+def _track(event: EventWithSteps) -> Text:
+    place = round(event.position * (_TRACK_WIDTH - 1))
+    mark = text("○" if event.is_optional else "●", "cyan")
+    return text("─" * place, "dim") + mark + text("─" * (_TRACK_WIDTH - 1 - place), "dim")
+
+
+def _remarks(graph: ShownGraph, event: EventWithSteps, numbers: dict[str, int]) -> list[str]:
+    def partners(links: list[Link]) -> str:
+        others = [link.target for link in links if link.source == event.id]
+        others += [link.source for link in links if link.target == event.id]
+        return ", ".join(f"#{n}" for n in sorted(numbers[id] for id in others if id in numbers))
+
+    instead, unordered = partners(graph.alternatives), partners(graph.either_order)
+    remarks = [f"or {instead}" if instead else "optional" if event.is_optional else ""]
+    remarks.append("repeats" if event.repeats else "")
+    remarks.append(f"any order with {unordered}" if unordered else "")
+    said = "; ".join(filter(None, remarks))
+    return [f"({said})"] if said else []
+
+
+def _other_wordings(event: EventWithSteps) -> str:
+    uses = Counter(wording(step.text) for step in event.steps)
+    distinct: dict[str, str] = {}
+    for said in sorted(uses, key=lambda said: (-uses[said], len(said), said)):
+        if len(said) <= 32:
+            distinct.setdefault(without_fillers(said), said)
+    distinct.pop(without_fillers(wording(event.label)), None)
+    return "; ".join(list(distinct.values())[:2])
+
+
+@app.command(rich_help_panel=BROWSE)
+def cypher(
+    query: Annotated[str, typer.Argument(help="A query that only reads.")],
+    param: Annotated[
+        list[str] | None,
+        typer.Option(help="A parameter. Its value is read as JSON, else as text.", metavar="K=V"),
+    ] = None,
+    timeout: Annotated[float, typer.Option(help="Seconds before the query is stopped.")] = 10,
+    limit: Annotated[int, typer.Option(help="The most rows to return.")] = 100_000,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Run a read-only Cypher query.
+
+    Example: kb cypher "MATCH (e:Event) RETURN e.label ORDER BY e.support DESC LIMIT 5"
+    """
+    parameters = dict(map(_parameter, param or []))
+    with knowledge_base(db) as kb:
+        result = kb.cypher(query, parameters, timeout, limit)
+    if result.truncated:
+        note(f"There are more than {limit:,} rows. Raise --limit to get them.")
+    emit(result, as_json, _show_rows)
+
+
+def _parameter(given: str) -> tuple[str, Any]:
+    name, equals, value = given.partition("=")
+    if not (name and equals):
+        raise typer.BadParameter(f"{given!r} is not of the form name=value.", param_hint="--param")
+    with suppress(ValueError, RecursionError):
+        return name, json.loads(value)
+    return name, value
+
+
+def _show_rows(result: Rows) -> None:
+    if result.rows:
+        grid = table(*(f" {name}" if name[:1] == ">" else name for name in result.rows[0]))
+        for row in result.rows:
+            grid.add_row(*(text("" if value is None else value) for value in row.values()))
+        show(grid)
+    show(text(count(len(result.rows), "row"), "dim"))

@@ -1,8 +1,9 @@
-"""Commands that induce, remove and rename scenarios."""
+"""Commands that build on the stored sequences: inducing, removing, renaming and training."""
 
 from __future__ import annotations
 
 import sys
+from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -16,11 +17,11 @@ from kb.cli.app import (
     choice_of,
     knowledge_base,
 )
-from kb.cli.output import count, emit, note, progress, show, table, text
-from kb.settings import METHODS, RANKERS
+from kb.cli.output import count, emit, note, print_json, progress, show, table, text
+from kb.settings import DEFAULT_ENCODER, METHODS, RANKERS
 
 if TYPE_CHECKING:
-    from kb.results.reports import Induced, Removed, Renamed
+    from kb.results.reports import Induced, Removed, Renamed, Trained, Untrained
 
 
 @app.command(rich_help_panel=BUILD)
@@ -60,7 +61,17 @@ def induce(
     for scenario in result.scenarios:
         for warning in scenario.warnings:
             note(f"{scenario.name}: {warning}")
-    emit(result, as_json, _induced)
+    emit(result, as_json, _show_induced)
+
+
+def _show_induced(result: Induced) -> None:
+    if not result.scenarios:
+        show("Every graph is up to date. Name scenarios, or use --all, to induce them again.")
+        return
+    rows = table("scenario", ">sequences", ">events", ">edges", ">flagged")
+    for s in result.scenarios:
+        rows.add_row(text(s.name), *map(text, (s.sequences, s.events, s.edges, s.flagged or "")))
+    show(rows)
 
 
 @app.command(rich_help_panel=BUILD)
@@ -84,7 +95,15 @@ def remove(
             f"Remove {scenario!r} with its sequences and corrections?", abort=True, err=True
         )
     with knowledge_base(db) as kb:
-        emit(kb.remove(scenario, sequence or None), as_json, _removed)
+        emit(kb.remove(scenario, sequence or None), as_json, _show_removed)
+
+
+def _show_removed(result: Removed) -> None:
+    what = count(result.sequences, "sequence")
+    if result.remaining:
+        show(text(f"Removed {what} from {result.scenario!r}. Next: kb induce"))
+    else:
+        show(text(f"Removed {result.scenario!r} and its {what}."))
 
 
 @app.command(rich_help_panel=BUILD)
@@ -102,29 +121,83 @@ def rename(
     Example: kb rename "making tea" "brewing tea"
     """
     with knowledge_base(db) as kb:
-        emit(kb.rename(scenario, name, merge), as_json, _renamed)
+        emit(kb.rename(scenario, name, merge), as_json, _show_renamed)
 
 
-def _induced(result: Induced) -> None:
-    if not result.scenarios:
-        show("Every graph is up to date. Name scenarios, or use --all, to induce them again.")
-        return
-    rows = table("scenario", ">sequences", ">events", ">edges", ">flagged")
-    for s in result.scenarios:
-        rows.add_row(text(s.name), *map(text, (s.sequences, s.events, s.edges, s.flagged or "")))
-    show(rows)
-
-
-def _removed(result: Removed) -> None:
-    what = count(result.sequences, "sequence")
-    if result.remaining:
-        show(text(f"Removed {what} from {result.scenario!r}. Next: kb induce"))
-    else:
-        show(text(f"Removed {result.scenario!r} and its {what}."))
-
-
-def _renamed(result: Renamed) -> None:
+def _show_renamed(result: Renamed) -> None:
     if result.merged:
         show(text(f"Merged {result.old!r} into {result.new!r}. Next: kb induce"))
     else:
         show(text(f"Renamed {result.old!r} to {result.new!r}."))
+
+
+@app.command(rich_help_panel=BUILD)
+def mine(
+    paths: Annotated[list[Path], typer.Argument(help="English text files or folders, or -.")],
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Find happens-before pairs in prose, and write them as JSON Lines for kb train.
+
+    Example: kb mine books > pairs.jsonl
+    """
+    found = 0
+    with knowledge_base(db) as kb:
+        for pair in kb.mine(*map(str, paths)):
+            print_json(pair)
+            found += 1
+    note(f"Found {count(found, 'pair')}.")
+
+
+@app.command(rich_help_panel=BUILD)
+def train(
+    pairs: Annotated[
+        list[Path] | None, typer.Option(help="A file from kb mine. May be repeated.")
+    ] = None,
+    orders: Annotated[
+        list[Path] | None,
+        typer.Option(help="Partial orders, as JSON Lines or proScript. May be repeated."),
+    ] = None,
+    encoder: Annotated[
+        str, typer.Option(help="An ONNX model's hub name or folder.")
+    ] = DEFAULT_ENCODER,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Learn one ranker from the whole store, so that order and sort answer for any scenario.
+
+    Example: kb train --pairs pairs.jsonl
+    """
+    with knowledge_base(db) as kb, progress("Training") as advance:
+        result = kb.train(map(str, pairs or ()), map(str, orders or ()), encoder, advance)
+    emit(result, as_json, _show_trained)
+
+
+def _show_trained(result: Trained) -> None:
+    sequences, pairs = count(result.sequences, "sequence"), count(result.pairs, "pair")
+    orders = count(result.partial_orders, "partial order")
+    show(text(f"Trained the general ranker on {sequences}, {pairs} and {orders}."))
+    if unused := result.sequences + result.pairs + result.partial_orders - result.used:
+        note(f"Left out {unused:,} of them: they order no two steps, or lie past the limit.")
+    if result.held_out_accuracy is None:
+        note("With only one scenario, it can't be checked on others. Expect little of it.")
+    else:
+        checked = count(result.held_out_pairs, "pair")
+        show(text(f"Accuracy on held-out scenarios: {result.held_out_accuracy:.2f} ({checked})."))
+
+
+@app.command(rich_help_panel=BUILD)
+def untrain(db: Db = None, as_json: Json = False) -> None:
+    """Remove the general ranker, and the pairs and partial orders that were given for it.
+
+    Example: kb untrain
+    """
+    with knowledge_base(db) as kb:
+        emit(kb.untrain(), as_json, _show_untrained)
+
+
+def _show_untrained(result: Untrained) -> None:
+    if result.had_ranker:
+        show(text(f"Removed the general ranker and {count(result.forgotten, 'given order')}."))
+    else:
+        show(text("The store has no general ranker."))

@@ -15,7 +15,7 @@ from kb.settings import METHODS, RANKERS
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from kb.results.evaluation import Difference, Estimate, Evaluation, FigureScores, SystemScore
+    from kb.results.reports import Difference, Estimate, Evaluation, FigureScores, SystemScore
 
 
 @app.command("eval", rich_help_panel=SHARE)

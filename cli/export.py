@@ -1,17 +1,19 @@
-"""The command that writes a scenario for other programs."""
+"""Commands that write a scenario or the whole store to a file, and that restore a store."""
 
 import sys
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from kb.cli.app import SHARE, Db, Json, ScenarioName, app, choice_of, knowledge_base
-from kb.cli.output import emit, print_json, show, text
+from kb.cli.output import count, emit, print_json, show, text
 from kb.cli.remarks import stale_note
 from kb.errors import InputError
 from kb.export import FORMATS
-from kb.store.files import is_part_of_store
+
+if TYPE_CHECKING:
+    from kb.results.reports import Copied
 
 
 @app.command(rich_help_panel=SHARE)
@@ -58,9 +60,61 @@ def _format_of(output: Path | None) -> str:
 
 
 def _write(output: Path, content: str) -> None:
+    from kb.store.embedded.files import is_part_of_store
+
     try:
         if is_part_of_store(output.resolve()):
             raise InputError(f"{output} belongs to a store. Choose another file for --output.")
         output.write_bytes(content.encode())
     except OSError as error:
         raise InputError(f"{output} can't be written: {error.strerror}.") from error
+
+
+DumpFile = Annotated[
+    Path, typer.Argument(help="The dump. A name that ends in .gz means gzip.", metavar="FILE")
+]
+
+
+@app.command(rich_help_panel=SHARE)
+def dump(
+    file: DumpFile,
+    replace: Annotated[bool, typer.Option("--replace", help="Overwrite an existing file.")] = False,
+    force: Annotated[
+        bool, typer.Option("--force", help="Dump even a store that fails its checksums.")
+    ] = False,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Write the whole store to one file, which restores into a file or into Neo4j.
+
+    Example: kb dump backup.jsonl.gz
+    """
+    with knowledge_base(db) as kb:
+        copied = kb.dump(file, replace, force)
+    emit(copied, as_json, lambda c: show(text(f"Wrote {_contents(c)} to {c.path}.")))
+
+
+@app.command(rich_help_panel=SHARE)
+def restore(
+    file: DumpFile,
+    replace: Annotated[
+        bool, typer.Option("--replace", help="Discard what the store holds now.")
+    ] = False,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Fill a new or empty store from a dump: all of it, or nothing.
+
+    Example: kb restore backup.jsonl.gz --db copy.kb
+    """
+    with knowledge_base(db) as kb:
+        copied = kb.restore(file, replace)
+    emit(copied, as_json, lambda c: show(text(f"Restored {_contents(c)} from {c.path}.")))
+
+
+def _contents(copied: "Copied") -> str:
+    return (
+        f"{count(copied.scenarios, 'scenario')}, {count(copied.sequences, 'sequence')}, "
+        f"{count(copied.events, 'event')}, {count(copied.corrections, 'correction')} and "
+        f"{count(copied.models, 'model')}"
+    )

@@ -28,7 +28,6 @@ if TYPE_CHECKING:
     from kb.questions.stories import *
     from kb.results.answers import *
     from kb.results.contents import *
-    from kb.results.evaluation import *
     from kb.results.reports import *
 else:
 

@@ -23,11 +23,11 @@ from kb.questions.sorting import SortedSteps
 from kb.questions.steps import Choice, MissingEvents, NextEvents, locating_phrases
 from kb.questions.stories import StoryReading
 from kb.results.contents import ClosedGraph, Exported, Rows, Scenarios, Sequences, ShownGraph
-from kb.results.evaluation import Evaluation
 from kb.results.reports import (
     Copied,
     Corrected,
     Corrections,
+    Evaluation,
     Induced,
     Ingested,
     IngestPreview,
@@ -38,7 +38,7 @@ from kb.results.reports import (
     Untrained,
 )
 from kb.settings import DEFAULT_ENCODER
-from kb.store import backup, graphs, scenarios
+from kb.store import dump, graphs, scenarios
 from kb.store.store import Store
 
 Arguments = ParamSpec("Arguments")
@@ -703,7 +703,7 @@ class KnowledgeBase:
             replace: Overwrite it if it exists.
             force: Dump a store even though it fails its checksums.
         """
-        return backup.dump(self._store, path, replace, force)
+        return dump.dump(self._store, path, replace, force)
 
     def restore(self, path: File, replace: bool = False) -> Copied:
         """Make the store hold what a dump holds: all of it, or else nothing changes.
@@ -712,7 +712,7 @@ class KnowledgeBase:
             path: A file that `dump` wrote.
             replace: Discard what the store holds. Otherwise it must be new or empty.
         """
-        return backup.restore(self._store, path, replace)
+        return dump.restore(self._store, path, replace)
 
     def evaluate(
         self,

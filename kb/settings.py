@@ -15,8 +15,8 @@ ENGLISH_ENCODERS = DEFAULT_ENCODER, FULL_ENCODER
 METHODS = {
     "consensus": "kb.induction.consensus:consensus",
     "regneri": "kb.papers.regneri:regneri",
-    "levenshtein": "kb.papers.regneri_baselines:levenshtein",
-    "clustering": "kb.papers.regneri_baselines:clustering",
+    "levenshtein": "kb.papers.regneri:levenshtein",
+    "clustering": "kb.papers.regneri:clustering",
     "intervals": "kb.papers.modi_titov:intervals",
 }
 RANKERS = {

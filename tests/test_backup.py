@@ -10,7 +10,8 @@ import pytest
 
 from kb import InputError, KnowledgeBase, NoStoreError, StoreError
 from kb.induction.prior import PartialOrder
-from kb.store import bulk, general
+from kb.store import general
+from kb.store.embedded import engine
 from kb.store.migrations import FORMAT
 from kb.store.schema import tables
 from tests.helpers import BUS, EXAMPLES, ROOT, induced, labels, run_kb, run_on_neo4j
@@ -98,7 +99,7 @@ def test_many_rows_at_once_keep_their_text(embedded, tmp_path, last):
 def test_bulk_loading_stores_what_parameters_do(tmp_path, monkeypatch):
     results = []
     for fewest_rows in (1, 10**9):
-        monkeypatch.setattr(bulk, "_FEWEST_ROWS", fewest_rows)
+        monkeypatch.setattr(engine, "_FEWEST_ROWS", fewest_rows)
         with KnowledgeBase(tmp_path / f"{fewest_rows}.kb") as kb:
             kb.ingest(EXAMPLES / "making-tea.jsonl")
             kb.induce()

@@ -5,14 +5,12 @@ import shlex
 import shutil
 import subprocess
 import sys
-from importlib import import_module
 
 import pytest
 import typer
 from typer.testing import CliRunner
 
-import kb.cli
-from kb.cli.app import app
+from kb.cli import load_commands
 from tests.helpers import BUS, EXAMPLES, ROOT
 
 PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
@@ -24,9 +22,7 @@ def blocks(page, language):
 
 def commands(group=None, prefix="kb"):
     if group is None:
-        for module in kb.cli._COMMAND_MODULES:
-            import_module(f"kb.cli.{module}")
-        group = typer.main.get_command(app)
+        group = typer.main.get_command(load_commands())
     for name, command in group.commands.items():
         if hasattr(command, "commands"):
             yield from commands(command, f"{prefix} {name}")
@@ -63,7 +59,7 @@ def test_the_examples_of_questions_and_corrections_run(examples_file, tmp_path):
     assert len(lines) > 40
     store = shutil.copy(examples_file, tmp_path)
     for line in lines:
-        result = CliRunner().invoke(app, [*shlex.split(line)[1:], "--db", store])
+        result = CliRunner().invoke(load_commands(), [*shlex.split(line)[1:], "--db", store])
         assert result.exit_code == 0, (line, result.exception, result.output)
         if line.startswith("kb correct"):
             shutil.copy(examples_file, tmp_path)

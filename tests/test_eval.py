@@ -6,8 +6,8 @@ from dataclasses import replace
 import pytest
 
 from kb import InputError, NotFoundError
+from kb.evaluation.against_gold import events_of_steps
 from kb.evaluation.cases import Case, by_key
-from kb.evaluation.induced import events_of_steps
 from tests.helpers import BUS, EXAMPLES, everything, induced, run_kb, write_sequences
 
 CHAIN = ["boil the water", "fetch a mug", "add a tea bag", "pour in milk", "drink it", "wash up"]

@@ -5,9 +5,8 @@ import pytest
 from benchmarks import corpora, variations
 from benchmarks.figures import write_section
 from kb import InputError
-from kb.evaluation.gold import read_gold
-from kb.evaluation.metrics import FIGURES
-from kb.evaluation.report import overall
+from kb.evaluation.cases import read_gold
+from kb.evaluation.metrics import FIGURES, overall
 
 LINE = '{"id": 1, "steps": ["knock"], "events": ["%s"]}\n'
 

@@ -4,13 +4,11 @@ import asyncio
 import json
 import os
 import subprocess
-from importlib import import_module
 
 from mcp import Client, StdioServerParameters
 from typer.testing import CliRunner
 
-import kb.cli
-from kb.cli.app import app
+from kb.cli import load_commands
 from kb.knowledge_base import QUESTIONS
 from kb.results.encoding import to_json
 from kb.service.replies import MAX_TOOL_ANSWER_BYTES
@@ -79,12 +77,12 @@ def test_mcp(examples_db, either_examples):
 
 
 def test_commands(examples_db, either_examples):
-    for module in kb.cli._COMMAND_MODULES:
-        import_module(f"kb.cli.{module}")
     answers = expected(either_examples)
     for op, answer in answers.items():
         words = command_words(op)
-        done = CliRunner().invoke(app, [op, *words, "-s", BUS, "--json", "--db", examples_db])
+        done = CliRunner().invoke(
+            load_commands(), [op, *words, "-s", BUS, "--json", "--db", examples_db]
+        )
         assert done.stdout_bytes == answer + b"\n", op
     lines = "".join(json.dumps({"op": op, **request(op)}) + "\n" for op in answers)
     batch = run_kb("batch", "--db", examples_db, stdin=lines)

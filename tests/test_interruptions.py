@@ -11,8 +11,8 @@ import pytest
 
 from benchmarks.crashes import JOBS, Trial
 from kb import KnowledgeBase, StoreError
-from kb.store import compaction
-from kb.store.engine import Engine
+from kb.store.embedded import driver
+from kb.store.embedded.engine import Engine
 from tests.helpers import KB, everything, induced, write_sequences
 
 TEA = [["boil water", "pour water", "drink tea"], ["boil the water", "add a teabag", "drink tea"]]
@@ -136,7 +136,7 @@ def test_a_store_answers_where_no_file_can_be_made(embedded, tmp_path, monkeypat
 def test_replacing_a_scenario_again_and_again_leaves_the_file_bounded(
     embedded, tmp_path, monkeypatch
 ):
-    monkeypatch.setattr(compaction, "_SLACK_BYTES", 0)
+    monkeypatch.setattr(driver, "_SLACK_BYTES", 0)
     path, sizes = tmp_path / "embedded.kb", []
     induced(embedded, TEA, "kept")
     before = everything(embedded)

@@ -14,25 +14,27 @@ from kb.embedding.phrases import Phrases
 from kb.errors import InputError
 from kb.index import UNASSIGNED
 from kb.induction.task import Corpus
-from kb.papers.cut_clustering import cut_clustering
-from kb.papers.pseudo_parse import PseudoParse, pseudo_parse
 from kb.papers.regneri import (
     GAP,
     alignment_cost,
+    clustering,
+    cut_clustering,
+    density_and_distance,
     edge_rule,
+    levenshtein,
     low_cost_alignment,
     merge_nodes,
     prune,
     regneri,
+    similarity_graph,
     structural_constraint,
 )
-from kb.papers.regneri_baselines import (
-    clustering,
-    density_and_distance,
-    levenshtein,
-    similarity_graph,
+from kb.papers.regneri_similarity import (
+    PseudoParse,
+    levenshtein_similarity,
+    pseudo_parse,
+    semantic_similarity,
 )
-from kb.papers.regneri_similarity import levenshtein_similarity, semantic_similarity
 from kb.papers.wordnet import NOUN, load_wordnet
 
 POSTING = [

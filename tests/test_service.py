@@ -13,7 +13,7 @@ from pathlib import Path
 import pytest
 
 from kb import InputError, KnowledgeBase
-from kb.service.access import Access
+from kb.service.app import Access
 from kb.service.catalogue import questions
 from kb.service.replies import MAX_BATCH, MAX_BODY_BYTES
 from tests.helpers import BUS, induced, run_kb, wipe

@@ -13,10 +13,10 @@ from xml.etree import ElementTree
 
 from benchmarks import corpora
 from benchmarks.figures import markdown_table
+from kb.embedding.encoder import load_encoder
 from kb.loaders import load
 from kb.loaders.partial_orders import read_orders
 from kb.settings import FULL_ENCODER
-from kb.text.encoder import load_encoder
 from training import splits
 
 _SAME_TOPIC = 0.7

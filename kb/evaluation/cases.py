@@ -1,12 +1,22 @@
-"""What a system is tried on: a scenario's sequences, with whatever gold exists for them."""
+"""What a system is tried on: a scenario's sequences, and the gold sets and graphs read for them."""
 
 from collections import defaultdict
-from collections.abc import Iterable
+from collections.abc import Callable, Collection, Iterable, Iterator
 from dataclasses import dataclass, field, replace
+from os import PathLike
+from pathlib import Path
 from typing import Self
+from xml.etree.ElementTree import ParseError
 
 import numpy as np
+from defusedxml.ElementTree import fromstring
+from pydantic import BaseModel, ConfigDict, ValidationError
 
+from kb.errors import InputError
+from kb.loaders import Loaded
+from kb.loaders.json_values import refusal
+from kb.loaders.loaded import Record
+from kb.loaders.source import check_size, errors_of, scenario_of, visible_in
 from kb.sequences import Sequence, content_id, name_key
 from kb.settings import DEFAULT_ENCODER
 
@@ -74,3 +84,139 @@ def cases_of(sequences: Iterable[Sequence]) -> dict[str, Case]:
         key: Case(group[0].scenario, by_key((s.key, s.steps) for s in group))
         for key, group in groups.items()
     }
+
+
+def with_ends(nodes: Iterable[str], edges: Collection[tuple[str, str]]) -> list[tuple[str, str]]:
+    """With edges from START to each node that has no parent, and from each leaf to END."""
+    nodes, parents, children = list(nodes), {a for a, _ in edges}, {b for _, b in edges}
+    starts = [(START, node) for node in nodes if node not in children]
+    return [*edges, *starts, *((node, END) for node in nodes if node not in parents)]
+
+
+_CATCH_ALLS = {"relnscrev", "unrelev"}  # DeScript's labels for steps that are in no set
+
+
+class _Document(BaseModel):
+    model_config = ConfigDict(coerce_numbers_to_str=True)
+    scenario: str | None = None
+
+
+class _LabelledSequence(_Document):
+    id: str | None = None
+    steps: list[str]
+    events: list[str | None]
+
+
+class _Graph(_Document):
+    steps: dict[str, str]
+    edges: list[tuple[str, str]]
+
+
+class _Item(BaseModel):
+    source: str
+    script: str
+    slot: int
+    original: str
+
+
+def read_gold(paths: Iterable[str | PathLike[str]]) -> dict[str, Case]:
+    """By `name_key`. What several files say of one scenario is merged, sets by their label."""
+    cases: dict[str, Case] = {}
+    for file in (file for path in paths for file in _files(Path(path))):
+        with errors_of(file):
+            for found in _read(file):
+                key = name_key(found.name)
+                cases[key] = _merged(cases[key], found) if key in cases else found
+    return cases
+
+
+def _files(path: Path) -> list[Path]:
+    if not path.is_dir():
+        return [path]
+    if files := [file for file in visible_in(path) if file.suffix.lower() in _FORMATS]:
+        return files
+    raise InputError(f"{path} holds no gold file. Known endings: {', '.join(_FORMATS)}.")
+
+
+def _read(file: Path) -> list[Case]:
+    check_size(file.stat().st_size)
+    if (read := _FORMATS.get(file.suffix.lower())) is None:
+        raise InputError(f"the format is unknown. Known endings: {', '.join(_FORMATS)}.")
+    if cases := list(read(file.read_bytes(), scenario_of(file))):
+        return cases
+    raise InputError("the file holds no gold.")
+
+
+def _merged(known: Case, new: Case) -> Case:
+    for key in known.labels.keys() & new.labels.keys():
+        if (known.sequences[key], known.labels[key]) != (new.sequences[key], new.labels[key]):
+            raise InputError(f"the sequence {key!r} of {new.name!r} is labelled twice.")
+    if known.graph and new.graph and known.graph != new.graph:
+        raise InputError(f"{new.name!r} has two gold graphs.")
+    known.sequences.update(new.sequences)
+    known.labels.update(new.labels)
+    return replace(known, graph=known.graph or new.graph)
+
+
+def _descript_sets(data: bytes, name: str) -> Iterator[Case]:
+    try:
+        root = fromstring(data)
+    except (ParseError, LookupError, ValueError) as error:
+        raise InputError(f"not plain, well-formed XML: {error}.") from error
+    slots = defaultdict(list)
+    for label in root:
+        if label.tag != "label" or not (event := label.get("event")):
+            raise InputError(f'expected <label event="…"> elements, but found <{label.tag}>.')
+        for element in label:
+            try:
+                item = _Item.model_validate(element.attrib)
+            except ValidationError as error:
+                raise refusal(f"an item of {event!r}", error) from error
+            gold = None if event.lower() in _CATCH_ALLS else event
+            slots[f"{item.source}:{item.script}"].append((item.slot, item.original, gold))
+    for key in sorted(slots, key=lambda key: (len(key), key)):
+        _, steps, events = zip(*sorted(slots[key], key=lambda step: step[0]), strict=True)
+        yield from _labelled(Record(f"script {key}", list(steps), key=key), events, name)
+
+
+def _labelled_lines(data: bytes, name: str) -> Iterator[Case]:
+    for number, text in enumerate(data.splitlines(), 1):
+        if text.strip():
+            try:
+                line = _LabelledSequence.model_validate_json(text)
+            except ValidationError as error:
+                raise refusal(f"line {number}", error) from error
+            if len(line.steps) != len(line.events):
+                raise InputError(
+                    f'line {number}: "events" needs one label, or null, for each step.'
+                )
+            record = Record(f"line {number}", line.steps, line.scenario, line.id)
+            yield from _labelled(record, line.events, name)
+
+
+def _labelled(record: Record, events: Iterable[str | None], name: str) -> Iterator[Case]:
+    """Checked and keyed as `ingest` would, which drops blank steps."""
+    labels = tuple(e for e, step in zip(events, record.steps, strict=True) if step.strip())
+    for sequence in Loaded().extend([record], "", None, name):
+        yield Case(sequence.scenario, {sequence.key: sequence.steps}, {sequence.key: labels})
+
+
+def _graph(data: bytes, name: str) -> Iterator[Case]:
+    try:
+        graph = _Graph.model_validate_json(data)
+    except ValidationError as error:
+        raise refusal("not a gold graph", error) from error
+    if unknown := {end for edge in graph.edges for end in edge} - graph.steps.keys():
+        raise InputError(f'an edge names {min(unknown)!r}, which is not in "steps".')
+    edges = [(graph.steps[source], graph.steps[target]) for source, target in graph.edges]
+    if not {START, END} & set(graph.steps.values()):
+        edges = with_ends(graph.steps.values(), edges)
+    if edges:
+        yield Case(graph.scenario or name, {}, graph=frozenset(edges))
+
+
+_FORMATS: dict[str, Callable[[bytes, str], Iterator[Case]]] = {
+    ".xml": _descript_sets,
+    ".jsonl": _labelled_lines,
+    ".json": _graph,
+}

@@ -13,8 +13,8 @@ import numpy as np
 from kb.arrays import Array
 from kb.errors import KBError
 from kb.evaluation import metrics
+from kb.evaluation.against_gold import majority_labels
 from kb.evaluation.cases import Case, Steps, generator
-from kb.evaluation.induced import majority_labels
 from kb.evaluation.metrics import Counts
 
 if TYPE_CHECKING:

@@ -1,4 +1,4 @@
-"""The formulas.
+"""The formulas, and their bootstrap intervals and tests.
 
 Each metric is counted first, into rows that can be added up, and then computed from a sum of rows.
 That is what lets the bootstrap resample them. A sum with nothing in it gives NaN.
@@ -8,12 +8,14 @@ from collections import Counter
 from collections.abc import Callable, Collection, Hashable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import combinations
+from typing import Any
 
 import numpy as np
 
 from kb.arrays import Array
-from kb.evaluation import metrics
-from kb.evaluation.cases import END, START, Labels
+from kb.evaluation.cases import Labels, generator
+from kb.results.reports import Difference, Estimate, FigureScores, SystemScore
+from kb.settings import Settings
 
 CALIBRATION_BINS = 10
 
@@ -88,13 +90,6 @@ def common_events(sequences: Collection[Labels]) -> set[str]:
     return {event for event, count in having.items() if 10 * count >= len(sequences)}
 
 
-def with_ends(nodes: Iterable[str], edges: Collection[tuple[str, str]]) -> list[tuple[str, str]]:
-    """With edges from START to each node that has no parent, and from each leaf to END."""
-    nodes, parents, children = list(nodes), {a for a, _ in edges}, {b for _, b in edges}
-    starts = [(START, node) for node in nodes if node not in children]
-    return [*edges, *starts, *((node, END) for node in nodes if node not in parents)]
-
-
 def _credit(probabilities: Array) -> Array:
     """Exactly 0.5 is a coin toss, and earns half."""
     return (np.sign(probabilities - 0.5) + 1) / 2
@@ -112,20 +107,108 @@ class Figure:
 
 
 FIGURES = {
-    "b_cubed": Figure("Paraphrase, B-cubed F1", metrics.b_cubed),
-    "paraphrase_precision": Figure("Paraphrase pairs, precision", metrics.precision),
-    "paraphrase_recall": Figure("Paraphrase pairs, recall", metrics.recall),
-    "paraphrase_f": Figure("Paraphrase pairs, F", metrics.f_score),
-    "happens_before_precision": Figure("Happens-before pairs, precision", metrics.precision),
-    "happens_before_recall": Figure("Happens-before pairs, recall", metrics.recall),
-    "happens_before_f": Figure("Happens-before pairs, F", metrics.f_score),
-    "edge_f1": Figure("Graph edge F1", metrics.f_score),
-    "order_accuracy": Figure("Order accuracy", metrics.accuracy),
-    "ranker_accuracy": Figure("Order accuracy, ranker alone", metrics.accuracy),
-    "calibration_error": Figure("Calibration error", metrics.calibration_error, pooled=True),
-    "precedes_f1": Figure("What precedes, F1", metrics.f_score),
-    "missing_top1": Figure("Missing step, top 1", metrics.accuracy),
-    "next_top1": Figure("Next step, top 1", metrics.accuracy),
+    "b_cubed": Figure("Paraphrase, B-cubed F1", b_cubed),
+    "paraphrase_precision": Figure("Paraphrase pairs, precision", precision),
+    "paraphrase_recall": Figure("Paraphrase pairs, recall", recall),
+    "paraphrase_f": Figure("Paraphrase pairs, F", f_score),
+    "happens_before_precision": Figure("Happens-before pairs, precision", precision),
+    "happens_before_recall": Figure("Happens-before pairs, recall", recall),
+    "happens_before_f": Figure("Happens-before pairs, F", f_score),
+    "edge_f1": Figure("Graph edge F1", f_score),
+    "order_accuracy": Figure("Order accuracy", accuracy),
+    "ranker_accuracy": Figure("Order accuracy, ranker alone", accuracy),
+    "calibration_error": Figure("Calibration error", calibration_error, pooled=True),
+    "precedes_f1": Figure("What precedes, F1", f_score),
+    "missing_top1": Figure("Missing step, top 1", accuracy),
+    "next_top1": Figure("Next step, top 1", accuracy),
 }
 
 Counts = dict[str, Array]  # by figure or by scenario: a row of `metrics`' counts for each sequence
+
+
+def scores(
+    name: str, by_system: Sequence[Counts], systems: Sequence[Settings], seed: int = 0
+) -> FigureScores:
+    """Each later system is tested against the first."""
+    figure = FIGURES[name]
+    overall = [resampled(figure, counts, seed) for counts in by_system]
+    scored = [
+        SystemScore(
+            method=system.method,
+            ranker=system.ranker,
+            overall=mean.estimate(),
+            scenarios={
+                scenario: resampled(figure, {scenario: rows}, seed).estimate()
+                for scenario, rows in counts.items()
+            },
+            difference=None if mean is overall[0] else mean.less(overall[0]),
+        )
+        for system, counts, mean in zip(systems, by_system, overall, strict=True)
+    ]
+    return FigureScores(name=name, title=figure.title, systems=scored)
+
+
+_RESAMPLES = 2000
+_MOST_UNITS = 500  # past this, sequences are resampled in blocks
+
+
+@dataclass(frozen=True)
+class Resampled:
+    """Two systems' resamples of the same scenarios from one seed are paired, one to one."""
+
+    value: float
+    resamples: Array | None  # None when there is only one thing to draw from
+    units: int  # the rows that they were drawn from
+
+    def estimate(self) -> Estimate:
+        return Estimate(**_interval(self.value, self.resamples, least=0))
+
+    def less(self, reference: "Resampled") -> Difference:
+        """The paired bootstrap test, two-sided."""
+        value = self.value - reference.value
+        if self.resamples is None or reference.resamples is None:
+            return Difference(**_interval(value, None, least=-1), p_value=None)
+        gains = self.resamples - reference.resamples
+        gains = gains[~np.isnan(gains)]
+        as_far = int((np.abs(gains - gains.mean()) >= abs(value) - 1e-12).sum())
+        # A few rows that all agree resample to certainty, yet coin tosses could well agree too.
+        p_value = round(max((as_far + 1) / (len(gains) + 1), 0.5 ** (self.units - 1)), 4)
+        return Difference(**_interval(value, gains, least=-1), p_value=p_value)
+
+
+def overall(figure: Figure, counts: Counts) -> float:
+    """The mean over these scenarios, or their pooled value."""
+    sums = np.array([rows.sum(axis=0) for rows in counts.values()])
+    return float(figure.formula(sums.sum(axis=0) if figure.pooled else sums).mean())
+
+
+def resampled(figure: Figure, counts: Counts, seed: int) -> Resampled:
+    if (rows := sum(map(len, counts.values()))) < 2:
+        return Resampled(overall(figure, counts), None, rows)
+    random = generator(seed, "bootstrap")
+    times_drawn = _draw(random, len(counts), np.full(_RESAMPLES, len(counts)))
+    pool, total, weight = np.zeros(1), np.zeros(_RESAMPLES), np.zeros(_RESAMPLES)
+    for times, name in zip(times_drawn.T, sorted(counts), strict=True):
+        units = np.zeros((min(len(counts[name]), _MOST_UNITS), counts[name].shape[1]))
+        np.add.at(units, np.arange(len(counts[name])) % len(units), counts[name])
+        sums = _draw(random, len(units), times * len(units)) @ units
+        values = figure.formula(sums)
+        pool = pool + sums
+        total += times * np.nan_to_num(values)
+        weight += times * ~np.isnan(values)
+    means = figure.formula(pool) if figure.pooled else total / np.where(weight, weight, np.nan)
+    return Resampled(overall(figure, counts), means, rows)
+
+
+def _draw(random: np.random.Generator, among: int, draws: Array) -> Array:
+    """For each resample, how often each of `among` things is drawn."""
+    return random.multinomial(draws, np.full(among, 1 / among))
+
+
+def _interval(value: float, resamples: Array | None, least: int) -> dict[str, Any]:
+    low = high = None
+    if resamples is not None:
+        # Centred on the value, since resampling adds noise that calibration error counts as error.
+        spread = np.nanpercentile(resamples, [2.5, 97.5]) - np.nanmean(resamples)
+        low, high = np.clip(value + spread, least, 1).round(4).tolist()
+    return {"value": round(value, 4), "low": low, "high": high}

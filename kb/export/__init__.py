@@ -25,11 +25,11 @@ def writer_of(format: str) -> Callable[[Any], str]:
 FORMATS = {
     "svg": Format(".svg", "image/svg+xml", "pictures:svg"),
     "html": Format(".html", "text/html", "pictures:html"),
-    "mermaid": Format(".mmd", "text/plain", "diagrams:mermaid"),
-    "dot": Format(".dot", "text/vnd.graphviz", "diagrams:dot"),
-    "graphml": Format(".graphml", "application/graphml+xml", "data:graphml"),
-    "json": Format(".json", "application/json", "data:json"),
-    "csv": Format(".csv", "text/csv", "data:events"),
-    "csv-edges": Format(".csv", "text/csv", "data:edges"),
-    "xes": Format(".xes", "application/xml", "data:xes"),
+    "mermaid": Format(".mmd", "text/plain", "text:mermaid"),
+    "dot": Format(".dot", "text/vnd.graphviz", "text:dot"),
+    "graphml": Format(".graphml", "application/graphml+xml", "text:graphml"),
+    "json": Format(".json", "application/json", "text:json"),
+    "csv": Format(".csv", "text/csv", "text:events"),
+    "csv-edges": Format(".csv", "text/csv", "text:edges"),
+    "xes": Format(".xes", "application/xml", "text:xes"),
 }

@@ -10,7 +10,7 @@ from xml.etree.ElementTree import Element
 import quickjs
 
 from kb.errors import InputError
-from kb.export.data import xml_document
+from kb.export.text import xml_document
 from kb.results.contents import ClosedGraph
 from kb.results.encoding import to_json
 

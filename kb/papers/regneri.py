@@ -1,7 +1,8 @@
 """Regneri, Koller and Pinkal (2010), "Learning Script Knowledge with Web Experiments".
 
 Sequences are aligned (section 5.1), and the alignment becomes a graph that is pruned and whose
-nodes are merged (section 5.3).
+nodes are merged (section 5.3). The two baselines (section 6.2) follow. Merging and one baseline use
+the clustering by minimum cuts of Flake, Tarjan and Tsioutsiouliklis (2004), which comes last.
 """
 
 import math
@@ -12,13 +13,14 @@ from itertools import combinations, pairwise
 
 import networkx as nx
 import numpy as np
+from scipy import sparse
+from scipy.sparse.csgraph import breadth_first_order, connected_components, maximum_flow
 
-from kb.arrays import Floats, Ints, split_like
+from kb.arrays import Floats, Ints, owners_of, split_like
 from kb.errors import InputError
 from kb.index import UNASSIGNED, Ranker
 from kb.induction.task import Corpus, Grouping
-from kb.papers.cut_clustering import cut_clustering
-from kb.papers.regneri_similarity import semantic_similarity
+from kb.papers.regneri_similarity import levenshtein_similarity, semantic_similarity
 from kb.papers.wordnet import load_wordnet
 
 MAX_STEPS = 4000
@@ -272,3 +274,93 @@ def _contract(graph: nx.DiGraph, kept: int, absorbed: int) -> None:
     graph.add_edges_from([(parent, kept) for parent in graph.pred[absorbed] if parent != kept])
     graph.add_edges_from([(kept, child) for child in graph.succ[absorbed] if child != kept])
     graph.remove_node(absorbed)
+
+
+LEVENSHTEIN_GAP_COST = 0.42
+LEVENSHTEIN_MERGE_ALPHA = 0.4
+
+MAX_CLUSTERING_STEPS = 2000
+# With its weak edges the graph is so dense that cuts give one cluster, or one for each step.
+WEAKEST_EDGE = 0.8
+ALPHAS = (0.02, 0.03, 0.045, 0.07, 0.1, 0.15, 0.22, 0.33, 0.5)
+
+
+def levenshtein(corpus: Corpus, ranker: Ranker, granularity: float = 0.0) -> Grouping:
+    """The paper's system with edit distance in place of WordNet."""
+    check_size(corpus, "levenshtein", MAX_STEPS)
+    similarity = levenshtein_similarity(corpus.wordings.texts)
+    return temporal_script_graph(
+        corpus, similarity, LEVENSHTEIN_GAP_COST, LEVENSHTEIN_MERGE_ALPHA, granularity
+    )
+
+
+def clustering(corpus: Corpus, ranker: Ranker, granularity: float = 0.0) -> Grouping:
+    """Cluster all steps by similarity alone, with no alignment."""
+    check_size(corpus, "clustering", MAX_CLUSTERING_STEPS)
+    weights = similarity_graph(corpus)
+    alpha = max(ALPHAS, key=lambda a: density_and_distance(weights, cut_clustering(weights, a)))
+    clusters = cut_clustering(weights, alpha * 4**granularity)
+    events = split_like(corpus.sequences, clusters)
+    return Grouping(events, precedence_edges(events))
+
+
+def similarity_graph(corpus: Corpus) -> Floats:
+    """Edge weights between all steps. Two steps of one sequence have no edge."""
+    steps = np.concatenate(corpus.sequences)
+    owners = owners_of(map(len, corpus.sequences))
+    weights = semantic_similarity(corpus.wordings.texts, load_wordnet())[np.ix_(steps, steps)]
+    return np.where((owners[:, None] != owners) & (weights >= WEAKEST_EDGE), weights, 0)
+
+
+def density_and_distance(weights: Floats, clusters: Ints) -> float:
+    """Modularity: the share of weight inside clusters, less the share that chance would give."""
+    total = weights.sum()
+    if total == 0:
+        return 0.0
+    inside = weights[clusters[:, None] == clusters].sum() / total
+    shares = np.bincount(clusters, weights.sum(axis=1)) / total
+    return float(inside - shares @ shares)
+
+
+def precedence_edges(events: list[Ints]) -> set[tuple[int, int]]:
+    """(e, f) wherever a step of e comes before a step of f in some sequence."""
+    return {(e, f) for path in events for e, f in combinations(path.tolist(), 2) if e != f}
+
+
+# SciPy's flows are whole numbers.
+_CAPACITY_PER_WEIGHT = 1000
+
+
+def cut_clustering(weights: Floats, alpha: float) -> Ints:
+    """A cluster number for each node of a symmetric weight matrix. A higher alpha gives more.
+
+    Every node is tied to an artificial sink with weight alpha. The clusters are the largest
+    of the communities that minimum cuts part from the sink.
+    """
+    capacities = np.rint(weights * _CAPACITY_PER_WEIGHT).astype(np.int32)
+    np.fill_diagonal(capacities, 0)
+    to_sink = max(1, round(alpha * _CAPACITY_PER_WEIGHT))
+    count, components = connected_components(sparse.csr_array(capacities), directed=False)
+    centres = np.arange(len(weights))
+    for component in range(count):
+        nodes = np.flatnonzero(components == component)
+        if len(nodes) > 1:
+            centres[nodes] = nodes[_centres(capacities[np.ix_(nodes, nodes)], to_sink)]
+    return np.unique(centres, return_inverse=True)[1]
+
+
+def community(network: sparse.csr_array, node: int) -> Ints:
+    """The node's side of its smallest minimum cut from the sink, which is the last node."""
+    residual = network - maximum_flow(network, node, network.shape[0] - 1).flow
+    return breadth_first_order(residual > 0, node, return_predecessors=False)
+
+
+def _centres(capacities: Ints, to_sink: int) -> Ints:
+    """For each node, the node whose community is its cluster."""
+    network = sparse.csr_array(np.pad(capacities, (0, 1), constant_values=to_sink))
+    centres = np.full(len(capacities), -1)
+    # Communities nest, so a node inside one needs no cut. Heavy nodes tend to have large ones.
+    for node in np.argsort(-capacities.sum(axis=1), kind="stable"):
+        if centres[node] < 0:
+            centres[community(network, node)] = node
+    return centres

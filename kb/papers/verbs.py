@@ -11,7 +11,7 @@ from scipy import sparse
 from kb.arrays import Array, Floats, Ints
 from kb.embedding.phrases import Phrases
 from kb.induction.task import Corpus
-from kb.papers.pseudo_parse import FUNCTION_WORDS, PARTICLES, pseudo_parse, words
+from kb.papers.regneri_similarity import FUNCTION_WORDS, PARTICLES, pseudo_parse, words
 from kb.papers.wordnet import NOUN, VERB, PartOfSpeech, load_wordnet
 
 UNKNOWN = 0

@@ -7,22 +7,20 @@ from collections.abc import Iterable, Iterator
 from typing import TYPE_CHECKING
 
 from kb.english.sentences import sentences
-from kb.prose.clauses import (
+from kb.prose.parsing import (
     EARLIER,
     LATER,
-    carrier,
-    complements,
-    governor,
-    is_action,
-    opener,
-    subject,
-)
-from kb.prose.parsing import (
     MAX_SENTENCE_CHARACTERS,
     SENTENCES_PER_BATCH,
     as_the_parser_spells,
     base_form,
+    carrier,
+    complements,
+    governor,
+    is_action,
     load_parser,
+    opener,
+    subject,
 )
 from kb.results.reports import EventFrame, MinedPair
 

@@ -8,8 +8,19 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from kb.errors import InputError
-from kb.prose.clauses import EARLIER, LATER, complements, event_verbs, governor, opener, subject
-from kb.prose.parsing import MAX_SENTENCE_CHARACTERS, SENTENCES_PER_BATCH, base_form, load_parser
+from kb.prose.parsing import (
+    EARLIER,
+    LATER,
+    MAX_SENTENCE_CHARACTERS,
+    SENTENCES_PER_BATCH,
+    base_form,
+    complements,
+    event_verbs,
+    governor,
+    load_parser,
+    opener,
+    subject,
+)
 
 if TYPE_CHECKING:
     from spacy.tokens import Doc, Token

@@ -1,23 +1,163 @@
-"""The HTTP service: its routes, and listening until it is told to stop."""
+"""The HTTP server: who may call it, the checks of each request, and listening until it stops."""
 
+import re
 import socket
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, closing, suppress
+from dataclasses import dataclass, field
+from hmac import compare_digest
 from importlib.metadata import version
+from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
 
 import uvicorn
 from fastapi import FastAPI, Response
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
+from starlette.exceptions import HTTPException
+from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kb.errors import InputError, NoStoreError
 from kb.knowledge_base import KnowledgeBase
-from kb.service.access import Access, RequestGuard
-from kb.service.question_routes import add_question_routes
-from kb.service.replies import ERROR_RESPONSES, handle_errors, reply
-from kb.service.store_routes import add_browsing_routes, add_cypher_route, add_writing_routes
+from kb.service.replies import (
+    ERROR_RESPONSES,
+    MAX_BODY_BYTES,
+    MAX_INGEST_BYTES,
+    MAX_QUERY_STRING_BYTES,
+    handle_errors,
+    refusal,
+    reply,
+)
+from kb.service.routes import (
+    add_browsing_routes,
+    add_cypher_route,
+    add_question_routes,
+    add_writing_routes,
+)
 from kb.service.threads import StoreThreads
+
+_HOST = re.compile(r"(?:\[(?P<ip>[0-9a-f:.]+)\]|(?P<name>[\w.-]+))(?::\d*)?")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Access:
+    host: str = "127.0.0.1"  # the address to listen on
+    token: str | None = field(default=None, repr=False)
+    host_names: tuple[str, ...] = ()  # other names that callers reach the service by
+    writes: bool = False
+    cypher: bool = False
+
+    def __post_init__(self) -> None:
+        if self.token is None:
+            if not _is_loopback(self.host) or not all(map(_is_loopback, self.host_names)):
+                raise InputError("Serving beyond this machine needs a token. Set KB_TOKEN.")
+            if self.writes:
+                raise InputError("--allow-writes needs a token. Set KB_TOKEN.")
+        elif not re.fullmatch(r"[!-~]+", self.token):
+            raise InputError("A token is one or more ASCII characters, without spaces.")
+
+    def knows_host(self, header: str) -> bool:
+        """A web page can point a name of its own at this machine, but not an IP address."""
+        if not (found := _HOST.fullmatch(header.lower())):
+            return False
+        name = found["ip"] or found["name"]
+        if _is_loopback(name) or name in map(str.lower, (self.host, *self.host_names)):
+            return True
+        return _address(name) is not None and not _is_loopback(self.host)
+
+
+def _is_loopback(host: str) -> bool:
+    if host in ("localhost", "127.0.0.1"):  # nearly every request
+        return True
+    address = _address(host)
+    return address is not None and address.is_loopback
+
+
+def _address(host: str) -> IPv4Address | IPv6Address | None:
+    try:
+        return ip_address(host)
+    except ValueError:
+        return None
+
+
+_POLICY = (
+    b"default-src 'self'; img-src 'self' data:; style-src 'self' 'unsafe-inline'; "
+    b"base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
+)
+_RESPONSE_HEADERS = [
+    (b"content-security-policy", _POLICY),
+    (b"x-content-type-options", b"nosniff"),
+    (b"cache-control", b"no-cache"),
+]
+
+
+class RequestGuard:
+    def __init__(self, app: ASGIApp, access: Access) -> None:
+        self._app = app
+        self._access = access
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["type"] != "http":
+            return await self._app(scope, receive, send)
+        headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
+        most_bytes = MAX_INGEST_BYTES if scope["path"] == "/v1/ingest" else MAX_BODY_BYTES
+        received = 0
+
+        async def receive_within_limit() -> Message:
+            nonlocal received
+            message = await receive()
+            received += len(message.get("body", b""))
+            _check_body(received, most_bytes)
+            return message
+
+        async def send_with_headers(message: Message) -> None:
+            if message["type"] == "http.response.start":
+                message["headers"] = [*message["headers"], *_RESPONSE_HEADERS]
+            await send(message)
+
+        try:
+            self._check_host(headers.get(b"host", ""))
+            if scope["path"].startswith("/v1/"):  # the rest holds nothing of the store's
+                _check_origin(headers)
+                self._check_token(headers.get(b"authorization", ""))
+            _check_body(int(headers.get(b"content-length", 0)), most_bytes)
+            _check_query_string(len(scope["query_string"]))
+        except HTTPException as error:
+            return await refusal(error)(scope, receive, send_with_headers)
+        return await self._app(scope, receive_within_limit, send_with_headers)
+
+    def _check_host(self, host: str) -> None:
+        if not self._access.knows_host(host):
+            raise HTTPException(403, f"The host {host!r} is refused. See `kb serve --allow-host`.")
+
+    def _check_token(self, authorization: str) -> None:
+        if self._access.token is None:
+            return
+        scheme, _, given = authorization.partition(" ")
+        is_right = compare_digest(given.encode(), self._access.token.encode())
+        if scheme.lower() != "bearer" or not is_right:
+            message = "Send the service's token, as `Authorization: Bearer TOKEN`."
+            raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+
+
+def _check_origin(headers: dict[bytes, str]) -> None:
+    """Browsers leave `Origin` out when they fetch an image or a script, and say so otherwise."""
+    origin, site = headers.get(b"origin"), headers.get(b"sec-fetch-site", "none")
+    is_own = origin is None or origin.partition("://")[2].lower() == headers[b"host"].lower()
+    if not is_own or site not in ("none", "same-origin"):
+        raise HTTPException(403, "Requests from other sites' pages are refused.")
+
+
+def _check_body(size: int, most: int) -> None:
+    if size > most:
+        raise HTTPException(413, f"The body is over the limit of {most:,} bytes.")
+
+
+def _check_query_string(size: int) -> None:
+    if size > MAX_QUERY_STRING_BYTES:
+        message = f"The query is over the limit of {MAX_QUERY_STRING_BYTES:,} bytes. Use POST."
+        raise HTTPException(414, message)
+
 
 _WEB = Path(__file__).parent.with_name("explorer")
 

@@ -8,7 +8,7 @@ import zlib
 from collections.abc import Iterable
 
 from kb.induction.prior import GeneralRanker, PartialOrder
-from kb.store.contents import GENERAL_RANKER, GIVEN_ORDERS
+from kb.store.schema import GENERAL_RANKER, GIVEN_ORDERS
 from kb.store.store import Store
 
 

@@ -56,3 +56,7 @@ def statement(name: str) -> str:
     """Return `cypher/<name>.cypher`, or for "Label.name" a `table_` query filled in for a label."""
     label, _, template = name.rpartition(".")
     return tables()[label].query(template) if label else query(name)
+
+
+# The `Model` nodes that belong to no scenario.
+GENERAL_RANKER, GIVEN_ORDERS = "general-ranker", "given-orders"

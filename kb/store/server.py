@@ -14,8 +14,7 @@ from neo4j import exceptions, graph
 
 from kb.cypher import query
 from kb.errors import KBError, QueryError, StoreError, TransientStoreError
-from kb.store.contents import read_all, replace_in_place
-from kb.store.driver import Batch, Mode, OvertakenError, Row
+from kb.store.driver import Batch, Mode, OvertakenError, Row, read_all, replace_in_place
 from kb.store.server_staging import Staging, deletions_counted, is_change, is_out_of_memory, rows_of
 from kb.store.server_views import View, in_view, labels
 

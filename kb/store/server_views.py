@@ -12,8 +12,7 @@ from enum import Enum, auto
 from functools import cache
 from itertools import count
 
-from kb.store.contents import GENERAL_RANKER, GIVEN_ORDERS
-from kb.store.schema import tables
+from kb.store.schema import GENERAL_RANKER, GIVEN_ORDERS, tables
 
 # What a staged write has done to a node, as a label, or to a relationship, as a property.
 NEW, GONE, CHANGED = "ScriptkbNew", "ScriptkbGone", "ScriptkbChanged"

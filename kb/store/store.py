@@ -148,7 +148,7 @@ class Store:
 
                 self._connected = ServerDriver(self.address)
             else:
-                from kb.store.embedded import EmbeddedDriver
+                from kb.store.embedded.driver import EmbeddedDriver
 
                 self._connected = EmbeddedDriver(self.path, self.address)
         return self._connected

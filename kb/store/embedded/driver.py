@@ -1,22 +1,33 @@
-"""LadybugDB: a store in one file, with no server."""
+"""The embedded store's transactions, and the new copies by which a file is replaced whole."""
 
 import errno
+import logging
+import math
 import os
+import shutil
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
 from pathlib import Path
 
 from kb.cypher import query
 from kb.errors import NoStoreError, StoreError
-from kb.store.compaction import compact_if_bloated
-from kb.store.contents import read_all
-from kb.store.draft import Draft, PrivateCopy, discard_draft
-from kb.store.driver import Batch, Mode, Row
-from kb.store.engine import Engine
-from kb.store.files import logs_of, state_of
-from kb.store.header import check_length, own_id_for_write, seal
-from kb.store.locking import StoreLock, is_open_elsewhere
-from kb.store.logs import has_foreign_log, set_aside_logs, was_interrupted
+from kb.store.driver import Batch, Mode, Row, in_batches, insert, read_all
+from kb.store.embedded.engine import Engine
+from kb.store.embedded.files import (
+    DRAFT_SUFFIX,
+    StoreLock,
+    check_length,
+    has_foreign_log,
+    is_open_elsewhere,
+    logs_of,
+    own_id_for_write,
+    put_in_place,
+    seal,
+    set_aside_logs,
+    state_of,
+    was_interrupted,
+)
+from kb.store.schema import tables
 
 
 class EmbeddedDriver:
@@ -194,3 +205,99 @@ class EmbeddedDriver:
 
     def _size(self) -> int:
         return self._path.stat().st_size if self._path.exists() else 0
+
+
+_BATCHES_PER_COMMIT = 20
+
+
+class Draft(Engine):
+    """It starts with today's layout, in an open transaction: empty, or as a copy of the store."""
+
+    def __init__(self, store: Path, name: str, as_copy: bool = False) -> None:
+        discard_draft(store)
+        if as_copy:  # byte for byte, which keeps what its owner has added
+            shutil.copy(store, _draft_of(store))
+        self._store = store
+        super().__init__(_draft_of(store), name, read_only=False)
+        try:
+            self.begin()
+            self.complete_layout()
+            if as_copy:  # so that rows are changed in tables that are whole on disk
+                super().commit()
+                self.begin()
+        except BaseException:
+            self.close()
+            raise
+
+    def fill(self, batches: Iterable[Batch]) -> None:
+        for number, (table, rows) in enumerate(batches, 1):
+            insert(self, table, rows)
+            if number % _BATCHES_PER_COMMIT == 0:  # nobody sees it yet, and this frees memory
+                super().commit()
+                self.begin()
+
+    def commit(self) -> None:
+        super().commit()
+        self.close()
+        if was_interrupted(self._store):  # a store was moved or deleted without its log
+            set_aside_logs(self._store, self._name)
+        put_in_place(_draft_of(self._store), self._store)
+
+
+class PrivateCopy(Engine):
+    """A store's graph in today's layout, held in memory, since the disk may have no room."""
+
+    def __init__(self, original: Engine, name: str) -> None:
+        super().__init__(Path(":memory:"), name, read_only=False)
+        self.complete_layout()
+        for table in original.own_tables():
+            stored = original.stream(table.query("links" if table.is_link else "nodes"))
+            for rows in in_batches(table, stored):
+                insert(self, table, rows)
+        self.run(query("begin_write"), original.run(query("meta"))[0])
+
+
+def discard_draft(store: Path) -> None:
+    for file in (*logs_of(_draft_of(store)), _draft_of(store)):
+        file.unlink(missing_ok=True)
+
+
+def _draft_of(store: Path) -> Path:
+    return Path(f"{store}{DRAFT_SUFFIX}")
+
+
+log = logging.getLogger("kb")
+
+_SLACK_BYTES = 32 << 20
+_MOST_BLOAT = 2
+_GROWTH_BETWEEN_CHECKS = 1.25
+# Roughly what a fresh file spends on a node, a relationship, a character and a byte of a model.
+_BYTES_FOR = {"nodes": 250, "links": 100, "text": 4, "models": 2}
+
+
+def compact_if_bloated(path: Path, name: str, earlier_size: int) -> None:
+    """To be called by a writer, after its commit. A failure leaves the store as it is."""
+    size = path.stat().st_size
+    if size <= _SLACK_BYTES or _size_class(size) == _size_class(earlier_size):
+        return
+    try:
+        with closing(Engine(path, name, read_only=True)) as old:
+            is_all_ours = old.table_names() == {"Meta", *tables()} and all(
+                old.column_names(name) == set(table.properties) for name, table in tables().items()
+            )
+            if is_all_ours and size > _SLACK_BYTES + _MOST_BLOAT * _needed_bytes(old):
+                with closing(Draft(path, name)) as draft:
+                    draft.fill(read_all(old))
+                    draft.run(query("begin_write"), old.run(query("meta"))[0])
+                    draft.commit()
+    except (StoreError, OSError) as error:
+        log.warning("The work is stored, but the file could not be compacted. %s", error)
+
+
+def _size_class(size: int) -> int:
+    return int(math.log(size + 1, _GROWTH_BETWEEN_CHECKS))
+
+
+def _needed_bytes(engine: Engine) -> int:
+    rows = engine.run(query("schema_embedded_contents"))
+    return sum(_BYTES_FOR[row["name"]] * (row["total"] or 0) for row in rows)

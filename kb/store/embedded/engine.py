@@ -1,23 +1,29 @@
-"""One open LadybugDB file. Whoever opens it holds the store's lock."""
+"""One open LadybugDB file, with the work-arounds that the engine needs.
 
+Whoever opens it holds the store's lock.
+"""
+
+import csv
 import os
 import re
 import resource
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+import signal
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from dataclasses import replace
 from itertools import islice
+from operator import itemgetter
 from pathlib import Path
-from typing import Any
+from tempfile import NamedTemporaryFile
+from typing import IO, Any
 
 import ladybug
 
 from kb.cypher import query
 from kb.errors import QueryError, StoreError
-from kb.store.bulk import bulk_query
 from kb.store.driver import Row
-from kb.store.files import logs_of
-from kb.store.safeguards import ctrl_c_deferred, discard_further_writes
+from kb.store.embedded.files import logs_of
 from kb.store.schema import Table, tables
 
 # A writer keeps the engine's limit, 80% of memory. Its checkpoint holds several copies of all
@@ -173,3 +179,82 @@ def _plain(value: Any) -> Any:
     if "_LABEL" in value:
         return {key: item for key, item in value.items() if key[0] != "_" and item is not None}
     return {key: _plain(item) for key, item in value.items()}
+
+
+_FEWEST_ROWS = 200
+_UNWINDING = "UNWIND $rows AS row\n"
+_FIELD = re.compile(r"\brow\.(\w+)")
+_TYPES = {str: "STRING", int: "INT64", float: "DOUBLE", bool: "BOOLEAN"}
+_DIALECT = """file_format='csv', header=false, auto_detect=false, parallel=false, escape='"'"""
+
+
+@contextmanager
+def bulk_query(query: str, rows: list[Any]) -> Iterator[tuple[str, Row]]:
+    """A query and its parameters that do what `query` does with `$rows`."""
+    for name in set(_FIELD.findall(query)):
+        if all(row[name] is None for row in rows):  # the engine would take such a column for text
+            query = re.sub(rf"\brow\.{name}\b", "NULL", query)
+    types = _column_types(query, rows) if len(rows) >= _FEWEST_ROWS else None
+    file = _csv_file(rows, types) if types else None
+    if not (types and file):
+        yield query, {"rows": rows}
+        return
+    with file:
+        headers = ", ".join(f"row_{name} {kind}" for name, kind in types.items())
+        loading = f"LOAD WITH HEADERS ({headers}) FROM {file.name!r} ({_DIALECT})\n"
+        yield _FIELD.sub(r"row_\1", query).replace(_UNWINDING, loading), {}
+
+
+def _csv_file(rows: list[Row], names: Iterable[str]) -> IO[str] | None:
+    """A temporary file of the rows, or None where none can be written."""
+    with suppress(OSError), ExitStack() as unfinished:
+        file = unfinished.enter_context(
+            NamedTemporaryFile("w", prefix="scriptkb-", encoding="utf-8", newline="")
+        )
+        columns = (map(itemgetter(name), rows) for name in names)
+        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(zip(*columns, strict=True))
+        file.flush()
+        unfinished.pop_all()
+        return file
+    return None
+
+
+def _column_types(query: str, rows: list[Row]) -> dict[str, str] | None:
+    """None unless CSV can carry every value. It has no lists or bytes, and reads "" as null."""
+    if _UNWINDING not in query:
+        return None
+    types = {}
+    for name in dict.fromkeys(_FIELD.findall(query)):
+        values = [row[name] for row in rows]
+        kind, *others = set(map(type, values))
+        if others or kind not in _TYPES or "" in values:
+            return None
+        types[name] = _TYPES[kind]
+    return types
+
+
+@contextmanager
+def ctrl_c_deferred() -> Iterator[None]:
+    """The engine loses a Ctrl-C that comes as it loads, starts a query or frees a result."""
+    is_main = threading.current_thread() is threading.main_thread()
+    if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
+        yield
+        return
+    pressed: list[int] = []
+    signal.signal(signal.SIGINT, lambda number, _: pressed.append(number))
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, signal.default_int_handler)
+        if pressed:
+            raise KeyboardInterrupt
+
+
+def discard_further_writes(logs: list[Path]) -> None:
+    """On closing, the engine retries a failed write to its log, and aborts if that fails too."""
+    files = [log.stat() for log in logs if log.exists()]
+    with open(os.devnull, "wb") as nowhere:
+        for descriptor in map(int, os.listdir("/dev/fd")):
+            with suppress(OSError):  # the listing's own descriptor is closed by now
+                if any(os.path.samestat(os.fstat(descriptor), file) for file in files):
+                    os.dup2(nowhere.fileno(), descriptor, inheritable=False)

@@ -1,0 +1,1 @@
+"""The embedded store: one LadybugDB file, with no server."""
