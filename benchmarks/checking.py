@@ -11,8 +11,9 @@ import numpy as np
 from benchmarks.corpora import DEVELOPMENT, descript
 from benchmarks.figures import markdown_table, write_section
 from benchmarks.folds import induce_folds, temporary_store
-from kb.evaluation.cases import FOLDS, generator
+from kb.evaluation.cases import FOLDS
 from kb.evaluation.held_out import Trial
+from kb.evaluation.metrics import generator
 from kb.questions.checking import Problem
 
 _COMMON = 0.8

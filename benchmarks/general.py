@@ -20,8 +20,8 @@ from kb.arrays import Array
 from kb.embedding.encoder import load_encoder
 from kb.english.wording import wording
 from kb.evaluation import held_out, metrics
-from kb.evaluation.cases import Case, generator
-from kb.evaluation.metrics import FIGURES, Counts, resampled
+from kb.evaluation.cases import Case
+from kb.evaluation.metrics import FIGURES, Counts, generator, resampled
 from kb.loaders.partial_orders import read_orders
 from kb.results.reports import Estimate
 

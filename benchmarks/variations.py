@@ -9,7 +9,8 @@ import numpy as np
 
 from kb.arrays import Array
 from kb.evaluation import metrics
-from kb.evaluation.cases import Case, generator
+from kb.evaluation.cases import Case
+from kb.evaluation.metrics import generator
 
 _OFF_TOPIC_SHARE = 0.15
 _TYPO_SHARE = 0.05

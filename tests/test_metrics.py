@@ -8,7 +8,7 @@ from scipy import stats
 
 from kb.evaluation import metrics
 from kb.evaluation.against_gold import Grouping, paraphrase_counts, sample_pairs
-from kb.evaluation.cases import Case, with_ends
+from kb.evaluation.cases import Case
 from kb.evaluation.metrics import FIGURES, overall, resampled
 
 ACCURACY = FIGURES["order_accuracy"]
@@ -87,7 +87,7 @@ def test_common_events_are_in_a_tenth_of_the_sequences():
 
 def test_roots_and_leaves_join_start_and_end():
     ends = {("START", "a"), ("START", "c"), ("b", "END"), ("c", "END")}
-    assert set(with_ends("abc", [("a", "b")])) == {("a", "b"), *ends}
+    assert set(metrics.with_ends("abc", [("a", "b")])) == {("a", "b"), *ends}
 
 
 def test_half_the_pairs_are_random_and_the_systems_share_the_rest():

@@ -10,8 +10,17 @@ import numpy as np
 
 from kb.arrays import Array
 from kb.errors import InputError
-from kb.evaluation.cases import END, START, Case, generator, with_ends
-from kb.evaluation.metrics import Counts, b_cubed_counts, gold_order, retrieval_counts
+from kb.evaluation.cases import Case
+from kb.evaluation.metrics import (
+    END,
+    START,
+    Counts,
+    b_cubed_counts,
+    generator,
+    gold_order,
+    retrieval_counts,
+    with_ends,
+)
 from kb.results.contents import ShownGraph
 
 

@@ -1,18 +1,18 @@
 """What a system is tried on: a scenario's sequences, and the gold sets and graphs read for them."""
 
 from collections import defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Self
 from xml.etree.ElementTree import ParseError
 
-import numpy as np
 from defusedxml.ElementTree import fromstring
 from pydantic import BaseModel, ConfigDict, ValidationError
 
 from kb.errors import InputError
+from kb.evaluation.metrics import END, START, Labels, with_ends
 from kb.loaders import Loaded
 from kb.loaders.json_values import refusal
 from kb.loaders.loaded import Record
@@ -21,10 +21,8 @@ from kb.sequences import Sequence, content_id, name_key
 from kb.settings import DEFAULT_ENCODER
 
 FOLDS = 5
-START, END = "START", "END"
 
 Steps = tuple[str, ...]
-Labels = tuple[str | None, ...]  # a gold event for each step, or None for one that is in no set
 Edges = frozenset[tuple[str, str]]
 
 
@@ -70,11 +68,6 @@ def by_key(sequences: Iterable[tuple[str, Iterable[str]]]) -> dict[str, Steps]:
     return keyed
 
 
-def generator(seed: int, *purpose: str) -> np.random.Generator:
-    """Separate streams, so that a scenario's figures don't depend on which others are there."""
-    return np.random.default_rng(int(content_id(seed, *purpose), 16))
-
-
 def cases_of(sequences: Iterable[Sequence]) -> dict[str, Case]:
     """By `name_key`."""
     groups = defaultdict(list)
@@ -84,13 +77,6 @@ def cases_of(sequences: Iterable[Sequence]) -> dict[str, Case]:
         key: Case(group[0].scenario, by_key((s.key, s.steps) for s in group))
         for key, group in groups.items()
     }
-
-
-def with_ends(nodes: Iterable[str], edges: Collection[tuple[str, str]]) -> list[tuple[str, str]]:
-    """With edges from START to each node that has no parent, and from each leaf to END."""
-    nodes, parents, children = list(nodes), {a for a, _ in edges}, {b for _, b in edges}
-    starts = [(START, node) for node in nodes if node not in children]
-    return [*edges, *starts, *((node, END) for node in nodes if node not in parents)]
 
 
 _CATCH_ALLS = {"relnscrev", "unrelev"}  # DeScript's labels for steps that are in no set

@@ -14,8 +14,8 @@ from kb.arrays import Array
 from kb.errors import KBError
 from kb.evaluation import metrics
 from kb.evaluation.against_gold import majority_labels
-from kb.evaluation.cases import Case, Steps, generator
-from kb.evaluation.metrics import Counts
+from kb.evaluation.cases import Case, Steps
+from kb.evaluation.metrics import Counts, generator
 
 if TYPE_CHECKING:
     from kb.knowledge_base import KnowledgeBase

@@ -13,11 +13,13 @@ from typing import Any
 import numpy as np
 
 from kb.arrays import Array
-from kb.evaluation.cases import Labels, generator
 from kb.results.reports import Difference, Estimate, FigureScores, SystemScore
+from kb.sequences import content_id
 from kb.settings import Settings
 
 CALIBRATION_BINS = 10
+START, END = "START", "END"
+Labels = tuple[str | None, ...]  # a gold event for each step, or None for one that is in no set
 
 
 def b_cubed_counts(found: Sequence[Hashable], gold: Sequence[Hashable]) -> Array:
@@ -90,6 +92,13 @@ def common_events(sequences: Collection[Labels]) -> set[str]:
     return {event for event, count in having.items() if 10 * count >= len(sequences)}
 
 
+def with_ends(nodes: Iterable[str], edges: Collection[tuple[str, str]]) -> list[tuple[str, str]]:
+    """With edges from START to each node that has no parent, and from each leaf to END."""
+    nodes, parents, children = list(nodes), {a for a, _ in edges}, {b for _, b in edges}
+    starts = [(START, node) for node in nodes if node not in children]
+    return [*edges, *starts, *((node, END) for node in nodes if node not in parents)]
+
+
 def _credit(probabilities: Array) -> Array:
     """Exactly 0.5 is a coin toss, and earns half."""
     return (np.sign(probabilities - 0.5) + 1) / 2
@@ -124,6 +133,11 @@ FIGURES = {
 }
 
 Counts = dict[str, Array]  # by figure or by scenario: a row of `metrics`' counts for each sequence
+
+
+def generator(seed: int, *purpose: str) -> np.random.Generator:
+    """Separate streams, so that a scenario's figures don't depend on which others are there."""
+    return np.random.default_rng(int(content_id(seed, *purpose), 16))
 
 
 def scores(
