@@ -14,7 +14,7 @@ from typing import Any
 
 from kb.cli import main
 from kb.store.embedded.driver import EmbeddedDriver
-from kb.store.server import ServerDriver
+from kb.store.neo4j.driver import ServerDriver
 from kb.store.store import Store
 
 PHASES = ("write", "commit")

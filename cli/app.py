@@ -12,8 +12,8 @@ if TYPE_CHECKING:
     from kb.knowledge_base import KnowledgeBase
 
 
-class Sections(TyperGroup):
-    """Plain help, with the commands under headings. Rich's takes twice as long to appear."""
+class SectionedHelp(TyperGroup):
+    """This group prints plain help, with commands under headings. Rich's takes twice as long."""
 
     def format_commands(self, ctx: Any, formatter: Any) -> None:
         sections = defaultdict(list)
@@ -26,7 +26,7 @@ class Sections(TyperGroup):
 
 
 app = typer.Typer(
-    cls=Sections,
+    cls=SectionedHelp,
     rich_markup_mode=None,
     no_args_is_help=True,
     add_completion=False,
@@ -56,7 +56,7 @@ _given_first: dict[str, str | None] = {}
 
 
 def choice_of(known: Collection[str], remark: str = "", *names: str) -> Any:
-    """An option that takes one of these, or several if it may be repeated."""
+    """Return an option that takes one of these, or several if it may be repeated."""
 
     def check(given: Any) -> Any:
         if set([given] if isinstance(given, str) else given or ()) - set(known):
@@ -92,11 +92,12 @@ def common(
 
 
 def address(db: str | None) -> str | None:
-    """--db may stand before the command's name or after it."""
+    """Return the store that --db names, before the command's name or after it."""
     return db or _given_first.get("db")
 
 
 def knowledge_base(db: str | None) -> "KnowledgeBase":
+    """Return the knowledge base of the store that --db names."""
     from kb.knowledge_base import KnowledgeBase
 
     return KnowledgeBase(address(db))

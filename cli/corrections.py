@@ -29,7 +29,7 @@ def _add_pair_command(name: str, method: str, summary: str, example: str) -> Non
         scenario: ScenarioName, first: Phrase, second: Phrase, db: Db = None, as_json: Json = False
     ) -> None:
         with knowledge_base(db) as kb:
-            emit(getattr(kb, method)(scenario, first, second), as_json, _corrected)
+            emit(getattr(kb, method)(scenario, first, second), as_json, _show_corrected)
 
     help = f'{summary}\n\nExample: kb correct {name} "riding a bus" {example}'
     correct.command(name, help=help)(command)
@@ -60,7 +60,7 @@ def move(
     Example: kb correct move "riding a bus" "request your stop" --to "press the stop button"
     """
     with knowledge_base(db) as kb:
-        emit(kb.move(scenario, steps, to), as_json, _corrected)
+        emit(kb.move(scenario, steps, to), as_json, _show_corrected)
 
 
 @correct.command()
@@ -70,7 +70,7 @@ def split(scenario: ScenarioName, steps: Steps, db: Db = None, as_json: Json = F
     Example: kb correct split "riding a bus" "pay cash"
     """
     with knowledge_base(db) as kb:
-        emit(kb.split(scenario, steps), as_json, _corrected)
+        emit(kb.split(scenario, steps), as_json, _show_corrected)
 
 
 @correct.command()
@@ -86,7 +86,7 @@ def relabel(
     Example: kb correct relabel "riding a bus" "get on the bus" "board"
     """
     with knowledge_base(db) as kb:
-        emit(kb.relabel(scenario, event, label), as_json, _corrected)
+        emit(kb.relabel(scenario, event, label), as_json, _show_corrected)
 
 
 @correct.command("list")
@@ -96,7 +96,7 @@ def list_corrections(scenario: ScenarioName, db: Db = None, as_json: Json = Fals
     Example: kb correct list "riding a bus"
     """
     with knowledge_base(db) as kb:
-        emit(kb.corrections(scenario), as_json, _corrections)
+        emit(kb.corrections(scenario), as_json, _show_corrections)
 
 
 @correct.command()
@@ -111,10 +111,10 @@ def undo(
     Example: kb correct undo "riding a bus"
     """
     with knowledge_base(db) as kb:
-        emit(kb.undo(scenario, number), as_json, lambda result: _corrected(result, "Undid"))
+        emit(kb.undo(scenario, number), as_json, lambda result: _show_corrected(result, "Undid"))
 
 
-def _corrected(result: Corrected, verb: str = "Made") -> None:
+def _show_corrected(result: Corrected, verb: str = "Made") -> None:
     made = result.correction
     for warning in result.warnings:
         note(f"{result.scenario}: {warning}")
@@ -123,7 +123,7 @@ def _corrected(result: Corrected, verb: str = "Made") -> None:
     show(text(f"The graph of {result.scenario!r} now has {size}.", "dim"))
 
 
-def _corrections(result: Corrections) -> None:
+def _show_corrections(result: Corrections) -> None:
     rows = table(">#", "correction")
     for correction in result.corrections:
         mark = text("  (idle: none of its steps is left)" * correction.idle, "yellow")

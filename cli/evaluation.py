@@ -68,14 +68,14 @@ def evaluate(
         )
     for warning in result.warnings:
         note(warning)
-    emit(result, as_json, lambda evaluation: _report(evaluation, per_scenario))
+    emit(result, as_json, lambda evaluation: _show_evaluation(evaluation, per_scenario))
 
 
-def _report(result: Evaluation, per_scenario: bool) -> None:
+def _show_evaluation(result: Evaluation, per_scenario: bool) -> None:
     systems = result.figures[0].systems
     if per_scenario:
         for figure in result.figures:
-            _by_scenario(figure)
+            _show_by_scenario(figure)
     compared = ["system", ">score", ">difference", ">p"] if len(systems) > 1 else [">score"]
     rows = table("measure", *compared)
     for figure in result.figures:
@@ -92,7 +92,7 @@ def _report(result: Evaluation, per_scenario: bool) -> None:
     show(text(f"{summary}{lead}{_system(systems[0])}.", "dim"))
 
 
-def _by_scenario(figure: FigureScores) -> None:
+def _show_by_scenario(figure: FigureScores) -> None:
     rows = table(figure.title, *(f">{_system(score)}" for score in figure.systems))
     for name in figure.systems[0].scenarios:
         rows.add_row(text(name), *(_estimate(score.scenarios[name]) for score in figure.systems))

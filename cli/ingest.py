@@ -98,12 +98,12 @@ def ingest(
         with knowledge_base(db) as kb, progress("Reading"):
             preview = kb.preview(*paths, scenario=scenario, replace=replace, **options)
         _print_notes(preview.notes)
-        emit(preview, as_json, _previewed)
+        emit(preview, as_json, _show_preview)
         return
     with knowledge_base(db) as kb, progress("Ingesting"):
         result = kb.ingest(*paths, scenario=scenario, replace=replace, yes=yes, **options)
     _ingest_notes(result)
-    emit(result, as_json, _ingested)
+    emit(result, as_json, _show_ingested)
 
 
 def _print_notes(notes: list[str]) -> None:
@@ -118,7 +118,7 @@ def _shortened(parts: list[str], separator: str) -> str:
     return separator.join(parts[:_MOST_SHOWN] + more)
 
 
-def _previewed(preview: IngestPreview) -> None:
+def _show_preview(preview: IngestPreview) -> None:
     for file in preview.files:
         sizes = f"{count(sum(file.scenarios.values()), 'sequence')}, {count(file.steps, 'step')}"
         show(text(file.path, "bold"), text(f": {file.format}, {sizes}"))
@@ -142,7 +142,7 @@ def _ingest_notes(result: Ingested) -> None:
         )
 
 
-def _ingested(result: Ingested) -> None:
+def _show_ingested(result: Ingested) -> None:
     names = result.scenarios
     where = repr(names[0]) if len(names) == 1 else count(len(names), "scenario")
     others = {

@@ -30,6 +30,7 @@ def emit(result: Result, as_json: bool, view: Callable[[Result], None]) -> None:
 
 
 def print_json(result: object, flush: bool = True) -> None:
+    """Print a result or an error as one line of JSON."""
     from kb.results.encoding import to_json
 
     sys.stdout.buffer.write(to_json(result) + b"\n")
@@ -38,6 +39,7 @@ def print_json(result: object, flush: bool = True) -> None:
 
 
 def print_error(error: KBError, as_json: bool) -> None:
+    """Print an error to stderr, and with `as_json` to stdout too."""
     if as_json:
         print_json(error)
     lines = (_CONTROL.sub(" ", line) for line in str(error).splitlines())
@@ -53,23 +55,24 @@ def console(stderr: bool = False) -> "Console":
 
 
 def show(*parts: "RenderableType") -> None:
-    """One line of text, which is never wrapped, or one table."""
+    """Print one line of text, which is never wrapped, or one table."""
     console().print(*parts, sep="", soft_wrap=not hasattr(parts[0], "columns"))
 
 
 def note(message: str) -> None:
+    """Print a remark to stderr."""
     console(stderr=True).print(text(message, "yellow"), soft_wrap=True)
 
 
 def text(content: object, style: str = "") -> "Text":
-    """Control characters become spaces, so that a step can't steer the terminal."""
+    """Return plain text with control characters as spaces, so that it can't steer the terminal."""
     from rich.text import Text
 
     return Text.assemble((_CONTROL.sub(" ", str(content)), style))
 
 
 def table(*headers: str) -> "Table":
-    """A header that starts with ">" makes a column of numbers."""
+    """Return an empty table. A header that starts with ">" makes a column of numbers."""
     from rich import box
     from rich.table import Table
 
@@ -83,17 +86,19 @@ def table(*headers: str) -> "Table":
 
 
 def bar(share: float) -> "Text":
+    """Return a share as a bar with its percentage."""
     filled = round(10 * share)
     return text("█" * filled, "cyan") + text("·" * (10 - filled), "dim") + f" {share:4.0%}"
 
 
 def count(number: int, noun: str) -> str:
+    """Return a number with its noun: "1 event" or "2 events"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 @contextmanager
 def progress(description: str) -> Iterator[Callable[[int, int], None]]:
-    """A bar on a terminal, which goes when the work is done."""
+    """Show a bar on a terminal until the work is done, and yield the function that advances it."""
     from rich.progress import BarColumn, Progress, SpinnerColumn, TaskProgressColumn
 
     columns = SpinnerColumn(), description, BarColumn(), TaskProgressColumn()

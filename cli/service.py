@@ -27,7 +27,7 @@ def batch(db: Db = None, as_json: Json = False) -> None:
 
 
 def _waiting_lines() -> Iterator[list[bytes]]:
-    """All the lines that have arrived, so that a caller may wait for each reply."""
+    """Yield all the lines that have arrived, so that a caller may wait for each reply."""
     unfinished = bytearray()
     while data := os.read(sys.stdin.fileno(), 1 << 20):
         whole, newline, rest = data.rpartition(b"\n")
@@ -85,12 +85,12 @@ def serve(
     )
 
     def announce(url: str) -> None:
-        emit({"url": url}, as_json, _serving)
+        emit({"url": url}, as_json, _show_addresses)
 
     listen_and_serve(address(db), access, port, announce)
 
 
-def _serving(started: dict[str, str]) -> None:
+def _show_addresses(started: dict[str, str]) -> None:
     show(text("Explorer  "), text(f"{started['url']}/", "bold cyan"))
     show(text("API docs  "), text(f"{started['url']}/docs", "cyan"))
     show(text("Ctrl-C stops the service.", "dim"))

@@ -18,7 +18,7 @@ def unit(rows: Floats, length: float = 1) -> Floats:
 
 
 def rounded(rows: Floats) -> Floats:
-    """Rows of length up to one, in multiples of 1/2048.
+    """Return rows of length up to one, in multiples of 1/2048.
 
     Their dot products are exact in single precision, so they don't vary with the rows beside them.
     """
@@ -42,14 +42,14 @@ def logit(probability: Floats | float) -> Floats:
 
 
 def rows_by(labels: Ints) -> list[Ints]:
-    """The rows that have label 0, 1, … in turn. Negative labels are left out."""
+    """Return the rows that have label 0, 1, … in turn. Negative labels are left out."""
     order = np.argsort(labels, kind="stable")
     starts = np.searchsorted(labels[order], np.arange(labels.max(initial=-1) + 1))
     return [*np.split(order, starts)[1:]]
 
 
 def owners_of(lengths: Iterable[int]) -> Ints:
-    """For runs of these lengths laid end to end, the run that each place belongs to."""
+    """Return the run that each place belongs to, for runs of these lengths laid end to end."""
     sizes = np.fromiter(lengths, int)
     return np.repeat(np.arange(len(sizes)), sizes)
 
@@ -61,5 +61,5 @@ def split_like(pieces: list[Ints], values: Array) -> list[Array]:
 
 
 def sum_by(labels: Ints, rows: Floats) -> Floats:
-    """The sum of the rows that have label 0, 1, … in turn."""
+    """Return the sum of the rows that have label 0, 1, … in turn."""
     return np.array([rows[members].sum(axis=0) for members in rows_by(labels)])

@@ -2,7 +2,7 @@
 
 
 class KBError(Exception):
-    """Base class of scriptkb's errors."""
+    """All of scriptkb's errors extend this one."""
 
 
 class InputError(KBError):
@@ -22,6 +22,8 @@ class StoreError(KBError):
 
 
 class NoStoreError(StoreError):
+    """Nothing was ever stored at this address."""
+
     def __str__(self) -> str:
         return f"There is no store at {self.args[0]}. Create one with `kb ingest`, or set --db."
 

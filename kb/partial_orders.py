@@ -34,12 +34,13 @@ def closure(edges: Iterable[tuple[int, int]], banned: Array) -> Array:
 
 
 def transitive_reduction(before: Array) -> Array:
+    """Return the fewest edges that imply a closed order."""
     steps = before.astype(np.float32)
     return before & (steps @ steps == 0)
 
 
 def timeline(before: Array, ranker_log_odds: Floats) -> Floats:
-    """Each event's position from 0 to 1: the ranker's, swapped where an edge disagrees."""
+    """Return each event's position from 0 to 1: the ranker's, swapped where an edge disagrees."""
     if len(before) < 2:
         return np.zeros(len(before))
     scores = ranker_log_odds.mean(axis=0, dtype=np.float64)

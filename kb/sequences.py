@@ -8,7 +8,7 @@ from hashlib import blake2b
 
 @dataclass(frozen=True)
 class Sequence:
-    """One person's steps for a scenario. `key` tells it from others with the same steps."""
+    """A sequence is one person's steps for a scenario. `key` tells it from others like it."""
 
     scenario: str
     key: str
@@ -18,6 +18,7 @@ class Sequence:
 
 
 def content_id(*parts: object) -> str:
+    """Return a short hash of values that JSON can hold."""
     return blake2b(json.dumps(parts).encode(), digest_size=8).hexdigest()
 
 
@@ -35,6 +36,7 @@ def is_derived_key(key: str, steps: tuple[str, ...]) -> bool:
 
 
 def step_id(sequence_id: str, slot: int) -> str:
+    """Return the id of the step at this place in a sequence, counted from 1."""
     return f"{sequence_id}.{slot}"
 
 
@@ -44,5 +46,5 @@ def slot_of(step: str) -> int:
 
 
 def name_key(name: str) -> str:
-    """Scenario names that differ only in case, spacing or kind of apostrophe are the same."""
+    """Return a name without what makes no difference: case, spacing and kind of apostrophe."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from scipy import stats
 
 from kb.evaluation import metrics
-from kb.evaluation.against_gold import Grouping, paraphrase_counts, sample_pairs
+from kb.evaluation.against_gold import StepGrouping, paraphrase_counts, sample_pairs
 from kb.evaluation.cases import Case
 from kb.evaluation.metrics import FIGURES, overall, resampled
 
@@ -91,8 +91,8 @@ def test_roots_and_leaves_join_start_and_end():
 
 
 def test_half_the_pairs_are_random_and_the_systems_share_the_rest():
-    halves, thirds = (Grouping([str(step % n) for step in range(600)], []) for n in (2, 3))
-    pairs = sample_pairs([halves, thirds], Grouping.paraphrase, np.random.default_rng(0))
+    halves, thirds = (StepGrouping([str(step % n) for step in range(600)], []) for n in (2, 3))
+    pairs = sample_pairs([halves, thirds], StepGrouping.paraphrase, np.random.default_rng(0))
     assert (pairs[:, 0] != pairs[:, 1]).all()
     # 1/2 · 1/2 at random, 1/4 its own, 1/4 · 1/2 of the other's.
     assert halves.paraphrase(pairs).mean() == pytest.approx(5 / 8, abs=0.02)
@@ -101,7 +101,7 @@ def test_half_the_pairs_are_random_and_the_systems_share_the_rest():
 def test_scores_on_sampled_pairs():
     labels = {str(number): tuple("abcd") for number in range(200)}
     case = Case("test", labels, labels)
-    (counts,) = paraphrase_counts(case, [Grouping(list("xxyy") * 200, [("x", "y")])], seed=0)
+    (counts,) = paraphrase_counts(case, [StepGrouping(list("xxyy") * 200, [("x", "y")])], seed=0)
     score = {name: overall(FIGURES[name], {"test": rows}) for name, rows in counts.items()}
     assert score["b_cubed"] == pytest.approx(2 / 3)
     assert score["paraphrase_precision"] == pytest.approx(0.5, abs=0.03)

@@ -17,11 +17,10 @@ from neo4j import READ_ACCESS, Driver, GraphDatabase
 
 from kb import KnowledgeBase, NoStoreError, QueryError, StoreError
 from kb.cypher import query
-from kb.store import server
 from kb.store.migrations import FORMAT
+from kb.store.neo4j.staging import Staging, is_change, plan
+from kb.store.neo4j.views import View, in_view
 from kb.store.schema import tables
-from kb.store.server_staging import Staging, is_change, plan
-from kb.store.server_views import View, in_view
 from tests.helpers import ROOT, induced, labels, run_kb, run_on_neo4j, write_sequences
 from tests.neo4j_server import Unavailable, neo4j_server
 
@@ -109,7 +108,7 @@ def stopped_when(is_time):
 
 @pytest.fixture
 def always_staged(monkeypatch):
-    monkeypatch.setattr(server, "_MOST_ROWS_UNSTAGED", 0)
+    monkeypatch.setattr("kb.store.neo4j.driver._MOST_ROWS_UNSTAGED", 0)
 
 
 @pytest.fixture
@@ -137,7 +136,7 @@ def test_every_query_can_be_marked_and_staged(neo4j, tea):
 def test_a_users_own_nodes_are_never_seen_or_touched(
     neo4j, tea, tmp_path, monkeypatch, most_rows_unstaged
 ):
-    monkeypatch.setattr(server, "_MOST_ROWS_UNSTAGED", most_rows_unstaged)
+    monkeypatch.setattr("kb.store.neo4j.driver._MOST_ROWS_UNSTAGED", most_rows_unstaged)
 
     def answers():
         with KnowledgeBase(neo4j.uri) as kb:

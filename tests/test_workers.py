@@ -19,7 +19,7 @@ def workers_of(process):
 @pytest.fixture
 def in_processes(monkeypatch):
     monkeypatch.setattr(inducing, "_SEQUENCES_PER_GROUP", 1)
-    monkeypatch.setattr("loky.cpu_count", lambda: 2)
+    monkeypatch.setattr("kb.jobs.workers.usable_cores", lambda: 2)
 
 
 @pytest.fixture

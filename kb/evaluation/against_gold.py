@@ -25,7 +25,7 @@ from kb.results.contents import ShownGraph
 
 
 def events_of_steps(graph: ShownGraph, case: Case) -> dict[str, list[str | None]]:
-    """By key, each step's event id. A step that tells several events counts as its lowest part."""
+    """Return each step's event id, by key. A step of several events counts as its lowest part."""
     events: dict[str, list[str | None]] = {k: [None] * len(s) for k, s in case.sequences.items()}
     members = [(step, event.id) for event in graph.events for step in event.steps]
     for step, id in sorted(members, key=lambda member: -member[0].part):
@@ -36,7 +36,7 @@ def events_of_steps(graph: ShownGraph, case: Case) -> dict[str, list[str | None]
 def majority_labels(
     graph: ShownGraph, case: Case, labels: Mapping[str, Sequence[str | None]]
 ) -> dict[str, str | None]:
-    """For each event, the label that most of its labelled steps have. A tie goes to the first."""
+    """Return the label that most of each event's labelled steps have. A tie goes to the first."""
     events = events_of_steps(graph, case)
     votes: dict[str | None, Counter[str | None]] = defaultdict(Counter)
     for key, sequence in labels.items():
@@ -47,7 +47,10 @@ def majority_labels(
 
 
 def edge_counts(graph: ShownGraph, case: Case) -> Counts:
-    """A gold graph's nodes are gold events where there are labels, and else the steps' texts."""
+    """Count the graph's edges against the gold graph's.
+
+    A gold graph's nodes are gold events where there are labels, and else the steps' texts.
+    """
     gold = case.graph or frozenset()
     nodes = {node for edge in gold for node in edge} - {START, END}
     for names in case.labels, case.sequences:
@@ -66,8 +69,8 @@ _CANDIDATE_PAIRS = 200_000
 
 
 @dataclass(frozen=True)
-class Grouping:
-    """The labelled steps' events, by a system or by the gold, and which come before which."""
+class StepGrouping:
+    """A grouping gives the labelled steps' events, by a system or the gold, and their order."""
 
     events: list[str | None]
     order: Iterable[tuple[str, str]]
@@ -91,16 +94,16 @@ class Grouping:
         return self._among(pairs, self.order)
 
     def _among(self, pairs: Array, related: Iterable[tuple[str, str]]) -> Array:
-        """For each pair of steps, whether their events are one of the related pairs."""
+        """Say for each pair of steps whether their events are one of the related pairs."""
         number = {event: n for n, event in enumerate(dict.fromkeys(self.events))}
         codes = [number[a] * len(number) + number[b] for a, b in related if {a, b} <= number.keys()]
         first, second = np.array([number[event] for event in self.events])[pairs].T
         return np.isin(first * len(number) + second, codes)
 
 
-def paraphrase_counts(case: Case, systems: Sequence[Grouping], seed: int) -> list[Counts]:
-    """For each system. All are judged on the same pairs, as in the paper."""
-    gold = Grouping.gold(case)
+def paraphrase_counts(case: Case, systems: Sequence[StepGrouping], seed: int) -> list[Counts]:
+    """Return each system's counts. All are judged on the same pairs, as in the paper."""
+    gold = StepGrouping.gold(case)
     sequence_of = np.repeat(range(len(case.labels)), list(map(len, case.labels.values())))
 
     def by_sequence(steps: Array | slice, rows: Array) -> Array:
@@ -112,9 +115,9 @@ def paraphrase_counts(case: Case, systems: Sequence[Grouping], seed: int) -> lis
         {"b_cubed": by_sequence(slice(None), b_cubed_counts(system.events, gold.events))}
         for system in systems
     ]
-    for relation in Grouping.paraphrase, Grouping.happens_before:
+    for relation in StepGrouping.paraphrase, StepGrouping.happens_before:
         pairs = sample_pairs(systems, relation, generator(seed, case.name, "pairs"))
-        if relation is Grouping.happens_before:
+        if relation is StepGrouping.happens_before:
             pairs = np.concatenate([pairs, pairs[:, ::-1]])
         wanted = relation(gold, pairs)
         for system, figures in zip(systems, counts, strict=True):
@@ -125,11 +128,11 @@ def paraphrase_counts(case: Case, systems: Sequence[Grouping], seed: int) -> lis
 
 
 def sample_pairs(
-    systems: Sequence[Grouping],
-    relation: Callable[[Grouping, Array], Array],
+    systems: Sequence[StepGrouping],
+    relation: Callable[[StepGrouping, Array], Array],
     random: np.random.Generator,
 ) -> Array:
-    """Pairs of steps: half at random, and half that a system relates, shared out among systems."""
+    """Return pairs of steps: half at random, and half that one system or another relates."""
     candidates = random.integers(len(systems[0].events), size=(_CANDIDATE_PAIRS, 2))
     candidates = candidates[candidates[:, 0] != candidates[:, 1]]
     samples = [candidates[:_PAIRS_OF_EACH_KIND]]

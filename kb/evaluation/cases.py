@@ -28,6 +28,8 @@ Edges = frozenset[tuple[str, str]]
 
 @dataclass(frozen=True)
 class Case:
+    """A case is a scenario's sequences, with whatever gold exists for them."""
+
     name: str
     sequences: dict[str, Steps]  # by key
     labels: dict[str, Labels] = field(default_factory=dict)  # for some of the keys
@@ -35,19 +37,24 @@ class Case:
     encoder: str = DEFAULT_ENCODER
 
     def only(self, keys: Iterable[str]) -> Self:
+        """Return the case with just the sequences that have these keys."""
         sequences = {key: self.sequences[key] for key in keys}
         labels = {key: self.labels[key] for key in sequences if key in self.labels}
         return replace(self, sequences=sequences, labels=labels)
 
     def with_gold(self, gold: "Case") -> Self:
-        """Labelled sequences come first, and stand in for the others with their keys."""
+        """Return the case with this gold.
+
+        Labelled sequences come first, and stand in for the others with their keys.
+        """
         rest = {key: steps for key, steps in self.sequences.items() if key not in gold.sequences}
         return replace(self, sequences=gold.sequences | rest, labels=gold.labels, graph=gold.graph)
 
     def split(self, fold: int) -> tuple[Self, Self]:
-        """What to learn from and what is held out. Fold 0 holds out the 5th, 10th, … sequence.
+        """Return what to learn from and what is held out.
 
-        Exact repeats go first, or a held-out sequence could be learnt from.
+        Fold 0 holds out the 5th, 10th, … sequence. Exact repeats go first, or a held-out sequence
+        could be learnt from.
         """
         firsts: dict[Steps, str] = {}
         for key, steps in self.sequences.items():
@@ -60,7 +67,10 @@ class Case:
 
 
 def by_key(sequences: Iterable[tuple[str, Iterable[str]]]) -> dict[str, Steps]:
-    """Two files may use one key for different steps. The later gets a longer key."""
+    """Return sequences by key.
+
+    Where two use one key for different steps, the later gets another.
+    """
     keyed: dict[str, Steps] = {}
     for key, texts in sequences:
         steps = tuple(texts)
@@ -69,7 +79,7 @@ def by_key(sequences: Iterable[tuple[str, Iterable[str]]]) -> dict[str, Steps]:
 
 
 def cases_of(sequences: Iterable[Sequence]) -> dict[str, Case]:
-    """By `name_key`."""
+    """Return a case for each scenario of these sequences, by `name_key`."""
     groups = defaultdict(list)
     for sequence in sequences:
         groups[name_key(sequence.scenario)].append(sequence)
@@ -106,7 +116,10 @@ class _Item(BaseModel):
 
 
 def read_gold(paths: Iterable[str | PathLike[str]]) -> dict[str, Case]:
-    """By `name_key`. What several files say of one scenario is merged, sets by their label."""
+    """Return the gold in these files, by `name_key`.
+
+    What several files say of one scenario is merged, sets by their label.
+    """
     cases: dict[str, Case] = {}
     for file in (file for path in paths for file in _files(Path(path))):
         with errors_of(file):
@@ -181,7 +194,7 @@ def _labelled_lines(data: bytes, name: str) -> Iterator[Case]:
 
 
 def _labelled(record: Record, events: Iterable[str | None], name: str) -> Iterator[Case]:
-    """Checked and keyed as `ingest` would, which drops blank steps."""
+    """Yield a labelled sequence, checked and keyed as `ingest` would, which drops blank steps."""
     labels = tuple(e for e, step in zip(events, record.steps, strict=True) if step.strip())
     for sequence in Loaded().extend([record], "", None, name):
         yield Case(sequence.scenario, {sequence.key: sequence.steps}, {sequence.key: labels})

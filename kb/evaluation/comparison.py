@@ -16,7 +16,7 @@ import numpy as np
 
 from kb.errors import InputError
 from kb.evaluation import MEASURES, held_out
-from kb.evaluation.against_gold import Grouping, edge_counts, paraphrase_counts
+from kb.evaluation.against_gold import StepGrouping, edge_counts, paraphrase_counts
 from kb.evaluation.cases import FOLDS, Case, by_key, cases_of, read_gold
 from kb.evaluation.metrics import FIGURES, Counts, scores
 from kb.jobs.inducing import Progress
@@ -146,7 +146,10 @@ _ON_HELD_OUT = {
 
 
 def folds(measure: str, case: Case) -> Sequence[int | None]:
-    """The inductions that a measure needs. There are none if the case lacks what it takes."""
+    """Return the inductions that a measure needs.
+
+    There are none if the case lacks what it takes.
+    """
     if measure in ("paraphrase", "graph"):
         return [WHOLE] if (case.graph if measure == "graph" else case.labels) else []
     held = case.split(0)[1]
@@ -164,9 +167,10 @@ def run(
     seed: int = 0,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Tallies:
-    """One induction serves every measure that it can, and passes its embeddings to the next.
+    """Return what each system gets right in each case.
 
-    Each case is induced with its own encoder, whatever the system's.
+    One induction serves every measure that it can, and passes its embeddings to the next. Each case
+    is induced with its own encoder, whatever the system's.
     """
     plan: dict[int | None, dict[str, list[str]]] = {fold: {} for fold in (WHOLE, *range(FOLDS))}
     for case in cases:
@@ -212,16 +216,18 @@ def _induce(kb: KnowledgeBase, cases: list[Case], system: Settings) -> None:
 
 @dataclass
 class _Ledger:
+    """The ledger collects the counts of each system, scenario and fold."""
+
     systems: int
     found: list[tuple[int, str, Counts]] = field(default_factory=list)
-    groupings: dict[str, list[Grouping]] = field(default_factory=lambda: defaultdict(list))
+    groupings: dict[str, list[StepGrouping]] = field(default_factory=lambda: defaultdict(list))
 
     def score(self, system: int, trial: held_out.Trial, measures: list[str]) -> None:
         case = trial.case
         for measure in measures:
             if measure == "paraphrase":
                 groupings = self.groupings[case.name]
-                groupings.append(Grouping.induced(trial.kb.show(case.name), case))
+                groupings.append(StepGrouping.induced(trial.kb.show(case.name), case))
                 if len(groupings) == self.systems:  # the pairs are drawn from all of them
                     counts = paraphrase_counts(case, groupings, trial.seed)
                     self.found += [(n, case.name, figures) for n, figures in enumerate(counts)]
@@ -231,7 +237,7 @@ class _Ledger:
                 self.found.append((system, case.name, _ON_HELD_OUT[measure](trial)))
 
     def tallies(self) -> Tallies:
-        """Folds are joined. A scenario stays only where every system has a value for it."""
+        """Return the counts with folds joined, for scenarios in which every system has a value."""
         tallies: Tallies = {figure: [{} for _ in range(self.systems)] for figure in FIGURES}
         for system, name, figures in self.found:
             for figure, rows in figures.items():

@@ -27,7 +27,7 @@ Request = dict[str, object]
 
 @dataclass(frozen=True)
 class Trial:
-    """`kb` holds the graph induced from `seen`."""
+    """A trial is one fold of a case. `kb` holds the graph that was induced from `seen`."""
 
     kb: KnowledgeBase
     case: Case
@@ -37,11 +37,11 @@ class Trial:
 
     @cached_property
     def gold_of(self) -> dict[str, str | None]:
-        """By event id."""
+        """Return each induced event's gold label, by its id."""
         return majority_labels(self.kb.show(self.case.name), self.seen, self.seen.labels)
 
     def ask(self, requests: Iterable[list[Request]]) -> list[list[Any]]:
-        """The answers to each sequence's requests."""
+        """Return the answers to each sequence's requests."""
         groups = list(requests)
         named = (request | {"scenario": self.case.name} for group in groups for request in group)
         answers = list(self.kb.batch(named))
@@ -53,6 +53,7 @@ class Trial:
 
 
 def order(trial: Trial) -> Counts:
+    """Count how well `order` answers for pairs of held-out steps, half of them reversed."""
     random = generator(trial.seed, trial.case.name, "order")
     requests, reversals = [], []
     for steps in trial.held_out.sequences.values():
@@ -75,6 +76,7 @@ def order(trial: Trial) -> Counts:
 
 
 def what_precedes(trial: Trial) -> Counts:
+    """Count how well `before` finds the gold events that precede each held-out step."""
     common = metrics.common_events(trial.case.labels.values())
     ordered = metrics.gold_order(trial.case.labels.values())
     wanted = {event: {a for a in common if (a, event) in ordered} for event in common}
@@ -92,6 +94,8 @@ def what_precedes(trial: Trial) -> Counts:
 
 
 def missing_step(trial: Trial) -> Counts:
+    """Count how often `missing` restores a step that was taken from a held-out sequence."""
+
     def request(steps: Steps, at: int) -> Request:
         return Request(op="missing", steps=[*steps[:at], *steps[at + 1 :]], at=at)
 
@@ -99,11 +103,15 @@ def missing_step(trial: Trial) -> Counts:
 
 
 def next_step(trial: Trial) -> Counts:
+    """Count how often `next` predicts a held-out step from those before it."""
     return {"next_top1": _top_one(trial, lambda steps, at: Request(op="next", steps=[*steps[:at]]))}
 
 
 def _top_one(trial: Trial, request: Callable[[Steps, int], Request]) -> Array:
-    """Without gold labels, the wanted event is the one that the hidden step matches, if any."""
+    """Count for each held-out sequence how often the first answer is the hidden step's event.
+
+    Without gold labels, the wanted event is the one that the hidden step matches, if any.
+    """
     held_out = trial.held_out
     if trial.case.labels:
         sequences = [held_out.sequences[key] for key in held_out.labels]

@@ -23,7 +23,7 @@ Labels = tuple[str | None, ...]  # a gold event for each step, or None for one t
 
 
 def b_cubed_counts(found: Sequence[Hashable], gold: Sequence[Hashable]) -> Array:
-    """A row for each step: its precision, its recall, and 1. None is a set of one."""
+    """Return a row for each step: its precision, its recall, and 1. None is a set of one."""
     found, gold = ([(i,) if s is None else s for i, s in enumerate(sets)] for sets in (found, gold))
     pairs = list(zip(found, gold, strict=True))
     both, in_found, in_gold = Counter(pairs), Counter(found), Counter(gold)
@@ -31,13 +31,13 @@ def b_cubed_counts(found: Sequence[Hashable], gold: Sequence[Hashable]) -> Array
 
 
 def b_cubed(sums: Array) -> Array:
-    """The harmonic mean of the steps' mean precision and mean recall."""
+    """Return the harmonic mean of the steps' mean precision and mean recall."""
     precisions, recalls, steps = sums.T
     return _ratio(2 * precisions * recalls, (precisions + recalls) * steps)
 
 
 def retrieval_counts(given: Collection[Hashable], wanted: Collection[Hashable]) -> Array:
-    """How many are right, given and wanted. What is given twice is right only once."""
+    """Count how many are right, given and wanted. What is given twice is right only once."""
     return np.array([len(set(given) & set(wanted)), len(given), len(wanted)])
 
 
@@ -57,7 +57,7 @@ def f_score(sums: Array) -> Array:
 
 
 def accuracy_counts(probabilities: Array) -> Array:
-    """From the probabilities given to the true answers: how many are right, of how many."""
+    """Count the right answers and all answers, from the probabilities given to the true ones."""
     return np.array([_credit(probabilities).sum(), len(probabilities)])
 
 
@@ -67,7 +67,7 @@ def accuracy(sums: Array) -> Array:
 
 
 def calibration_counts(probabilities: Array) -> Array:
-    """For equal bins of confidence from 0.5 to 1, right answers less confidence; then how many."""
+    """Return right answers less confidence in equal bins from 0.5 to 1, and then how many."""
     confidence = np.maximum(probabilities, 1 - probabilities)
     place = ((confidence - 0.5) * 2 * CALIBRATION_BINS).round(9).astype(int)
     bins = np.minimum(place, CALIBRATION_BINS - 1)
@@ -76,31 +76,32 @@ def calibration_counts(probabilities: Array) -> Array:
 
 
 def calibration_error(sums: Array) -> Array:
+    """Return the mean distance between confidence and accuracy, over the bins."""
     return _ratio(np.abs(sums[..., :-1]).sum(axis=-1), sums[..., -1])
 
 
 def gold_order(sequences: Iterable[Labels]) -> set[tuple[str, str]]:
-    """The pairs of gold events seen in this order at least twice, and 4 times as often as not."""
+    """Return the pairs of gold events seen in this order twice, and 4 times as often as not."""
     firsts = ([event for event in dict.fromkeys(s) if event is not None] for s in sequences)
     seen = Counter(pair for events in firsts for pair in combinations(events, 2))
     return {(a, b) for (a, b), count in seen.items() if count >= max(2, 4 * seen[b, a])}
 
 
 def common_events(sequences: Collection[Labels]) -> set[str]:
-    """The gold events in at least a tenth of the sequences."""
+    """Return the gold events in at least a tenth of the sequences."""
     having = Counter(event for labels in sequences for event in set(labels) if event is not None)
     return {event for event, count in having.items() if 10 * count >= len(sequences)}
 
 
 def with_ends(nodes: Iterable[str], edges: Collection[tuple[str, str]]) -> list[tuple[str, str]]:
-    """With edges from START to each node that has no parent, and from each leaf to END."""
+    """Return the edges, with one from START to each root and one from each leaf to END."""
     nodes, parents, children = list(nodes), {a for a, _ in edges}, {b for _, b in edges}
     starts = [(START, node) for node in nodes if node not in children]
     return [*edges, *starts, *((node, END) for node in nodes if node not in parents)]
 
 
 def _credit(probabilities: Array) -> Array:
-    """Exactly 0.5 is a coin toss, and earns half."""
+    """Return each answer's credit. Exactly 0.5 is a coin toss, and earns half."""
     return (np.sign(probabilities - 0.5) + 1) / 2
 
 
@@ -110,6 +111,8 @@ def _ratio(part: Array, whole: Array) -> Array:
 
 @dataclass(frozen=True)
 class Figure:
+    """A figure is a formula under its title."""
+
     title: str
     formula: Callable[[Array], Array]
     pooled: bool = False  # over the scenarios' counts together, not a mean of their values
@@ -136,14 +139,14 @@ Counts = dict[str, Array]  # by figure or by scenario: a row of `metrics`' count
 
 
 def generator(seed: int, *purpose: str) -> np.random.Generator:
-    """Separate streams, so that a scenario's figures don't depend on which others are there."""
+    """Return a separate random stream, so that a scenario's figures don't depend on others."""
     return np.random.default_rng(int(content_id(seed, *purpose), 16))
 
 
 def scores(
     name: str, by_system: Sequence[Counts], systems: Sequence[Settings], seed: int = 0
 ) -> FigureScores:
-    """Each later system is tested against the first."""
+    """Return each system's score for a figure. Each later system is tested against the first."""
     figure = FIGURES[name]
     overall = [resampled(figure, counts, seed) for counts in by_system]
     scored = [
@@ -168,17 +171,21 @@ _MOST_UNITS = 500  # past this, sequences are resampled in blocks
 
 @dataclass(frozen=True)
 class Resampled:
-    """Two systems' resamples of the same scenarios from one seed are paired, one to one."""
+    """This is a figure's value with its bootstrap resamples.
+
+    Two systems' resamples of the same scenarios from one seed are paired, one to one.
+    """
 
     value: float
     resamples: Array | None  # None when there is only one thing to draw from
     units: int  # the rows that they were drawn from
 
     def estimate(self) -> Estimate:
+        """Return the value with its 95% interval."""
         return Estimate(**_interval(self.value, self.resamples, least=0))
 
     def less(self, reference: "Resampled") -> Difference:
-        """The paired bootstrap test, two-sided."""
+        """Return the difference from another system, by the two-sided paired bootstrap test."""
         value = self.value - reference.value
         if self.resamples is None or reference.resamples is None:
             return Difference(**_interval(value, None, least=-1), p_value=None)
@@ -191,12 +198,13 @@ class Resampled:
 
 
 def overall(figure: Figure, counts: Counts) -> float:
-    """The mean over these scenarios, or their pooled value."""
+    """Return the mean over these scenarios, or their pooled value."""
     sums = np.array([rows.sum(axis=0) for rows in counts.values()])
     return float(figure.formula(sums.sum(axis=0) if figure.pooled else sums).mean())
 
 
 def resampled(figure: Figure, counts: Counts, seed: int) -> Resampled:
+    """Return a figure's bootstrap, which draws scenarios and then their sequences."""
     if (rows := sum(map(len, counts.values()))) < 2:
         return Resampled(overall(figure, counts), None, rows)
     random = generator(seed, "bootstrap")
@@ -215,7 +223,7 @@ def resampled(figure: Figure, counts: Counts, seed: int) -> Resampled:
 
 
 def _draw(random: np.random.Generator, among: int, draws: Array) -> Array:
-    """For each resample, how often each of `among` things is drawn."""
+    """Return how often each of `among` things is drawn in each resample."""
     return random.multinomial(draws, np.full(among, 1 / among))
 
 
@@ -223,6 +231,6 @@ def _interval(value: float, resamples: Array | None, least: int) -> dict[str, An
     low = high = None
     if resamples is not None:
         # Centred on the value, since resampling adds noise that calibration error counts as error.
-        spread = np.nanpercentile(resamples, [2.5, 97.5]) - np.nanmean(resamples)
-        low, high = np.clip(value + spread, least, 1).round(4).tolist()
+        margins = np.nanpercentile(resamples, [2.5, 97.5]) - np.nanmean(resamples)
+        low, high = np.clip(value + margins, least, 1).round(4).tolist()
     return {"value": round(value, 4), "low": low, "high": high}

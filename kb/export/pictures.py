@@ -23,6 +23,7 @@ _POLICY = "default-src 'none'; script-src 'unsafe-inline'; style-src 'unsafe-inl
 
 
 def svg(graph: ClosedGraph) -> str:
+    """Return the explorer's drawing of a graph."""
     if len(graph.events) > MOST_EVENTS_IN_SVG:
         raise InputError(
             f"An SVG picture holds at most {MOST_EVENTS_IN_SVG} events, and this graph has "
@@ -42,6 +43,7 @@ def svg(graph: ClosedGraph) -> str:
 
 
 def html(graph: ClosedGraph) -> str:
+    """Return the explorer as one page that holds the graph and needs no service."""
     # The page is made to be passed on, and a flagged sequence names the file that it came from.
     data = to_json(replace(graph, flagged=[])).decode().replace("<", "\\u003c")
     page = re.sub(
@@ -67,7 +69,7 @@ def _asset(name: str) -> str:
 
 
 def _element(tag: str, attributes: dict[str, Any], *children: Any) -> Element:
-    """From the drawing's nested lists, where an element holds either text or other elements."""
+    """Return an element from the drawing's nested lists. It holds text or other elements."""
     made = Element(tag, {name: str(value) for name, value in attributes.items()})
     made.text = "".join(child for child in children if isinstance(child, str))
     made.extend([_element(*child) for child in children if isinstance(child, list)])

@@ -16,10 +16,12 @@ _XES = "http://www.xes-standard.org/"
 
 
 def json(graph: ShownGraph) -> str:
+    """Return a graph as `kb show --json` prints it."""
     return to_json(graph).decode() + "\n"
 
 
 def graphml(graph: ShownGraph) -> str:
+    """Return a graph's events, edges and alternatives as GraphML."""
     import networkx
 
     made = networkx.MultiDiGraph(name=graph.scenario)
@@ -34,7 +36,7 @@ def graphml(graph: ShownGraph) -> str:
 
 
 def xes(listed: Sequences) -> str:
-    """A trace for each sequence, and an event for each step as it was written."""
+    """Return a trace for each sequence, and an event for each step as it was written."""
     log = Element("log", {"xes.version": "1849-2016", "xes.features": "", "xmlns": _XES})
     SubElement(log, "extension", name="Concept", prefix="concept", uri=f"{_XES}concept.xesext")
     for scope in "trace", "event":
@@ -64,6 +66,7 @@ _MOST_WORDINGS = 10
 
 
 def events(graph: ShownGraph) -> str:
+    """Return a CSV table with a row for each event."""
     labels = {event.id: event.label for event in graph.events}
     following: dict[str, list[str]] = {id: [] for id in labels}
     for edge in graph.precedes:
@@ -76,6 +79,7 @@ def events(graph: ShownGraph) -> str:
 
 
 def edges(graph: ShownGraph) -> str:
+    """Return a CSV table with a row for each edge and each pair of alternatives."""
     labels = {event.id: event.label for event in graph.events}
     rows = [
         [link.source, labels[link.source], relation, link.target, labels[link.target]]
@@ -101,7 +105,7 @@ def _wordings(event: EventWithSteps) -> list[str]:
 
 
 def _table(header: list[str], rows: list[list[Any]]) -> str:
-    """Excel needs the byte-order mark to read UTF-8."""
+    """Return rows as CSV that holds no formula. Excel needs the byte-order mark to read UTF-8."""
     table = StringIO()
     safe = [[_FORMULA.sub(r"\1'", c) if isinstance(c, str) else c for c in row] for row in rows]
     csv.writer(table).writerows([header, *safe])
@@ -113,7 +117,7 @@ _UNPRINTABLE = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\x7f-\x9f\ufffe\uffff]")
 
 
 def printable(text: str, replacement: str = "\ufffd") -> str:
-    """Returns the text with no control characters but tabs and line breaks."""
+    """Return the text with no control characters but tabs and line breaks."""
     return _UNPRINTABLE.sub(replacement, text)
 
 
@@ -126,6 +130,7 @@ _SURE = 0.9
 
 
 def mermaid(graph: ShownGraph) -> str:
+    """Return a graph as a Mermaid flowchart."""
     names = {event.id: f"e{number}" for number, event in enumerate(graph.events, 1)}
     lines = ["classDef optional stroke-dasharray: 4 3,fill:none"]
     for event in graph.events:
@@ -139,6 +144,7 @@ def mermaid(graph: ShownGraph) -> str:
 
 
 def dot(graph: ShownGraph) -> str:
+    """Return a graph in Graphviz's language."""
     lines = [
         f'graph [label="{_dot_text(graph.scenario)}", labelloc=t, fontname=Helvetica]',
         'node [shape=box, style="rounded,filled", fillcolor="#dbe7ff", fontname=Helvetica]',
@@ -168,7 +174,10 @@ def _on_one_line(text: str) -> str:
 
 
 def _mermaid_text(text: str) -> str:
-    """Mermaid reads HTML, Markdown, icons, formulas and directives in a label, but not in codes."""
+    """Return a text with its punctuation as character codes.
+
+    Mermaid reads HTML, Markdown, icons, formulas and directives in a label, but not in codes.
+    """
     return re.sub(r"[^\w ,.?!%'\x80-\U0010ffff]|[_\ufb02\u00b6]", lambda c: f"#{ord(c[0])};", text)
 
 

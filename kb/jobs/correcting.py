@@ -80,7 +80,10 @@ def _overruled(graph: ScriptGraph) -> set[str]:
 
 
 def _conflict(added: Correction, broken: set[str], stored: list[Correction]) -> InputError:
-    """A new assertion can only be ruled out by a forbidden order. All else breaks assertions."""
+    """Return the error that names the corrections with which a new one clashes.
+
+    A new assertion can only be ruled out by a forbidden order. All else breaks assertions.
+    """
     kind = "forbid" if added.description in broken else "assert"
     others = "; ".join(c.description for c in stored if c.kind == kind)
     clash = "make a cycle with" if added.kind in ("merge", "move") else "contradict"
@@ -91,7 +94,7 @@ _MOST_ANCHORS = 500
 
 
 class Editor:
-    """Turns what an owner asks for, in terms of events, into a correction in terms of steps."""
+    """An editor turns what an owner asks of events into a correction in terms of steps."""
 
     def __init__(self, graph: ScriptGraph, steps: dict[str, str]) -> None:
         """`steps` has the text of each step that carries weight, by its id."""
@@ -154,7 +157,10 @@ class Editor:
         return Correction("forbid", description, self._anchors(a), self._anchors(b))
 
     def _event(self, phrase: str) -> int:
-        """A correction is never applied to a guess."""
+        """Return the event that a phrase clearly means.
+
+        A correction is never applied to a guess.
+        """
         matcher = self._graph.derived(Matcher)
         meaning = matcher.read(phrase)
         if meaning.event is None or meaning.uncertain:
@@ -179,13 +185,13 @@ class Editor:
         return [part_name(row.step, row.part) for row in rows]
 
     def _stayed(self, moved: list[str]) -> list[str]:
-        """The other wordings of the events that these leave."""
+        """Return the other wordings of the events that these leave."""
         left = {row.event for row in self._graph.memberships if row.wording in moved}
         others = {row.wording for row in self._graph.memberships if row.event in left}
         return sorted(others.difference(moved))
 
     def _steps(self, given: list[str]) -> tuple[list[str], list[str], str]:
-        """The steps' names, the wordings among what was given, and all of it for people."""
+        """Return the steps' names, the wordings among what was given, and all of it for people."""
         if not given or isinstance(given, str):
             raise InputError("Give a list of one or more steps.")
         known = dict(self._counted_wordings)
@@ -218,6 +224,6 @@ class Editor:
 
     @cached_property
     def _counted_wordings(self) -> list[tuple[str, str]]:
-        """Each part's name and wording, and then each whole step's."""
+        """Return each part's name and wording, and then each whole step's."""
         parts = [(part_name(r.step, r.part), r.wording) for r in self._graph.memberships]
         return parts + [(step, wording(text)) for step, text in self._texts.items()]

@@ -133,7 +133,7 @@ _MOST_WAITING_ROWS = 300_000
 
 
 class PacedWriter:
-    """Stores induced graphs often enough to lose little, and seldom enough to cost little."""
+    """This stores induced graphs often enough to lose little, and seldom enough to cost little."""
 
     def __init__(self, store: Store) -> None:
         self._store = store
@@ -159,13 +159,16 @@ class PacedWriter:
         self._due = monotonic() + self._pause(monotonic() - start)
 
     def _pause(self, last_write: float) -> float:
-        """The embedded engine rewrites whole tables at each commit, so it is spared them."""
+        """Return the seconds until the next write.
+
+        The embedded engine rewrites whole tables at each commit, so it is spared them.
+        """
         return max(10, _WORK_PER_WRITE * last_write) if self._store.is_embedded else 1
 
 
 @contextmanager
 def paced_writer(store: Store) -> Iterator[PacedWriter]:
-    """What is finished is stored at the end, even after an error or a first Ctrl-C."""
+    """Yield a writer that stores what is finished at the end, even after an error or a Ctrl-C."""
     writer = PacedWriter(store)
     try:
         yield writer

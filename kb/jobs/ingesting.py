@@ -29,7 +29,7 @@ from kb.results.reports import (
 from kb.sequences import name_key
 from kb.store import scenarios, sequences
 from kb.store.changes import Change, with_former_name
-from kb.store.ingestion import Ingestion, merging
+from kb.store.ingestion import Ingestion, merge_change
 from kb.store.store import Store
 
 _SEQUENCES_PREVIEWED = 3
@@ -198,7 +198,7 @@ def rename(store: Store, scenario: str, name: str, merge: bool = False) -> Renam
             return Renamed(old=found.name, new=name.strip())
         if not merge:
             raise InputError(f"There is already a scenario {name!r}. To join it, add --merge.")
-        merging(store, found, other).apply()
+        merge_change(store, found, other).apply()
         return Renamed(old=found.name, new=other.name, merged=True)
 
     return store.write(work)

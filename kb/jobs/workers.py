@@ -24,19 +24,21 @@ _THREADS = 2  # they share Python's lock for half of the work, so more would onl
 _MOST_PROCESSES = 16  # each holds its own libraries, and all wait for one writer
 
 # How many tasks may run at once, and the function that runs one.
-Place = tuple[int, Callable[[Task], ScriptGraph]]
+Runner = tuple[int, Callable[[Task], ScriptGraph]]
 
 
 @dataclass(frozen=True)
 class Workers:
+    """Workers start the induction of a task, and run `count` of them at once."""
+
     count: int
     start: Callable[[Task], Future[ScriptGraph]]
 
 
 @contextmanager
 def workers(scheduler: str | None = None, shares: int = 1) -> Iterator[Workers]:
-    """`shares` is how many processes the work could keep busy."""
-    with _place(scheduler, shares) as (count, induce):
+    """Yield workers for one job. `shares` is how many processes the job could keep busy."""
+    with _runner(scheduler, shares) as (count, induce):
         waiters = ThreadPoolExecutor(count)
 
         def start(task: Task) -> Future[ScriptGraph]:
@@ -56,13 +58,13 @@ def workers(scheduler: str | None = None, shares: int = 1) -> Iterator[Workers]:
 
 
 def induce_on_worker(task: Task) -> ScriptGraph:
-    """In a process beside which others use the other cores."""
+    """Induce a graph on one core, since other processes use the others."""
     _blas().limit(limits=1)
     load_encoder(task.settings.encoder).use_one_core()
     return _induce_here(task)
 
 
-def _place(scheduler: str | None, shares: int) -> AbstractContextManager[Place]:
+def _runner(scheduler: str | None, shares: int) -> AbstractContextManager[Runner]:
     if scheduler is not None:
         return cluster(scheduler)
     if (count := min(shares, usable_cores(), _MOST_PROCESSES)) > 1:
@@ -71,7 +73,7 @@ def _place(scheduler: str | None, shares: int) -> AbstractContextManager[Place]:
 
 
 @contextmanager
-def _threads() -> Iterator[Place]:
+def _threads() -> Iterator[Runner]:
     with _blas().limit(limits=1):
         yield _THREADS, _induce_here
 
@@ -84,7 +86,10 @@ def _induce_here(task: Task) -> ScriptGraph:
 
 @cache
 def _blas() -> Any:
-    """BLAS gets one thread, so that results don't vary with the number of cores."""
+    """Return the controller of BLAS's threads.
+
+    BLAS gets one thread, so that results don't vary with the number of cores.
+    """
     import scipy.linalg  # noqa: F401  (its BLAS must be loaded before it can be limited)
     from threadpoolctl import ThreadpoolController
 
@@ -95,7 +100,7 @@ _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serv
 
 
 @contextmanager
-def processes(count: int) -> Iterator[Place]:
+def processes(count: int) -> Iterator[Runner]:
     """Run tasks in child processes, which take them on standard input.
 
     `multiprocessing` would run the caller's main module again, or import from the current folder,
@@ -127,7 +132,7 @@ def processes(count: int) -> Iterator[Place]:
 
 @contextmanager
 def _child() -> Iterator[Popen[bytes]]:
-    """In a session of its own, so that Ctrl-C is left to this process."""
+    """Yield a worker process in a session of its own, so that Ctrl-C is left to this process."""
     command = [sys.executable, "-P", "-c", _PROGRAM, *sys.path]
     environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
     child = Popen(command, stdin=PIPE, stdout=PIPE, env=environment, start_new_session=True)
@@ -139,7 +144,7 @@ def _child() -> Iterator[Popen[bytes]]:
 
 
 def serve() -> None:
-    """Ends when its parent does: the next read finds no task, or the next write no reader."""
+    """Run tasks until the parent ends: the next read finds no task, or the next write no reader."""
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     gc.set_threshold(100_000)  # modules and rows come in bulk, and hold few cycles
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
@@ -157,7 +162,8 @@ def _outcome(task: Task) -> ScriptGraph | Exception:
 
 
 @contextmanager
-def cluster(address: str) -> Iterator[Place]:
+def cluster(address: str) -> Iterator[Runner]:
+    """Run tasks on the Dask cluster whose scheduler is at this address."""
     try:
         from distributed import Client, KilledWorker
         from distributed.client import FutureCancelledError

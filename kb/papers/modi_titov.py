@@ -17,7 +17,7 @@ from kb.papers.verbs import Frames, Vocabulary, lemma_table, ordered_pairs
 
 @dataclass(frozen=True)
 class ModiTitovRanker:
-    """Composes a predicate with its arguments, and scores earlier events higher."""
+    """This ranker composes a predicate with its arguments, and scores earlier events higher."""
 
     USES_ARGUMENTS: ClassVar[bool] = True
 
@@ -42,16 +42,16 @@ class ModiTitovRanker:
         return cls(table, *train(frames, ordered_pairs(corpus.sequences), len(vocabulary)))
 
     def log_odds(self, first: Phrases, second: Phrases) -> Floats:
-        """The difference of scores, which the loss's margin of one puts on about that scale."""
+        """Return the difference of scores, which the loss's margin of one puts near that scale."""
         return self.ranking_score(first.texts)[:, None] - self.ranking_score(second.texts)
 
     def ranking_score(self, wordings: list[str]) -> Floats:
-        """w · f(e)"""
+        """Return w · f(e) for each wording."""
         frames = self._vocabulary.frames(wordings, self.USES_ARGUMENTS)
         return _product(self.event_embedding(frames), self.weights[:, None])[:, 0]
 
     def event_embedding(self, frames: Frames) -> Floats:
-        """f(e) = sigmoid(A · sigmoid(R · C(predicate) + the sum of T · C(argument)))"""
+        """Return f(e) = sigmoid(A · sigmoid(R · C(predicate) + the sum of T · C(argument)))."""
         predicate = _product(self.words[frames.predicates], self.predicate_transform)
         arguments = _product(self.words[frames.arguments].sum(axis=1), self.argument_transform)
         return sigmoid(_product(sigmoid(predicate + arguments), self.event_transform))
@@ -63,13 +63,13 @@ class ModiTitovRanker:
 
 @dataclass(frozen=True)
 class VerbEmbeddingRanker(ModiTitovRanker):
-    """The same model on predicates alone: the paper's EE_verb."""
+    """This is the same model on predicates alone: the paper's EE_verb."""
 
     USES_ARGUMENTS: ClassVar[bool] = False
 
 
 def _product(rows: Floats, matrix: Floats) -> Floats:
-    """rows @ matrix, but rounded alike in any batch, so that equal frames tie exactly."""
+    """Return rows @ matrix, rounded alike in any batch so that equal frames tie exactly."""
     return np.sum(rows[:, :, None] * matrix, axis=1)
 
 
@@ -97,13 +97,13 @@ def intervals(corpus: Corpus, ranker: Ranker, granularity: float = 0.0) -> Group
 
 
 def timeline(corpus: Corpus, ranker: Ranker) -> Floats:
-    """Each wording's mean log-odds of following a step: for a scoring ranker, its score."""
+    """Return each wording's mean log-odds of following a step: for a scoring ranker, its score."""
     reference = corpus.wordings.take(np.concatenate(corpus.sequences)[:_REFERENCE_STEPS])
     return ranker.log_odds(reference, corpus.wordings).mean(axis=0, dtype=float).round(_DECIMALS)
 
 
 def greedy_boundaries(owners: list[set[int]], tolerance: int = 0) -> list[int]:
-    """The points that start a new interval, each as late as it can be.
+    """Return the points that start a new interval, each as late as it can be.
 
     `owners` holds, from left to right, the sequences that have a step at each point.
     """
@@ -130,7 +130,7 @@ def widen_margins(
 
 
 def _run_length(owners: list[set[int]], points: range, tolerance: int) -> int:
-    """How many of the points, taken in turn, fit into one interval."""
+    """Return how many of the points, taken in turn, fit into one interval."""
     seen: set[int] = set()
     repeats = 0
     for length, point in enumerate(points):

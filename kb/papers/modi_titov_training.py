@@ -19,7 +19,7 @@ WORD_SCALE = 0.1
 NEGLIGIBLE_RATE = 0.01
 
 
-class Regime(NamedTuple):
+class Hyperparameters(NamedTuple):
     word_dimensions: int
     event_dimensions: int
     learning_rate: float
@@ -27,12 +27,12 @@ class Regime(NamedTuple):
     epochs: int
 
 
-ON_SEQUENCES = Regime(10, 10, 0.005, 1.0, 2000)  # section 3.1.1
-ON_PROSE = Regime(30, 50, 0.0005, 0.01, 600)  # section 3.2.1
+ON_SEQUENCES = Hyperparameters(10, 10, 0.005, 1.0, 2000)  # section 3.1.1
+ON_PROSE = Hyperparameters(30, 50, 0.0005, 0.01, 600)  # section 3.2.1
 
 
 class Parameters(NamedTuple):
-    """The paper's C, R, T, A and w. The row of C for UNKNOWN stays zero."""
+    """These are the paper's C, R, T, A and w. The row of C for UNKNOWN stays zero."""
 
     words: Tensor
     predicate_transform: Tensor
@@ -42,12 +42,12 @@ class Parameters(NamedTuple):
 
 
 def train(
-    frames: Frames, pairs: Ints, vocabulary_size: int, regime: Regime = ON_SEQUENCES
+    frames: Frames, pairs: Ints, vocabulary_size: int, hyper: Hyperparameters = ON_SEQUENCES
 ) -> list[Floats]:
     """Fit Parameters to rows (earlier, later) of frame numbers by stochastic gradient descent."""
     device = torch.device("cuda" if torch.cuda.is_available() else "cpu")
     generator = torch.Generator(device).manual_seed(0)
-    model = _initial_parameters(vocabulary_size, regime, generator)
+    model = _initial_parameters(vocabulary_size, hyper, generator)
     predicates, arguments, ordered = (
         torch.tensor(array, dtype=torch.long, device=device)
         for array in (frames.predicates, frames.arguments, pairs)
@@ -57,14 +57,14 @@ def train(
         return [torch.zeros_like(parameter).cpu().numpy() for parameter in model]
 
     schedule, last_error = 1.0, math.inf
-    for _ in range(regime.epochs):
+    for _ in range(hyper.epochs):
         shuffled = ordered[torch.randperm(len(ordered), generator=generator, device=device)]
         for batch in torch.split(shuffled, PAIRS_PER_BATCH):
             events = batch.flatten()
             scores = ranking_score(model, predicates[events], arguments[events], generator)
-            alpha = schedule * regime.regularization * len(batch) / len(ordered)
+            alpha = schedule * hyper.regularization * len(batch) / len(ordered)
             loss = ranking_hinge_loss(scores.view(-1, 2)) + alpha * l2_penalty(model)
-            _descend(model, loss, schedule * regime.learning_rate)
+            _descend(model, loss, schedule * hyper.learning_rate)
         with torch.no_grad():
             error = ranking_hinge_loss(ranking_score(model, predicates, arguments)[ordered]).item()
         if error > last_error:
@@ -78,7 +78,7 @@ def train(
 def ranking_score(
     model: Parameters, predicates: Tensor, arguments: Tensor, noise: torch.Generator | None = None
 ) -> Tensor:
-    """w · f(e). Given a source of noise, both hidden layers get dropout."""
+    """Return w · f(e). Given a source of noise, both hidden layers get dropout."""
     predicate = embedding(predicates, model.words, padding_idx=UNKNOWN)
     summed = embedding_bag(arguments, model.words, mode="sum", padding_idx=UNKNOWN)
     hidden = torch.sigmoid(
@@ -89,19 +89,19 @@ def ranking_score(
 
 
 def ranking_hinge_loss(scores: Tensor) -> Tensor:
-    """The sum of max(0, 1 − earlier + later) over rows of scores (earlier, later)."""
+    """Return the sum of max(0, 1 − earlier + later) over rows of scores (earlier, later)."""
     return torch.relu(1 - scores[:, 0] + scores[:, 1]).sum()
 
 
 def l2_penalty(model: Parameters) -> Tensor:
-    """‖w‖ + ‖Θ‖, with norms that are not squared, as the paper prints them."""
+    """Return ‖w‖ + ‖Θ‖, with norms that are not squared, as the paper prints them."""
     *theta, weights = model
     norm = torch.linalg.vector_norm
     return norm(weights) + norm(torch.cat([matrix.flatten() for matrix in theta]))
 
 
 def dropout(layer: Tensor, noise: torch.Generator | None) -> Tensor:
-    """Torch's own dropout draws on the global generator, which other threads share."""
+    """Return a layer with dropout. Torch's own draws on a generator that other threads share."""
     if noise is None:
         return layer
     kept = torch.rand(layer.shape, generator=noise, device=layer.device) >= DROPOUT
@@ -109,12 +109,12 @@ def dropout(layer: Tensor, noise: torch.Generator | None) -> Tensor:
 
 
 def _initial_parameters(
-    vocabulary_size: int, regime: Regime, generator: torch.Generator
+    vocabulary_size: int, hyper: Hyperparameters, generator: torch.Generator
 ) -> Parameters:
     def normal(*shape: int) -> Tensor:
         return torch.randn(shape, generator=generator, device=generator.device)
 
-    word, event = regime.word_dimensions, regime.event_dimensions
+    word, event = hyper.word_dimensions, hyper.event_dimensions
     words = WORD_SCALE * normal(vocabulary_size, word)
     words[UNKNOWN] = 0
     transforms = [normal(word, event), normal(word, event), normal(event, event)]

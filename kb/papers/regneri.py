@@ -30,7 +30,7 @@ MERGE_ALPHA = 0.45
 
 
 def regneri(corpus: Corpus, ranker: Ranker, granularity: float = 0.0) -> Grouping:
-    """The temporal script graph of Regneri, Koller and Pinkal (2010)."""
+    """Return the temporal script graph of Regneri, Koller and Pinkal (2010)."""
     check_size(corpus, "regneri", MAX_STEPS)
     similarity = semantic_similarity(corpus.wordings.texts, load_wordnet())
     return temporal_script_graph(corpus, similarity, GAP_COST, MERGE_ALPHA, granularity)
@@ -39,7 +39,7 @@ def regneri(corpus: Corpus, ranker: Ranker, granularity: float = 0.0) -> Groupin
 def temporal_script_graph(
     corpus: Corpus, similarity: Floats, gap_cost: float, merge_alpha: float, granularity: float
 ) -> Grouping:
-    """Finer events come from cheaper gaps and a stricter test for merging."""
+    """Align, prune and merge. Finer events come from cheaper gaps and a stricter merging."""
     scale = 2**granularity
     alignment = low_cost_alignment(corpus.sequences, 1 - similarity, gap_cost / scale)
     nodes = prune(initial_nodes(alignment))
@@ -47,7 +47,10 @@ def temporal_script_graph(
 
 
 def check_size(corpus: Corpus, method: str, max_steps: int) -> None:
-    """These methods compare every step with every other, and then cut graphs of them."""
+    """Refuse a scenario that is too large for this method.
+
+    These methods compare every step with every other, and then cut graphs of them.
+    """
     steps = sum(map(len, corpus.sequences))
     if steps > max_steps or len(corpus.sequences) > MAX_SEQUENCES:
         raise InputError(
@@ -61,7 +64,7 @@ GAP = -1
 
 
 def alignment_cost(alignment: Ints, costs: Floats, gap_cost: float) -> float:
-    """c(A): the gap cost for each gap, plus the cost of every two steps that share a row.
+    """Return c(A): the gap cost for each gap, plus the cost of every two steps in one row.
 
     Progressive alignment finds its minimum for two sequences, and is a heuristic for more.
     """
@@ -93,7 +96,10 @@ def progressive_alignment(sequences: list[Ints], costs: Floats, gap_cost: float)
 
 
 def needleman_wunsch(savings: Floats) -> list[tuple[int, int]]:
-    """The order-keeping pairing of rows with columns that saves most. GAP pairs with the rest."""
+    """Return the order-keeping pairing of rows with columns that saves most.
+
+    GAP pairs with the rest.
+    """
     i, j = savings.shape
     best = np.zeros((i + 1, j + 1))
     for row, saving in enumerate(savings):
@@ -115,7 +121,7 @@ def needleman_wunsch(savings: Floats) -> list[tuple[int, int]]:
 
 
 def _distance_to_others(sequences: list[Ints], costs: Floats) -> Floats:
-    """Summed over the others, the mean cost of each step's cheapest partner, both ways."""
+    """Return the mean cost of each step's cheapest partner, both ways, summed over the others."""
     cheapest = np.array([costs[sequence].min(axis=0, initial=1) for sequence in sequences])
     distances = np.array([cheapest[:, s].sum(axis=1) / max(len(s), 1) for s in sequences])
     return (distances + distances.T).sum(axis=1)
@@ -131,7 +137,7 @@ FEWEST_SEQUENCES_TO_PRUNE = 5
 
 
 def initial_nodes(alignment: Ints) -> list[Ints]:
-    """Each step's node, which is its row, sequence by sequence."""
+    """Return each step's node, which is its row, sequence by sequence."""
     return [np.flatnonzero(column != GAP) for column in alignment.T]
 
 
@@ -144,7 +150,7 @@ def prune(nodes: list[Ints]) -> list[Ints]:
 
 
 def edge_rule(nodes: list[Ints]) -> set[tuple[int, int]]:
-    """(u, v) where u directly precedes v in some sequence, and in every one that has both.
+    """Return (u, v) where u directly precedes v in some sequence, and in every one that has both.
 
     Unassigned steps are passed over, so pruning a node joins its neighbours.
     """
@@ -203,7 +209,7 @@ def merge_nodes(
 
 
 def structural_constraint(graph: nx.DiGraph, u: int, v: int) -> bool:
-    """The nodes draw on different sequences, and stand in one of the paper's four positions."""
+    """Say whether the nodes draw on different sequences, in one of the paper's four positions."""
     of_u, of_v = graph.nodes[u]["sequences"], graph.nodes[v]["sequences"]
     if len(of_u & of_v) > MAX_SHARED_SEQUENCES * min(len(of_u), len(of_v)):
         return False
@@ -217,27 +223,28 @@ def structural_constraint(graph: nx.DiGraph, u: int, v: int) -> bool:
 def semantic_constraint(
     u: Wordings, v: Wordings, count_clusters: Callable[[Wordings], int]
 ) -> bool:
-    """Together, the nodes' steps fall into no more clusters than those of either node do."""
+    """Say whether the nodes' steps together fall into no more clusters than either node's do."""
     return count_clusters(u + v) <= min(count_clusters(u), count_clusters(v))
 
 
 def _same_parent(graph: nx.DiGraph, u: int, v: int) -> bool:
-    """The script's start counts as the parent of nodes that have none."""
+    """Say whether two nodes share a parent. The script's start is the parent of those with none."""
     of_u, of_v = graph.pred[u].keys(), graph.pred[v].keys()
     return not of_u.isdisjoint(of_v) or not (of_u or of_v)
 
 
 def _passes_on_children(graph: nx.DiGraph, u: int, v: int) -> bool:
-    """All of u's children but v are v's too. The script's end is the child of the childless.
+    """Say whether all of u's children but v are v's too.
 
-    The paper's second and third positions, where v is u's only child, are cases of this one.
+    The script's end is the child of the childless. The paper's second and third positions, where v
+    is u's only child, are cases of this one.
     """
     of_u, of_v = set(graph.succ[u]), set(graph.succ[v])
     return of_u - {v} <= of_v if of_u else not of_v
 
 
 def _neighbouring_pairs(graph: nx.DiGraph) -> list[tuple[int, int]]:
-    """The pairs that share an edge, a parent or a child: no others can meet the constraint."""
+    """Return the pairs that share an edge, a parent or a child. No others can be merged."""
     families = [
         *graph.edges,
         *graph.succ.values(),
@@ -286,7 +293,7 @@ ALPHAS = (0.02, 0.03, 0.045, 0.07, 0.1, 0.15, 0.22, 0.33, 0.5)
 
 
 def levenshtein(corpus: Corpus, ranker: Ranker, granularity: float = 0.0) -> Grouping:
-    """The paper's system with edit distance in place of WordNet."""
+    """Run the paper's system with edit distance in place of WordNet."""
     check_size(corpus, "levenshtein", MAX_STEPS)
     similarity = levenshtein_similarity(corpus.wordings.texts)
     return temporal_script_graph(
@@ -305,7 +312,7 @@ def clustering(corpus: Corpus, ranker: Ranker, granularity: float = 0.0) -> Grou
 
 
 def similarity_graph(corpus: Corpus) -> Floats:
-    """Edge weights between all steps. Two steps of one sequence have no edge."""
+    """Return edge weights between all steps. Two steps of one sequence have no edge."""
     steps = np.concatenate(corpus.sequences)
     owners = owners_of(map(len, corpus.sequences))
     weights = semantic_similarity(corpus.wordings.texts, load_wordnet())[np.ix_(steps, steps)]
@@ -313,7 +320,7 @@ def similarity_graph(corpus: Corpus) -> Floats:
 
 
 def density_and_distance(weights: Floats, clusters: Ints) -> float:
-    """Modularity: the share of weight inside clusters, less the share that chance would give."""
+    """Return modularity: the share of weight inside clusters, less the share due to chance."""
     total = weights.sum()
     if total == 0:
         return 0.0
@@ -323,7 +330,7 @@ def density_and_distance(weights: Floats, clusters: Ints) -> float:
 
 
 def precedence_edges(events: list[Ints]) -> set[tuple[int, int]]:
-    """(e, f) wherever a step of e comes before a step of f in some sequence."""
+    """Return (e, f) wherever a step of e comes before a step of f in some sequence."""
     return {(e, f) for path in events for e, f in combinations(path.tolist(), 2) if e != f}
 
 
@@ -332,10 +339,10 @@ _CAPACITY_PER_WEIGHT = 1000
 
 
 def cut_clustering(weights: Floats, alpha: float) -> Ints:
-    """A cluster number for each node of a symmetric weight matrix. A higher alpha gives more.
+    """Return a cluster number for each node of a symmetric weight matrix.
 
-    Every node is tied to an artificial sink with weight alpha. The clusters are the largest
-    of the communities that minimum cuts part from the sink.
+    A higher alpha gives more. Every node is tied to an artificial sink with weight alpha. The
+    clusters are the largest of the communities that minimum cuts part from the sink.
     """
     capacities = np.rint(weights * _CAPACITY_PER_WEIGHT).astype(np.int32)
     np.fill_diagonal(capacities, 0)
@@ -350,13 +357,13 @@ def cut_clustering(weights: Floats, alpha: float) -> Ints:
 
 
 def community(network: sparse.csr_array, node: int) -> Ints:
-    """The node's side of its smallest minimum cut from the sink, which is the last node."""
+    """Return the node's side of its smallest minimum cut from the sink, which is the last node."""
     residual = network - maximum_flow(network, node, network.shape[0] - 1).flow
     return breadth_first_order(residual > 0, node, return_predecessors=False)
 
 
 def _centres(capacities: Ints, to_sink: int) -> Ints:
-    """For each node, the node whose community is its cluster."""
+    """Return for each node the node whose community is its cluster."""
     network = sparse.csr_array(np.pad(capacities, (0, 1), constant_values=to_sink))
     centres = np.full(len(capacities), -1)
     # Communities nest, so a node inside one needs no cut. Heavy nodes tend to have large ones.

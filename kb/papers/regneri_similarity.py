@@ -30,13 +30,18 @@ FUNCTION_WORDS = PARTICLES | frozenset(_OTHER_FUNCTION_WORDS.split())
 
 
 class Lexicon(Protocol):
+    """A lexicon knows which parts of speech a word can be."""
+
     def lemma(self, word: str, part: PartOfSpeech) -> str | None:
-        """The word's base form, or None if it can't be that part of speech."""
+        """Return the word's base form, or None if it can't be that part of speech."""
 
 
 @dataclass(frozen=True)
 class PseudoParse:
-    """Lemmas. `heads` leaves out each noun that modifies the next: "maker" for "coffee maker"."""
+    """A parse holds a step's lemmas.
+
+    `heads` leaves out each noun that modifies the next: "maker" for "coffee maker".
+    """
 
     predicate: str | None
     particle: str | None
@@ -50,7 +55,7 @@ def words(wording: str) -> list[str]:
 
 
 def pseudo_parse(wording: str, lexicon: Lexicon) -> PseudoParse:
-    """The first potential verb, the noun before it, and all potential nouns after it.
+    """Return the first potential verb, the noun before it, and all potential nouns after it.
 
     With no potential verb, every noun is an object.
     """
@@ -95,7 +100,7 @@ LIGHT_VERBS = frozenset({"get"} | _SUPPORT_VERBS | _MOVEMENT_VERBS)
 
 
 def semantic_similarity(wordings: list[str], wordnet: WordNet) -> Floats:
-    """sim = alpha · pred + beta · subj + gamma · obj, for every pair of wordings.
+    """Return sim = alpha · pred + beta · subj + gamma · obj, for every pair of wordings.
 
     A constituent that either lacks passes its weight to the others in proportion.
     """
@@ -122,14 +127,14 @@ def semantic_similarity(wordings: list[str], wordnet: WordNet) -> Floats:
 
 
 def levenshtein_similarity(wordings: list[str]) -> Floats:
-    """One less the edit distance per character of the longer wording (section 6.2)."""
+    """Return one less the edit distance per character of the longer wording (section 6.2)."""
     return cdist(wordings, wordings, scorer=Levenshtein.normalized_similarity, dtype=np.float64)
 
 
 def constituent_similarity(
     constituents: Sequence[Sequence[str]], part: PartOfSpeech, wordnet: WordNet
 ) -> Floats:
-    """The mean score of each lemma's best match, from the side that is covered better."""
+    """Return the mean score of each lemma's best match, from the side that is covered better."""
     lemmas = sorted({lemma for constituent in constituents for lemma in constituent})
     column = {lemma: number for number, lemma in enumerate(lemmas)}
     scores = lemma_similarity(lemmas, part, wordnet)
@@ -144,7 +149,7 @@ def constituent_similarity(
 
 
 def lemma_similarity(lemmas: list[str], part: PartOfSpeech, wordnet: WordNet) -> Floats:
-    """The score of the closest WordNet relation between any senses, for every pair of lemmas."""
+    """Return the score of the closest WordNet relation between any senses of every two lemmas."""
     senses = [wordnet.senses(lemma, part) for lemma in lemmas]
     own = [sense.own for sense in senses]
     hypernyms = [sense.hypernyms for sense in senses]
@@ -166,7 +171,7 @@ def _overlap(rows: list[frozenset[int]], columns: list[frozenset[int]]) -> Float
 
 
 def _predicate(parse: PseudoParse, wordnet: WordNet) -> list[str]:
-    """The phrasal verb where WordNet lists one: "get off" is not "get on"."""
+    """Return the phrasal verb where WordNet lists one: "get off" is not "get on"."""
     if parse.predicate is None:
         return []
     phrasal = parse.particle and wordnet.lemma(f"{parse.predicate}_{parse.particle}", VERB)

@@ -27,14 +27,14 @@ _SUFFIXES = (
 
 @dataclass(frozen=True)
 class Frames:
-    """For each wording, its predicate's number and a row of its arguments' numbers."""
+    """Frames hold each wording's predicate and a row of its arguments, as numbers."""
 
     predicates: Ints
     arguments: Ints
 
 
 class Vocabulary:
-    """Numbers the lemmas in a table whose rows are a word, its verb lemma and its noun lemma."""
+    """A vocabulary numbers the lemmas in a table of words with their verb and noun lemmas."""
 
     def __init__(self, table: Array) -> None:
         self._entries = {word: {VERB: verb, NOUN: noun} for word, verb, noun in table.tolist()}
@@ -53,7 +53,7 @@ class Vocabulary:
         return word if part == VERB and not word.endswith("ly") else None
 
     def frames(self, wordings: list[str], with_arguments: bool = True) -> Frames:
-        """Missing and unknown words are both UNKNOWN."""
+        """Return the wordings' frames. Missing and unknown words are both UNKNOWN."""
         predicates = np.full(len(wordings), UNKNOWN)
         arguments = np.full((len(wordings), MAX_ARGUMENTS), UNKNOWN)
         for row, wording in enumerate(wordings):
@@ -66,7 +66,7 @@ class Vocabulary:
 
 
 def lemma_table(corpus: Corpus) -> Array:
-    """The table for a Vocabulary of the scenario's commonest words and their lemmas."""
+    """Return the table for a Vocabulary of the scenario's commonest words and their lemmas."""
     wordnet = load_wordnet()
     counts = Counter(word for wording in corpus.wordings.texts for word in words(wording))
     usable = (w for w in sorted(counts) if w not in FUNCTION_WORDS and len(w) <= MAX_WORD_LENGTH)
@@ -81,7 +81,7 @@ def lemma_table(corpus: Corpus) -> Array:
 
 
 def ordered_pairs(sequences: list[Ints]) -> Ints:
-    """A row (earlier, later) for every two steps of a sequence, adjacent or not.
+    """Return a row (earlier, later) for every two steps of a sequence, adjacent or not.
 
     Past MAX_PAIRS, a fixed sample stands for them, which bounds training time and model size.
     """
@@ -97,7 +97,7 @@ def ordered_pairs(sequences: list[Ints]) -> Ints:
 
 @dataclass(frozen=True)
 class VerbFrequencyRanker:
-    """Prefers the order in which two steps' verbs were seen more often."""
+    """This ranker prefers the order in which two steps' verbs were seen more often."""
 
     lemma_table: Array
     verb_pairs: Ints
@@ -113,7 +113,10 @@ class VerbFrequencyRanker:
         return cls(table, distinct.astype(np.int32), counts.astype(np.int32))
 
     def log_odds(self, first: Phrases, second: Phrases) -> Floats:
-        """Counts are smoothed by one. Where the paper tosses a coin, the log-odds is zero."""
+        """Return the log-odds of counts smoothed by one.
+
+        Where the paper tosses a coin, that is 0.
+        """
         rows = self._vocabulary.frames(first.texts).predicates
         columns = self._vocabulary.frames(second.texts).predicates
         return np.log1p(self._count(rows, columns)) - np.log1p(self._count(columns, rows)).T

@@ -24,7 +24,7 @@ _lock = threading.Lock()
 
 @dataclass(frozen=True)
 class Senses:
-    """A lemma's synsets, and those one link away from them, by offset."""
+    """These are a lemma's synsets, and those one link away from them, by offset."""
 
     own: frozenset[int]
     hypernyms: frozenset[int]
@@ -32,7 +32,7 @@ class Senses:
 
 
 class WordNet:
-    """Safe to use from several threads."""
+    """This reader of WordNet is safe to use from several threads."""
 
     def __init__(self, reader: Any) -> None:
         self._reader = reader
@@ -40,11 +40,11 @@ class WordNet:
         self._lemma = lru_cache(_CACHED_WORDS)(self._read_lemma)
 
     def lemma(self, word: str, part: PartOfSpeech) -> str | None:
-        """The word's base form, or None if it can't be that part of speech."""
+        """Return the word's base form, or None if it can't be that part of speech."""
         return self._lemma(word, part)
 
     def knows(self, word: str) -> bool:
-        """Whether the word is there at all, if only as an adjective or adverb."""
+        """Say whether the word is there at all, if only as an adjective or adverb."""
         with _lock:
             return self._reader.morphy(word) is not None
 
@@ -68,7 +68,7 @@ class WordNet:
 
 
 def load_wordnet() -> WordNet:
-    """WordNet from NLTK's data, or else from the folder in WNSEARCHDIR or the system's."""
+    """Return WordNet from NLTK's data, or else from the folder in WNSEARCHDIR or the system's."""
     with _lock:
         return _load(os.environ.get("WNSEARCHDIR", _SYSTEM_FOLDER))
 
@@ -108,7 +108,7 @@ def _open_reader(root: Any) -> Any:
             return super().open(file)
 
         def map_wn(self, version: str = "wordnet") -> None:
-            """Only other languages need the map, and it is made from NLTK's own copy."""
+            """Skip the map. Only other languages need it, and it is made from NLTK's own copy."""
 
     with warnings.catch_warnings():
         warnings.filterwarnings("ignore", "The multilingual functions")

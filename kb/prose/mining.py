@@ -33,7 +33,10 @@ _NEVER_SHOWN = EARLIER | LATER | {"then"}
 
 
 def mine(passages: Iterable[tuple[str, str]]) -> Iterator[MinedPair]:
-    """From (text, source) pairs. Only sentences with a cue word are parsed, a batch at a time."""
+    """Yield the pairs in passages, each given as (text, source).
+
+    Only sentences with a cue word are parsed, a batch at a time.
+    """
     parser = load_parser()
     cued = (
         (sentence, source)
@@ -57,7 +60,7 @@ def mine(passages: Iterable[tuple[str, str]]) -> Iterator[MinedPair]:
 
 
 def happens_before(sentence: Doc) -> Iterator[tuple[Token, Token, str]]:
-    """The earlier verb, the later verb, and the cue that orders them.
+    """Yield the earlier verb, the later verb, and the cue that orders them.
 
     The events need not have happened: "you should wash before you eat" tells an order too.
     """
@@ -75,7 +78,7 @@ def happens_before(sentence: Doc) -> Iterator[tuple[Token, Token, str]]:
 
 
 def _event(verb: Token) -> tuple[str, EventFrame]:
-    """Lemmas of the verb and its nouns.
+    """Return an event as the lemmas of its verb and nouns, in a text and in a frame.
 
     Tense, articles, pronouns, names and adverbs are left out, and a shared subject stands in both
     events: each would betray the cue, or which event was told first.

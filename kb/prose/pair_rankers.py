@@ -10,13 +10,13 @@ from kb.results.reports import MinedPair
 
 
 def verb_pair_counts(training: list[MinedPair], test: list[MinedPair]) -> Ints:
-    """For each test pair, how often its verbs were seen in its order, and in the reverse."""
+    """Count how often each test pair's verbs were seen in its order, and in the reverse."""
     seen = Counter(map(_verbs, training))
     return np.array([(seen[a, b], seen[b, a]) for a, b in map(_verbs, test)])
 
 
 def verb_frequency(training: list[MinedPair], test: list[MinedPair]) -> Floats:
-    """BL: the order in which the two verbs were seen more often."""
+    """Score by the paper's BL: the order in which the two verbs were seen more often."""
     same, reverse = np.log1p(verb_pair_counts(training, test)).T
     return same - reverse
 
@@ -24,7 +24,7 @@ def verb_frequency(training: list[MinedPair], test: list[MinedPair]) -> Floats:
 def event_embedding(
     training: list[MinedPair], test: list[MinedPair], with_arguments: bool = True
 ) -> Floats:
-    """EE, or EE_verb without arguments."""
+    """Score by the paper's EE, or without arguments by its EE_verb."""
     from kb.papers.modi_titov import ModiTitovRanker
     from kb.papers.modi_titov_training import ON_PROSE, train
 

@@ -22,6 +22,7 @@ SENTENCES_PER_BATCH = 128
 
 @cache
 def load_parser() -> Language:
+    """Return spaCy's English parser, or raise an error that says how to install it."""
     try:
         import spacy
     except ImportError as error:
@@ -38,12 +39,12 @@ def load_parser() -> Language:
 
 
 def as_the_parser_spells(text: str) -> str:
-    """Returns the text with straight apostrophes and composed accents. It misreads "we’ll"."""
+    """Return the text with straight apostrophes and composed accents. spaCy misreads "we’ll"."""
     return unicodedata.normalize("NFC", text).replace("’", "'")
 
 
 def base_form(verb: Token) -> str:
-    """Returns a verb's base form, also where the parser takes "I drank" for the present tense."""
+    """Return a verb's base form, also where the parser takes "I drank" for the present tense."""
     is_infinitive = verb.tag_ == "VB" and any(child.dep_ == "aux" for child in verb.lefts)
     unchanged = verb.lemma_.lower() == verb.lower_
     return lemma(verb.lower_) if unchanged and not is_infinitive else verb.lemma_.lower()
@@ -67,7 +68,7 @@ _QUOTES = frozenset('"“”')
 
 
 def event_verbs(sentence: Doc) -> Iterator[Token]:
-    """Those that the sentence says happen: no states, denials, conditions, questions or speech."""
+    """Yield the verbs that happen: not states, denials, conditions, questions or speech."""
     first_mark = next((token for token in sentence[1:] if token.text in _QUOTES), None)
     # A mark that clings to the word before it closes speech that began earlier.
     quoted = first_mark is not None and not first_mark.nbor(-1).whitespace_
@@ -79,7 +80,7 @@ def event_verbs(sentence: Doc) -> Iterator[Token]:
 
 
 def opener(verb: Token) -> str:
-    """The word that subordinates the verb's clause: "after" in "after paying"."""
+    """Return the word that subordinates the verb's clause: "after" in "after paying"."""
     if verb.dep_ == "pcomp":
         return verb.head.lower_
     for child in verb.lefts:
@@ -89,26 +90,26 @@ def opener(verb: Token) -> str:
 
 
 def governor(verb: Token) -> Token:
-    """The word that the verb's clause hangs on, past a preposition."""
+    """Return the word that the verb's clause hangs on, past a preposition."""
     return verb.head.head if verb.dep_ == "pcomp" else verb.head
 
 
 def carrier(verb: Token) -> Token:
-    """The verb that stands for this one in the sentence: "started" in "started to pay"."""
+    """Return the verb that stands for this one in the sentence: "started" in "started to pay"."""
     while verb.dep_ == "xcomp" and verb.head.lemma_ in _CARRIERS:
         verb = verb.head
     return verb
 
 
 def subject(verb: Token) -> Token | None:
-    """The verb's own, or the one that it shares with the clause that it hangs on."""
+    """Return the verb's own subject, or the one that it shares with the clause that it hangs on."""
     while not (own := _own_subject(verb)) and governor(verb) != verb:
         verb = governor(verb)
     return own
 
 
 def complements(verb: Token) -> list[Token]:
-    """What follows the verb, with the object that it shares in "wash and dry the dishes"."""
+    """Return what follows the verb, with the object that it shares in "wash and dry the dishes"."""
     own = list(verb.rights)
     if [child.dep_ for child in own[:2]] == ["cc", "conj"] and own[1].i == verb.i + 2:
         return [child for child in own[1].rights if child.dep_ == "dobj"]
@@ -120,7 +121,7 @@ def _own_subject(verb: Token) -> Token | None:
 
 
 def is_action(verb: Token) -> bool:
-    """Whether this is a verb of something happening, with no "not" or "nobody" to deny it."""
+    """Say whether this is a verb of something happening, with no "not" or "nobody" to deny it."""
     if verb.pos_ != "VERB" or _is_denied(verb) or _is_denied(carrier(verb)):
         return False
     if verb.lemma_ in _CARRIERS and any(child.dep_ == "xcomp" for child in verb.children):
@@ -129,7 +130,7 @@ def is_action(verb: Token) -> bool:
 
 
 def _is_asserted(verb: Token) -> bool:
-    """Follows the clause up to the root: every link on the way must keep it a fact."""
+    """Say whether every link from the verb's clause up to the root keeps it a fact."""
     if verb.sent[-1].text == "?":
         return False
     shares_mood = True

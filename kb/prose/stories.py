@@ -39,6 +39,7 @@ class Clause:
 
 
 def story_clauses(sentences: list[str]) -> list[Clause]:
+    """Return the clauses that tell a story's events, in the order in which those happen."""
     if (longest := max(map(len, sentences), default=0)) > MAX_SENTENCE_CHARACTERS:
         raise InputError(
             f"a sentence has {longest:,} characters. The limit is {MAX_SENTENCE_CHARACTERS:,}."
@@ -59,7 +60,7 @@ def _in_time_order(sentence: Doc) -> list[Token]:
 
 
 def _time_key(verb: Token) -> list[tuple[int, int]]:
-    """From the root down, on which side of its governor each clause happens."""
+    """Return on which side of its governor each clause happens, from the root down."""
     path = [(0, 0)]
     while verb.dep_ != "ROOT":
         word, told_first = opener(verb), verb.i < governor(verb).i
@@ -75,7 +76,7 @@ def _time_key(verb: Token) -> list[tuple[int, int]]:
 
 
 def _step(verb: Token) -> str:
-    """Worded as in a step list: "pay the fare" for "I paid the fare", but "the bus arrived"."""
+    """Word a clause as a step: "pay the fare" for "I paid the fare", but "the bus arrived"."""
     tokens = [
         token
         for child in complements(verb)
@@ -90,7 +91,7 @@ def _step(verb: Token) -> str:
 
 
 def _phrase(head: Token) -> Iterator[Token]:
-    """The head and what depends on it, without the clauses inside."""
+    """Yield the head and what depends on it, without the clauses inside."""
     aside = {
         token
         for inner in head.subtree
@@ -101,7 +102,7 @@ def _phrase(head: Token) -> Iterator[Token]:
 
 
 def _joined(tokens: list[Token]) -> str:
-    """With the spacing that they had, and a space where something between them was left out."""
+    """Join tokens with the spacing that they had, and a space where something was left out."""
     kept = {token.i for token in tokens}
     spaced = (token.text_with_ws if token.i + 1 in kept else f"{token.text} " for token in tokens)
     return "".join(spaced).strip(" ,;")

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True, kw_only=True)
 class Removal:
-    """What `replace` takes from one scenario."""
+    """A removal is what `replace` takes from one scenario."""
 
     scenario: str
     keys: list[str]  # of the sequences, edited ones too
@@ -77,7 +77,7 @@ class Corrections:
 
 @dataclass(frozen=True, kw_only=True)
 class Corrected:
-    """A correction that was made or undone, and the size of the graph now."""
+    """This reports a correction that was made or undone, and the size of the graph now."""
 
     scenario: str
     correction: StoredCorrection
@@ -98,7 +98,7 @@ class Copied:
 
 @dataclass(frozen=True, kw_only=True)
 class EventFrame:
-    """An event as Modi and Titov's model sees it: lemmas, with the arguments sorted."""
+    """A frame is an event as Modi and Titov's model sees it: lemmas, with the arguments sorted."""
 
     verb: str
     arguments: list[str]

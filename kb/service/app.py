@@ -35,12 +35,15 @@ from kb.service.routes import (
     add_writing_routes,
 )
 from kb.service.threads import StoreThreads
+from kb.store.store import Store
 
 _HOST = re.compile(r"(?:\[(?P<ip>[0-9a-f:.]+)\]|(?P<name>[\w.-]+))(?::\d*)?")
 
 
 @dataclass(frozen=True, kw_only=True)
 class Access:
+    """Access says who may call the service, and what they may do besides asking."""
+
     host: str = "127.0.0.1"  # the address to listen on
     token: str | None = field(default=None, repr=False)
     host_names: tuple[str, ...] = ()  # other names that callers reach the service by
@@ -57,7 +60,10 @@ class Access:
             raise InputError("A token is one or more ASCII characters, without spaces.")
 
     def knows_host(self, header: str) -> bool:
-        """A web page can point a name of its own at this machine, but not an IP address."""
+        """Say whether a `Host` header names this service.
+
+        A web page can point a name of its own at this machine, but not an IP address.
+        """
         if not (found := _HOST.fullmatch(header.lower())):
             return False
         name = found["ip"] or found["name"]
@@ -92,6 +98,8 @@ _RESPONSE_HEADERS = [
 
 
 class RequestGuard:
+    """This middleware checks each request's host, origin, token and size."""
+
     def __init__(self, app: ASGIApp, access: Access) -> None:
         self._app = app
         self._access = access
@@ -141,7 +149,10 @@ class RequestGuard:
 
 
 def _check_origin(headers: dict[bytes, str]) -> None:
-    """Browsers leave `Origin` out when they fetch an image or a script, and say so otherwise."""
+    """Refuse a request that another site's page made.
+
+    Browsers leave `Origin` out when they fetch an image or a script, and say so otherwise.
+    """
     origin, site = headers.get(b"origin"), headers.get(b"sec-fetch-site", "none")
     is_own = origin is None or origin.partition("://")[2].lower() == headers[b"host"].lower()
     if not is_own or site not in ("none", "same-origin"):
@@ -163,7 +174,7 @@ _WEB = Path(__file__).parent.with_name("explorer")
 
 
 def create_app(db: str | None, access: Access) -> FastAPI:
-    """`db` is as for `KnowledgeBase`."""
+    """Return the application that serves a store. `db` is as for `KnowledgeBase`."""
     threads = StoreThreads(db)
 
     @asynccontextmanager
@@ -223,7 +234,10 @@ _SECONDS_TO_FINISH = 5
 
 
 def serve(db: str | None, access: Access, port: int, announce: Callable[[str], None]) -> None:
-    """`announce` is told the address once callers may connect. Port 0 is any free one."""
+    """Serve until stopped, and tell `announce` the address once callers may connect.
+
+    Port 0 is any free one.
+    """
     _check_store(db, may_be_empty=access.writes)
     config = uvicorn.Config(
         create_app(db, access),
@@ -241,12 +255,15 @@ def serve(db: str | None, access: Access, port: int, announce: Callable[[str], N
 
 
 def _check_store(db: str | None, may_be_empty: bool) -> None:
-    """A missing file is most likely a typing mistake. An empty Neo4j is waiting to be filled."""
+    """Refuse to serve a store that can't be opened.
+
+    A missing file is most likely a typing mistake. An empty Neo4j is waiting to be filled.
+    """
     with KnowledgeBase(db) as kb:
         try:
             kb.scenarios()
-        except NoStoreError as error:
-            if not may_be_empty and "://" not in str(error):
+        except NoStoreError:
+            if not may_be_empty and Store(db).is_embedded:
                 raise
 
 

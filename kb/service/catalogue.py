@@ -13,6 +13,8 @@ _ARGUMENT = re.compile(r"^    (\w+): (.*(?:\n {8}.*)*)", re.MULTILINE)
 
 @dataclass(frozen=True)
 class Operation:
+    """An operation is a method of `KnowledgeBase` as HTTP and MCP describe it."""
+
     name: str
     description: str
     arguments: dict[str, Any]  # a JSON schema

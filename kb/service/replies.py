@@ -29,15 +29,20 @@ ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
 
 
 def reply(result: object, status: int = 200, headers: dict[str, str] | None = None) -> Response:
+    """Return a result as a JSON response."""
     return Response(to_json(result), status, headers, media_type="application/json")
 
 
 def refusal(error: HTTPException) -> Response:
+    """Return the response to a request that is refused."""
     return reply(KBError(error.detail), error.status_code, dict(error.headers or {}))
 
 
-def public(error: KBError) -> tuple[KBError, int]:
-    """With its status. Trouble on this side names paths and addresses, which stay in the log."""
+def public_error(error: KBError) -> tuple[KBError, int]:
+    """Return an error as callers may see it, with its status.
+
+    Trouble on this side names paths and addresses, which stay in the log.
+    """
     if isinstance(error, NoStoreError):
         return KBError("The store is empty. Add sequences with `kb ingest`."), 404
     if isinstance(error, StoreError | SetupError):
@@ -48,9 +53,11 @@ def public(error: KBError) -> tuple[KBError, int]:
 
 
 def handle_errors(app: FastAPI) -> None:
+    """Make the application answer every error with JSON."""
+
     @app.exception_handler(KBError)
     async def failed(_: Request, error: KBError) -> Response:
-        return reply(*public(error))
+        return reply(*public_error(error))
 
     @app.exception_handler(HTTPException)
     async def refused(_: Request, error: HTTPException) -> Response:
@@ -83,7 +90,7 @@ class Page(BaseModel):
     limit: int = Field(MAX_PAGE, ge=1, le=MAX_PAGE, description="The most items to give.")
 
     def of(self, result: object, listed: str) -> dict[str, Any]:
-        """A page that holds the whole list is the result itself, with nothing added."""
+        """Return this page of a result's list. A page that holds it all is the result as it is."""
         fields = dict(vars(result))
         total, end = len(fields[listed]), self.offset + self.limit
         fields[listed] = fields[listed][self.offset : end]

@@ -32,6 +32,7 @@ from kb.settings import METHODS, RANKERS
 
 
 def add_question_routes(app: FastAPI, threads: StoreThreads) -> None:
+    """Add a GET and a POST route for each question, and one route for many at once."""
     offered = questions()
     for question in offered:
         _add_question(app, threads, question)
@@ -144,6 +145,8 @@ class CypherArguments(BaseModel):
 
 
 def add_browsing_routes(app: FastAPI, threads: StoreThreads) -> None:
+    """Add the routes that list and export what the store holds."""
+
     @app.get("/v1/scenarios", tags=["Browse"], response_model=ScenariosPage)
     async def scenarios(page: Annotated[Page, Query()]) -> Response:
         """List the scenarios, with how many sequences and events each has."""
@@ -162,7 +165,7 @@ def add_browsing_routes(app: FastAPI, threads: StoreThreads) -> None:
 
     @app.get("/v1/graph", tags=["Browse"], response_model=ClosedGraph)
     async def graph(scenario: Scenario, min_frequency: MinFrequency = 0) -> Response:
-        """Like `show`, with every ordered pair, and with or without the rare events."""
+        """Give what `show` does, with every ordered pair and optionally without rare events."""
         return await threads.bulk.run(lambda kb: reply(kb.graph(scenario, min_frequency)))
 
     @app.get("/v1/corrections", tags=["Browse"], response_model=Corrections)
@@ -181,6 +184,8 @@ def add_browsing_routes(app: FastAPI, threads: StoreThreads) -> None:
 
 
 def add_cypher_route(app: FastAPI, threads: StoreThreads, allowed: bool) -> None:
+    """Add the route for raw Cypher, which refuses every request unless it is `allowed`."""
+
     @app.post("/v1/cypher", tags=["Browse"], response_model=Rows, include_in_schema=allowed)
     async def cypher(arguments: CypherArguments) -> Response:
         """Run a Cypher query that only reads the graph."""
@@ -213,6 +218,8 @@ class InduceArguments(BaseModel):
 
 
 def add_writing_routes(app: FastAPI, threads: StoreThreads, allowed: bool) -> None:
+    """Add the routes that change the store, which refuse unless they are `allowed`."""
+
     async def check_allowed() -> None:
         if not allowed:
             raise HTTPException(403, "This service only reads. See `kb serve --allow-writes`.")

@@ -1,4 +1,4 @@
-"""Keeps the library's blocking calls off the event loop, and slow ones from quick ones."""
+"""Threads keep the library's blocking calls off the event loop, and slow ones from quick ones."""
 
 import asyncio
 from collections.abc import Callable
@@ -13,7 +13,7 @@ _MOST_QUICK_BYTES = 2_000
 
 
 class StoreThread:
-    """A thread with its own connection to the store. Its calls wait only for each other."""
+    """This thread has its own connection to the store. Its calls wait only for each other."""
 
     def __init__(self, db: str | None) -> None:
         self._kb = KnowledgeBase(db)
@@ -28,7 +28,7 @@ class StoreThread:
 
 
 class QuestionThread(StoreThread):
-    """Answers all waiting questions as one batch.
+    """This thread answers all waiting questions as one batch.
 
     Opening a transaction and changing threads each cost more than a usual answer does.
     """
@@ -66,6 +66,8 @@ class QuestionThread(StoreThread):
 
 
 class StoreThreads:
+    """The service has a thread for each kind of work, so that no kind holds up another."""
+
     def __init__(self, db: str | None) -> None:
         self.quick = QuestionThread(db)
         self.bulk = QuestionThread(db)
@@ -73,7 +75,10 @@ class StoreThreads:
         self.writes = StoreThread(db)
 
     def for_question(self, size: int) -> QuestionThread:
-        """A question's time goes into encoding its text, so its size in bytes foretells it."""
+        """Return the thread for a question of this size.
+
+        A question's time goes into encoding its text, so its size in bytes foretells it.
+        """
         return self.quick if size <= _MOST_QUICK_BYTES else self.bulk
 
     def close(self) -> None:

@@ -36,13 +36,13 @@ _READ_ONLY = types.ToolAnnotations(
 
 
 class ToolPage(Page):
-    """Small enough to be given whole."""
+    """A tool's page is small enough to be given whole."""
 
     limit: int = Field(100, ge=1, le=200, description="The most scenarios to give.")
 
 
 def serve_tools(kb: KnowledgeBase) -> None:
-    """Returns when the input closes."""
+    """Answer MCP calls until the input closes."""
 
     async def list_tools(_: ServerRequestContext[Any], __: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=_tools())
@@ -105,7 +105,7 @@ _CHARACTERS_PER_ITEM = 50
 
 
 def shortened(answer: bytes, most_bytes: int) -> bytes:
-    """The JSON object itself if it fits. Otherwise its lists and texts lose their ends."""
+    """Return the JSON object itself if it fits, and else with its lists and texts cut short."""
     if len(answer) <= most_bytes:
         return answer
     whole, most_items = json.loads(answer), 256
@@ -116,7 +116,7 @@ def shortened(answer: bytes, most_bytes: int) -> bytes:
 
 
 def _cut(value: Any, most_items: int) -> Any:
-    """An object says in `omitted` how many items each of its lists lost."""
+    """Return a value cut short. An object says in `omitted` how many items each list lost."""
     if isinstance(value, str):
         most = _CHARACTERS_PER_ITEM * max(most_items, 4)
         return value if len(value) <= most else value[:most] + "…"

@@ -28,7 +28,7 @@ _MOST_STAND_INS = 500
 
 @dataclass(frozen=True)
 class Heir:
-    """The step that takes the place of a removed one."""
+    """An heir is the step that takes the place of a removed one."""
 
     scenario: str
     id: str
@@ -84,7 +84,7 @@ def find_heirs(
 
 
 class Succession:
-    """The steps of one scenario before a change, and those that stand for them in one after it."""
+    """A succession leads from a scenario's steps before a change to those of one after it."""
 
     def __init__(
         self,
@@ -122,6 +122,7 @@ class Succession:
         )
 
     def is_idle(self, correction: Correction) -> bool:
+        """Say whether none of the steps that a correction is about is left after the change."""
         return correction.is_idle(self._after, self._said)
 
     def _now(self, name: str) -> str | None:
@@ -130,7 +131,10 @@ class Succession:
         return step + slash + part if step in self._after else None
 
     def _event_anchors(self, names: list[str]) -> list[str]:
-        """With none of its steps left, an event is known by its other steps, or by their words."""
+        """Return the steps that stand for the event of these steps after the change.
+
+        With none of its steps left, an event is known by its other steps, or by their words.
+        """
         if anchors := list(filter(None, map(self._now, names))):
             return anchors
         events = {self._links[name]["event"] for name in names if name in self._links}
@@ -184,7 +188,7 @@ Incoming = tuple[SequenceNode, Steps]
 
 @dataclass
 class Change:
-    """What one write does to the sequences. Until `apply` it only reads the store."""
+    """A change is what one write does to the sequences. Until `apply` it only reads the store."""
 
     store: Store
     created: list[Scenario] = field(default_factory=list)
@@ -197,6 +201,7 @@ class Change:
     _texts: dict[str, dict[str, dict[str, str]]] = field(default_factory=dict)
 
     def apply(self) -> None:
+        """Write the change, and mark the scenarios that it touches as stale."""
         store = self.store
         emptied, followed, links = self.emptied, self._followed, self._inherited_links()
         scenarios.create(store, self.created)
@@ -226,7 +231,7 @@ class Change:
 
     @cached_property
     def losses(self) -> dict[str, list[SequenceNode]]:
-        """The removed sequences, by scenario id."""
+        """Return the removed sequences, by scenario id."""
         losses = defaultdict(list)
         for node in self.removed:
             losses[node.scenario].append(node)
@@ -234,7 +239,7 @@ class Change:
 
     @cached_property
     def emptied(self) -> set[str]:
-        """The ids of the scenarios that are left with no sequence, and so are deleted."""
+        """Return the ids of the scenarios that are left with no sequence, and so are deleted."""
         gaining = {node.scenario for node, _ in self.added}
         return {
             id
@@ -256,6 +261,7 @@ class Change:
         return self._texts[scenario_id]
 
     def steps(self, node: SequenceNode) -> Steps:
+        """Return the texts of a stored sequence's steps."""
         return tuple(self.texts(node.scenario).get(node.id, {}).values())
 
     @cached_property
@@ -286,7 +292,7 @@ class Change:
 
     @cached_property
     def _followed(self) -> dict[tuple[str, int], dict[str, Correction]]:
-        """For each correction that is touched, what it becomes in each scenario that it is in."""
+        """Return what each correction that is touched becomes, in each scenario that it is in."""
         followed: dict[tuple[str, int], dict[str, Correction]] = {}
         for source, stored in self._corrections.items():
             successions = self._successions(source) if stored else {}
@@ -300,7 +306,7 @@ class Change:
         return followed
 
     def _successions(self, source: str) -> dict[str, Succession]:
-        """By scenario id, how the steps of `source` live on there."""
+        """Return how the steps of `source` live on in each scenario, by its id."""
         removed = {node.id for node in self.losses[source]}
         before = {s: text for texts in self.texts(source).values() for s, text in texts.items()}
         after: dict[str, dict[str, str]] = defaultdict(dict)

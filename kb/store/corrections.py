@@ -8,6 +8,7 @@ from kb.store.store import Store
 
 
 def by_number(store: Store, scenario_id: str) -> dict[int, Correction]:
+    """Return a scenario's corrections by their numbers."""
     rows = store.rows("corrections", scenario=scenario_id)
     return {row["number"]: Correction(**json.loads(row["data"])) for row in rows}
 
@@ -21,6 +22,7 @@ def save(store: Store, scenario_id: str, number: int, correction: Correction) ->
 
 
 def delete(store: Store, scenario_id: str, number: int) -> None:
+    """Delete the correction with this number, if there is one."""
     store.change_each("delete_corrections", [_id(scenario_id, number)])
 
 

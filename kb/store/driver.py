@@ -13,47 +13,56 @@ Mode = Literal["read", "write", "create", "private"]
 
 
 class Queries(Protocol):
-    def run(self, query: str, parameters: Row) -> list[Row]: ...
+    """This is the part of a database that runs queries within an open transaction."""
+
+    def run(self, query: str, parameters: Row) -> list[Row]:
+        """Run a query and return its rows."""
 
     def run_each(self, query: str, rows: list[Any]) -> None:
         """Run a query that unwinds `$rows`."""
 
-    def stream(self, query: str) -> Iterator[Row]: ...
+    def stream(self, query: str) -> Iterator[Row]:
+        """Yield a query's rows without holding them all in memory."""
 
 
 class Driver(Protocol):
+    """A driver gives `Store` the transactions of one kind of database."""
+
     name: str  # safe to print
 
     @property
     def queries(self) -> Queries:
-        """Those of the open transaction."""
+        """Return what runs queries in the open transaction."""
 
     def transaction(self, mode: Mode) -> AbstractContextManager[None]:
-        """Rolled back unless `commit` is called. "create" sets up the schema if there is none.
+        """Open a transaction, which is rolled back unless `commit` is called.
 
-        "private" migrates an embedded store that can't be written: only this driver's later
-        reads see what it commits.
+        "private" migrates an embedded store that can't be written: only this driver's later reads
+        see what it commits.
 
         A read that may have met another's commit raises `OvertakenError`.
         """
 
     def meta(self) -> Row | None:
-        """The store's format, and a `generation` that changes with every write."""
+        """Return the store's format, and a `generation` that changes with every write."""
 
     def upgrade_layout(self, from_format: int) -> None:
         """Within a write, give an older store today's layout. New properties start as null."""
 
-    def commit(self) -> None: ...
+    def commit(self) -> None:
+        """Store what the open transaction has changed."""
 
     def run_untrusted(self, query: str, parameters: Row, timeout: float, limit: int) -> list[Row]:
-        """Within a reading transaction, the first rows of a user's query, as plain values."""
+        """Return the first rows of a user's query as plain values, within an open read."""
 
     def contents(self) -> Iterator[Batch]:
-        """All that is scriptkb's, nodes first."""
+        """Yield all that is scriptkb's, nodes first."""
 
-    def replace_contents(self, batches: Iterable[Batch]) -> None: ...
+    def replace_contents(self, batches: Iterable[Batch]) -> None:
+        """Replace all that is scriptkb's by these batches, within the open write."""
 
-    def close(self) -> None: ...
+    def close(self) -> None:
+        """Let go of the file or the connection."""
 
 
 class OvertakenError(Exception):
@@ -67,6 +76,7 @@ Item = TypeVar("Item")
 
 
 def in_batches(table: Table, rows: Iterable[Item]) -> Iterator[list[Item]]:
+    """Yield the rows in lists that are small enough for one query on this table."""
     remaining = iter(rows)
     size = _MODELS_IN_BATCH if _is_bulky(table) else _ROWS_IN_BATCH
     while batch := list(islice(remaining, size)):
@@ -74,17 +84,22 @@ def in_batches(table: Table, rows: Iterable[Item]) -> Iterator[list[Item]]:
 
 
 def read_all(database: Queries) -> Iterator[Batch]:
+    """Yield the rows of every table, nodes first."""
     for table in tables().values():
         for rows in in_batches(table, _rows(database, table)):
             yield table, rows
 
 
 def insert(database: Queries, table: Table, rows: list[Row]) -> None:
+    """Add these rows to a table."""
     database.run_each(table.query("create_links" if table.is_link else "create_nodes"), rows)
 
 
 def replace_in_place(database: Queries, batches: Iterable[Batch]) -> None:
-    """Nodes that live on are updated, so that links which users made to them last."""
+    """Make the database hold these batches and nothing else of scriptkb's.
+
+    Nodes that live on are updated, so that links which users made to them last.
+    """
     unmet: dict[str, set[str]] = {}  # the stored ids that no batch has had so far, by label
     for table in tables().values():
         if table.is_link:

@@ -91,7 +91,10 @@ def _write(unfinished: Path, given: Path, store: Store) -> Written:
 
 
 def _read_safely(store: Store, work: Callable[[Store], Written]) -> Written:
-    """A damaged file may crash the embedded engine, so another process reads it."""
+    """Return what `work` gives in a read of the store.
+
+    A damaged file may crash the embedded engine, so another process reads it.
+    """
     from kb.store.isolation import CrashError, read_isolated
 
     if not store.is_embedded:
@@ -158,7 +161,7 @@ _to_json = json.JSONEncoder(ensure_ascii=False, default=lambda b: b64encode(b).d
 def _write_records(
     file: BufferedIOBase, batches: Iterable[Batch], compress: bool, format: int
 ) -> Counter[str]:
-    """Says how many records each table had."""
+    """Write the header, the batches and the checksum, and return each table's number of records."""
     checksum, counts = sha256(), Counter[str]()
     packing: AbstractContextManager[BufferedIOBase] = nullcontext(file)
     if compress:
@@ -179,7 +182,7 @@ def _write_records(
 
 
 def _checked_format(path: Path) -> int:
-    """Give a dump's format. Refuse a file that is no dump, is too new, or is not as written."""
+    """Return a dump's format. Refuse a file that is no dump, is too new, or is not as written."""
     lines = _lines(path)
     header = _parsed(next(lines))
     for _ in lines:
@@ -188,7 +191,10 @@ def _checked_format(path: Path) -> int:
 
 
 def _read_batches(path: Path, counts: Counter[str]) -> Iterator[Batch]:
-    """Adds each table's records to `counts`. The checksum is compared after the last batch."""
+    """Yield a dump's batches, and count each table's records in `counts`.
+
+    The checksum is compared after the last batch.
+    """
     for table, group in groupby(_records(path), key=lambda record: record[0]):
         for rows in in_batches(table, (row for _, row in group)):
             counts[table.name] += len(rows)
@@ -232,7 +238,7 @@ def _row(record: Row, columns: dict[str, str]) -> Row:
 
 
 def _lines(path: Path) -> Iterator[bytes]:
-    """The header and the records, without the checksum."""
+    """Yield the header and the records, without the checksum."""
     damaged = InputError(f"The dump {path} is cut short or damaged. Nothing was restored.")
     try:
         with gzip.open(path) if _is_compressed(path) else path.open("rb") as file:
@@ -268,7 +274,7 @@ def _check_header(path: Path, header: Row) -> None:
 
 
 def _parsed(line: bytes) -> Row:
-    """Empty unless the line is a JSON object."""
+    """Return the JSON object on a line, or an empty one if it holds none."""
     try:
         value = json.loads(line)
     except (ValueError, RecursionError):
@@ -277,7 +283,7 @@ def _parsed(line: bytes) -> Row:
 
 
 class Verification:
-    """It watches the batches of a dump pass, and then knows their `problems`."""
+    """A verification checks a dump's batches against their hashes, and lists the `problems`."""
 
     def __init__(self) -> None:
         self.problems: list[str] = []
@@ -330,7 +336,10 @@ def _quoted(text: object) -> str:
 
 
 def _is_sound(data: bytes | None) -> bool:
-    """Arrays are stored as a zip archive, which has checksums. Other data is taken on trust."""
+    """Say whether a model's data is undamaged, as far as can be told.
+
+    Arrays are stored as a zip archive, which has checksums. Other data is taken on trust.
+    """
     if not data or not data.startswith(b"PK"):
         return True
     try:

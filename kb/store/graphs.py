@@ -41,7 +41,7 @@ _WRITES_IN_ORDER = [
 
 
 class _ReadOnFirstUse(Sequence[Item]):
-    """A sequence that runs its query when it is first needed. Most questions need few of them."""
+    """This sequence runs its query when it is first needed. Most questions need few of them."""
 
     def __init__(self, read: Callable[[], list[Item]]) -> None:
         self._items = cache(read)

@@ -1,4 +1,4 @@
-"""Keeps a user's Cypher to reading the graph, within limits of time and memory.
+"""The guard keeps a user's Cypher to reading the graph, within limits of time and memory.
 
 Neither engine's read-only mode stops a query from reading files or loading extensions.
 """
@@ -76,7 +76,10 @@ def _timed_out(seconds: float) -> QueryError:
 
 
 def read_only(query: str) -> str:
-    """The query without comments, which the engines end differently, if all it does is read."""
+    """Refuse a query that does more than read, and return any other without its comments.
+
+    The engines end comments differently.
+    """
     check_text(query, "The query", _MOST_CHARACTERS)
     if re.search(r"\\[uU]", query):  # Neo4j resolves these before it finds the strings
         raise QueryError("Write the character itself, or use a parameter, not a \\u escape.")

@@ -132,7 +132,10 @@ def _digest(event_ids: list[str], totals: list[Row]) -> str:
 
 
 def _is_by(row: Row, encoder: str, version: str | None) -> bool:
-    """With the encoder's folder missing, the index still serves for the wordings that it has."""
+    """Say whether an index was made by this version of the encoder.
+
+    With the encoder's folder missing, the index still serves for the wordings that it has.
+    """
     return version is None or (row["encoder"] or encoder) == version
 
 

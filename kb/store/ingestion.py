@@ -23,7 +23,7 @@ _SEQUENCES_TO_TELL_A_RENAME = 50
 
 
 class Ingestion:
-    """The plan for storing sequences. It only reads the store; `change.apply` carries it out.
+    """An ingestion plans how to store sequences. It only reads; `change.apply` carries it out.
 
     `files` are the sources that were read whole. With `replace`, what they no longer hold goes.
     """
@@ -140,7 +140,7 @@ class Ingestion:
     def _identified(self) -> dict[str, Incoming]:
         """Return the sequences that were read, by id, each with the sources that hold it now."""
         found: dict[str, Incoming] = {}
-        votes = Votes(self._nodes.values())
+        votes = VoteKeys(self._nodes.values())
         for source, read in self._read.items():
             for place, sequence in enumerate(read, 1):
                 scenario = self._targets[source, self._name_keys[sequence.scenario]]
@@ -188,8 +188,8 @@ class Ingestion:
         return pairs
 
 
-class Votes:
-    """Keys for sequences that have no id of their own, so that each file's counts separately."""
+class VoteKeys:
+    """This gives keys to sequences with no id of their own, so that each file's copy counts."""
 
     def __init__(self, stored: Iterable[SequenceNode]) -> None:
         self._taken: set[tuple[str, str]] = set()
@@ -223,12 +223,12 @@ class Votes:
                 return key
 
 
-def merging(store: Store, source: Scenario, target: Scenario) -> Change:
+def merge_change(store: Store, source: Scenario, target: Scenario) -> Change:
     """Return the change that moves a scenario's sequences and corrections into another."""
     change = Change(store, updated=[with_former_name(target, source)])
     change.removed = sequences.nodes(store, [source.id], [])
     held = {node.id: node for node in sequences.nodes(store, [target.id], [])}
-    votes, moved = Votes(held.values()), []
+    votes, moved = VoteKeys(held.values()), []
     for node in change.removed:
         key, steps = node.key, change.steps(node)
         if is_derived_key(key, steps) and os.path.isabs(node.sources[0]):
@@ -259,6 +259,7 @@ Content = Counter[tuple[str | None, Steps]]  # each sequence's own key, if any, 
 
 
 def has_vanished(source: str) -> bool:
+    """Say whether a source was a file that no longer exists."""
     return os.path.isabs(source) and not os.path.lexists(source)
 
 
@@ -276,7 +277,7 @@ def find_moves(
     moves: dict[str, str] = {}
 
     def follow_copies() -> None:
-        """A vanished file whose sequences another holds too has gone where that one is."""
+        """Take a vanished file whose sequences another holds too to have gone where that one is."""
         for path in (path for path in vanished if path not in moves):
             now = ({moves.get(source, source) for source in node.sources} for node in stored[path])
             others = Counter(source for sources in now for source in sorted(sources & read.keys()))

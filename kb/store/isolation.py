@@ -34,7 +34,7 @@ Result = TypeVar("Result")
 
 
 class CrashError(Exception):
-    """The process died."""
+    """The reading process died."""
 
 
 def read_isolated(
@@ -69,7 +69,7 @@ class _Request:
 
 
 class _Reader:
-    """The caller's end of the process."""
+    """A reader is the caller's end of the process."""
 
     def __init__(self) -> None:
         self._channel, theirs = Pipe()
@@ -85,7 +85,7 @@ class _Reader:
             )
 
     def run(self, request: bytes, is_limited: bool) -> Any:
-        """The work's result, or its error."""
+        """Return the work's result, or its error."""
         ceiling = None
         try:
             self._channel.send_bytes(request)
@@ -117,8 +117,8 @@ class _Reader:
         self._channel.close()
 
 
-class _Idle:
-    """At most one process that waits for work. Calls that overlap each get their own."""
+class _IdleReader:
+    """This keeps at most one process waiting for work. Calls that overlap each get their own."""
 
     def __init__(self) -> None:
         self.forget()
@@ -145,7 +145,7 @@ class _Idle:
             spare.stop()
 
 
-_idle = _Idle()
+_idle = _IdleReader()
 atexit.register(_idle.keep, None)
 os.register_at_fork(after_in_child=_idle.forget)
 

@@ -15,7 +15,7 @@ from kb.store.store import Store
 
 
 def by_id(store: Store) -> dict[str, Scenario]:
-    """In the order of their names."""
+    """Return the scenarios by their ids, in the order of their names."""
 
     def load() -> dict[str, Scenario]:
         rows = sorted(store.rows("scenarios"), key=lambda row: name_key(row["name"]))
@@ -28,13 +28,14 @@ def by_id(store: Store) -> dict[str, Scenario]:
 
 
 def by_name(store: Store) -> dict[str, Scenario]:
-    """Keyed by `name_key`."""
+    """Return the scenarios by the `name_key` of their names."""
     return store.remembered(
         "scenarios by name", lambda: {name_key(s.name): s for s in by_id(store).values()}
     )
 
 
 def named(store: Store, name: str) -> Scenario:
+    """Return the scenario with this name, or raise an error that offers the nearest names."""
     known, key = by_name(store), name_key(name)
     if key in known:
         return known[key]
@@ -59,10 +60,12 @@ def new(name: str, taken: Container[str]) -> Scenario:
 
 
 def create(store: Store, scenarios: list[Scenario]) -> None:
+    """Add scenarios that have no sequences yet."""
     store.change_each("create_scenarios", [{"id": s.id, "name": s.name} for s in scenarios])
 
 
 def update(store: Store, scenarios: list[Scenario]) -> None:
+    """Store the fields of scenarios that exist."""
     rows = [
         vars(scenario)
         | {
@@ -75,7 +78,7 @@ def update(store: Store, scenarios: list[Scenario]) -> None:
 
 
 def delete(store: Store, scenario: Scenario) -> None:
-    """With everything that belongs to it."""
+    """Delete a scenario with everything that belongs to it."""
 
     def ids(query: str) -> list[str]:
         return [row["id"] for row in store.rows(query, scenario=scenario.id)]

@@ -12,7 +12,7 @@ _DECLARATION = re.compile(r"CREATE \w+ TABLE (\w+)\(\s*(?:FROM (\w+) TO (\w+))?(
 
 @dataclass(frozen=True, eq=False)
 class Table:
-    """The nodes with one label, or the relationships of one type."""
+    """A table holds the nodes with one label, or the relationships of one type."""
 
     name: str
     properties: dict[str, str]  # their types, by name
@@ -28,7 +28,7 @@ class Table:
         return dict.fromkeys(ENDS if self.is_link else (), "STRING") | self.properties
 
     def query(self, name: str) -> str:
-        """`cypher/table_<name>.cypher`, filled in for this table."""
+        """Return `cypher/table_<name>.cypher`, filled in for this table."""
         ends = ["a.id AS source_id", "b.id AS target_id"] if self.is_link else []
         names = self.properties
         return query(f"table_{name}") % {
@@ -43,7 +43,7 @@ class Table:
 
 @cache
 def tables() -> dict[str, Table]:
-    """Nodes come before relationships. `Meta` describes one database, so it is not among them."""
+    """Return the tables by name, nodes first. `Meta` describes one database, so it is left out."""
     declared = [
         Table(name, dict(re.findall(r"(\w+) ([\w\[\]]+)[^,]*", columns)), source, target)
         for name, source, target, columns in _DECLARATION.findall(query("schema_embedded"))

@@ -16,7 +16,7 @@ Steps = tuple[str, ...]
 
 @dataclass(frozen=True)
 class SequenceNode:
-    """A sequence without its steps, and every source that has it."""
+    """This is a stored sequence without its steps, with every source that has it."""
 
     scenario: str
     id: str
@@ -26,11 +26,12 @@ class SequenceNode:
 
     @property
     def source(self) -> str:
-        """What answers show. They go to other machines, so it names no folder."""
+        """Return the source that answers show. They go to other machines, so it names no folder."""
         return os.path.basename(self.sources[0])
 
 
 def steps_by_sequence(store: Store, scenario_id: str) -> dict[str, Steps]:
+    """Return the texts of each sequence's steps, by its id."""
     return steps_and_slots(store, scenario_id)[0]
 
 
@@ -54,6 +55,7 @@ def texts_by_sequence(store: Store, scenario_id: str) -> dict[str, dict[str, str
 
 
 def texts_by_id(sequence_id: str, steps: Steps, slots: list[int] | None = None) -> dict[str, str]:
+    """Return a sequence's texts by step id."""
     numbered = zip(slots or count_from(1), steps, strict=False)
     return {step_id(sequence_id, slot): text for slot, text in numbered}
 
@@ -78,6 +80,7 @@ def sources(store: Store) -> list[str]:
 
 
 def count(store: Store, scenario_id: str) -> int:
+    """Return how many sequences a scenario has."""
     return store.remembered(
         ("sequence count", scenario_id),
         lambda: store.rows("sequence_count", scenario=scenario_id)[0]["total"],
@@ -92,6 +95,7 @@ def nodes(store: Store, scenario_ids: list[str], paths: list[str]) -> list[Seque
 
 
 def create(store: Store, sequences: list[tuple[SequenceNode, Steps]]) -> None:
+    """Store new sequences with their steps."""
     _delete_leftovers(store, sequences)
     # With one source each, since rows that hold no list are loaded many times faster.
     rows = [
@@ -111,17 +115,22 @@ def create(store: Store, sequences: list[tuple[SequenceNode, Steps]]) -> None:
 
 
 def update_sources(store: Store, sequences: list[SequenceNode]) -> None:
+    """Store which sources have these sequences."""
     rows = [{"id": s.id, "source": s.source, "sources": s.sources} for s in sequences]
     store.change_each("update_sources", rows)
 
 
 def delete(store: Store, ids: list[str]) -> None:
+    """Delete sequences with their steps."""
     store.change_each("delete_steps", ids)
     store.change_each("delete_sequences", ids)
 
 
 def _delete_leftovers(store: Store, sequences: list[tuple[SequenceNode, Steps]]) -> None:
-    """Deleting a scenario or sequence with Cypher leaves its steps, whose ids are needed again."""
+    """Delete what is left under the ids of these new sequences.
+
+    Deleting a scenario or sequence with Cypher leaves its steps, whose ids are needed again.
+    """
     if not sequences or not store.rows("any_step"):
         return
     firsts = {step_id(node.id, 1): (node, steps) for node, steps in sequences}

@@ -29,7 +29,10 @@ class _OutdatedError(Exception):
 
 
 class Store:
-    """Every query runs inside `read` or `write`. Threads take turns."""
+    """A store is either database.
+
+    Every query runs inside `read` or `write`, and threads take turns.
+    """
 
     def __init__(self, address: str | os.PathLike[str] | None, folder: str | None = None) -> None:
         """Without an address the store is the one in KB_DB, or else scripts.kb.
@@ -56,7 +59,7 @@ class Store:
 
     @property
     def path(self) -> Path:
-        """The file of an embedded store."""
+        """Return the file of an embedded store."""
         return Path(self.folder, os.path.expanduser(self.address))
 
     def check_choice(self) -> None:
@@ -91,6 +94,7 @@ class Store:
         return self._driver.queries.run(statement(name), parameters)
 
     def change(self, name: str, **parameters: Any) -> None:
+        """Run a query that changes the store."""
         self._changed = True
         self.rows(name, **parameters)
 
@@ -101,7 +105,7 @@ class Store:
             self._driver.queries.run_each(statement(name), rows[start : start + _ROWS_PER_QUERY])
 
     def contents(self) -> Iterator[Batch]:
-        """Every node, then every relationship, but for a user's own in Neo4j."""
+        """Yield every node, then every relationship, but for a user's own in Neo4j."""
         return self._driver.contents()
 
     def format(self) -> int:
@@ -109,6 +113,7 @@ class Store:
         return self._meta()["format"]
 
     def is_empty(self) -> bool:
+        """Say whether the store holds nothing of scriptkb's."""
         return not self.rows("scenarios") and not any(self.contents())
 
     def replace_contents(self, batches: Iterable[Batch], format: int) -> None:
@@ -118,7 +123,10 @@ class Store:
         migrate(self, format)
 
     def remembered(self, key: Hashable, compute: Callable[[], Result]) -> Result:
-        """What `compute` gave before, unless the store has changed since."""
+        """Return what `compute` gives.
+
+        Within reads, it runs again only once the store has changed.
+        """
         if self._mode != "read":
             return compute()
         if key not in self._memory:
@@ -144,9 +152,9 @@ class Store:
         if self._connected is None:
             self.check_choice()
             if not self.is_embedded:
-                from kb.store.server import ServerDriver
+                from kb.store.neo4j.driver import Neo4jDriver
 
-                self._connected = ServerDriver(self.address)
+                self._connected = Neo4jDriver(self.address)
             else:
                 from kb.store.embedded.driver import EmbeddedDriver
 
@@ -230,7 +238,7 @@ class Store:
         return meta["generation"]
 
     def _meta(self) -> Row:
-        """Also refuses a store that this release can't read."""
+        """Return the format and the generation, and refuse a store that this release can't read."""
         meta = self._driver.meta()
         if meta is None:
             raise NoStoreError(self._driver.name)

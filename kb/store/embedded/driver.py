@@ -31,7 +31,10 @@ from kb.store.schema import tables
 
 
 class EmbeddedDriver:
-    """Between transactions it holds no lock, so a long-lived reader never blocks a writer."""
+    """This is the `Driver` of an embedded store.
+
+    Between transactions it holds no lock, so a long-lived reader never blocks a writer.
+    """
 
     def __init__(self, path: Path, name: str) -> None:
         self.name = name
@@ -160,7 +163,7 @@ class EmbeddedDriver:
                         seal(self._path)
 
     def _needs_recovery(self) -> bool:
-        """The log of a session that is still open is read where it lies."""
+        """Say whether a process that is gone has left a log. An open session's is read in place."""
         return was_interrupted(self._path) and not is_open_elsewhere(self._path)
 
     def _recover(self) -> None:
@@ -187,7 +190,10 @@ class EmbeddedDriver:
         seal(self._path)
 
     def _check_writable(self) -> None:
-        """Neither root nor a draft that takes the file's place would be stopped by its mode."""
+        """Refuse a file whose mode forbids writing.
+
+        Neither root nor a draft that takes the file's place would be stopped by its mode.
+        """
         if not self._path.stat().st_mode & 0o222:
             raise PermissionError(errno.EACCES, os.strerror(errno.EACCES), str(self._path))
 
@@ -211,7 +217,10 @@ _BATCHES_PER_COMMIT = 20
 
 
 class Draft(Engine):
-    """It starts with today's layout, in an open transaction: empty, or as a copy of the store."""
+    """A draft is a new file that takes the store's place when it is committed.
+
+    It starts with today's layout, in an open transaction: empty, or as a copy of the store.
+    """
 
     def __init__(self, store: Path, name: str, as_copy: bool = False) -> None:
         discard_draft(store)
@@ -230,6 +239,7 @@ class Draft(Engine):
             raise
 
     def fill(self, batches: Iterable[Batch]) -> None:
+        """Insert these batches."""
         for number, (table, rows) in enumerate(batches, 1):
             insert(self, table, rows)
             if number % _BATCHES_PER_COMMIT == 0:  # nobody sees it yet, and this frees memory
@@ -245,7 +255,7 @@ class Draft(Engine):
 
 
 class PrivateCopy(Engine):
-    """A store's graph in today's layout, held in memory, since the disk may have no room."""
+    """A private copy holds a store's graph in today's layout, in memory: the disk may be full."""
 
     def __init__(self, original: Engine, name: str) -> None:
         super().__init__(Path(":memory:"), name, read_only=False)
@@ -258,6 +268,7 @@ class PrivateCopy(Engine):
 
 
 def discard_draft(store: Path) -> None:
+    """Delete what an unfinished draft has left beside the store."""
     for file in (*logs_of(_draft_of(store)), _draft_of(store)):
         file.unlink(missing_ok=True)
 
@@ -276,7 +287,10 @@ _BYTES_FOR = {"nodes": 250, "links": 100, "text": 4, "models": 2}
 
 
 def compact_if_bloated(path: Path, name: str, earlier_size: int) -> None:
-    """To be called by a writer, after its commit. A failure leaves the store as it is."""
+    """Rewrite a store that is mostly dead space, since the engine never shrinks a file.
+
+    A writer calls this after its commit. A failure leaves the store as it is.
+    """
     size = path.stat().st_size
     if size <= _SLACK_BYTES or _size_class(size) == _size_class(earlier_size):
         return

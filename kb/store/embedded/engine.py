@@ -35,7 +35,10 @@ _MISPLANNED = re.compile(r"\bWITH\b.*\bORDER\s+BY\b.*\bRETURN\b", re.IGNORECASE 
 
 
 def _reservations(path: Path, read_only: bool) -> dict[str, Any]:
-    """The engine reserves addresses for its cache and for the largest file: by default 8 TB."""
+    """Return the options that keep the engine within this process's address space.
+
+    The engine reserves addresses for its cache and for the largest file: by default 8 TB.
+    """
     allowed = resource.getrlimit(resource.RLIMIT_AS)[0]
     if allowed == resource.RLIM_INFINITY:
         return {"buffer_pool_size": _READER_POOL_BYTES if read_only else 0}
@@ -50,6 +53,8 @@ def _reservations(path: Path, read_only: bool) -> dict[str, Any]:
 
 
 class Engine:
+    """An engine runs queries on one open file. It has the methods of `Queries`."""
+
     def __init__(self, path: Path, name: str, read_only: bool) -> None:
         self._path, self._name = path, name
         self._is_disk_full = False
@@ -95,7 +100,7 @@ class Engine:
             try:
                 return [_plain(row) for row in islice(_rows(connection, query, parameters), limit)]
             except RuntimeError as error:
-                if str(error).startswith("Interrupted"):
+                if str(error).startswith("Interrupted"):  # the engine has no error codes
                     raise TimeoutError from error
                 raise QueryError(str(error)) from error
 
@@ -106,7 +111,10 @@ class Engine:
         return {row["name"] for row in self.run(query("schema_embedded_columns") % {"name": table})}
 
     def own_tables(self) -> list[Table]:
-        """Those of our tables and properties that the file has. An older format has fewer."""
+        """Return those of our tables and properties that the file has.
+
+        An older format has fewer.
+        """
         present, found = self.table_names(), []
         for table in tables().values():
             if table.name in present:
@@ -130,7 +138,7 @@ class Engine:
         self.run("BEGIN TRANSACTION")
 
     def commit(self) -> None:
-        """The checkpoint moves the log into the file, so that the file alone is the store."""
+        """Commit, and move the log into the file, so that the file alone is the store."""
         with ctrl_c_deferred():
             self.run("COMMIT")
             self.run("CHECKPOINT")
@@ -147,6 +155,10 @@ class Engine:
 
     @contextmanager
     def _named_errors(self) -> Iterator[None]:
+        """Turn the engine's errors into ours.
+
+        All are `RuntimeError`, so only their text differs.
+        """
         try:
             yield
         except RuntimeError as error:
@@ -169,7 +181,7 @@ def _rows(
 
 
 def _plain(value: Any) -> Any:
-    """Nodes and relationships as their properties, as Neo4j's come."""
+    """Return a value with its nodes and relationships as their properties, as Neo4j's come."""
     if isinstance(value, list):
         return [_plain(item) for item in value]
     if not isinstance(value, dict):
@@ -190,7 +202,10 @@ _DIALECT = """file_format='csv', header=false, auto_detect=false, parallel=false
 
 @contextmanager
 def bulk_query(query: str, rows: list[Any]) -> Iterator[tuple[str, Row]]:
-    """A query and its parameters that do what `query` does with `$rows`."""
+    """Yield a query and its parameters that do what `query` does with `$rows`.
+
+    Many rows go through a CSV file, which the engine reads faster than parameters.
+    """
     for name in set(_FIELD.findall(query)):
         if all(row[name] is None for row in rows):  # the engine would take such a column for text
             query = re.sub(rf"\brow\.{name}\b", "NULL", query)
@@ -206,7 +221,7 @@ def bulk_query(query: str, rows: list[Any]) -> Iterator[tuple[str, Row]]:
 
 
 def _csv_file(rows: list[Row], names: Iterable[str]) -> IO[str] | None:
-    """A temporary file of the rows, or None where none can be written."""
+    """Return a temporary file of the rows, or None where none can be written."""
     with suppress(OSError), ExitStack() as unfinished:
         file = unfinished.enter_context(
             NamedTemporaryFile("w", prefix="scriptkb-", encoding="utf-8", newline="")
@@ -220,7 +235,10 @@ def _csv_file(rows: list[Row], names: Iterable[str]) -> IO[str] | None:
 
 
 def _column_types(query: str, rows: list[Row]) -> dict[str, str] | None:
-    """None unless CSV can carry every value. It has no lists or bytes, and reads "" as null."""
+    """Return each column's type, or None if CSV can't carry every value.
+
+    CSV has no lists or bytes, and the engine reads "" as null.
+    """
     if _UNWINDING not in query:
         return None
     types = {}
@@ -235,7 +253,10 @@ def _column_types(query: str, rows: list[Row]) -> dict[str, str] | None:
 
 @contextmanager
 def ctrl_c_deferred() -> Iterator[None]:
-    """The engine loses a Ctrl-C that comes as it loads, starts a query or frees a result."""
+    """Hold back a Ctrl-C until the block has ended.
+
+    The engine loses a Ctrl-C that comes as it loads, starts a query or frees a result.
+    """
     is_main = threading.current_thread() is threading.main_thread()
     if not is_main or signal.getsignal(signal.SIGINT) is not signal.default_int_handler:
         yield
@@ -251,7 +272,10 @@ def ctrl_c_deferred() -> Iterator[None]:
 
 
 def discard_further_writes(logs: list[Path]) -> None:
-    """On closing, the engine retries a failed write to its log, and aborts if that fails too."""
+    """Send whatever the engine still writes to these logs to /dev/null.
+
+    On closing, the engine retries a failed write to its log, and aborts if that fails too.
+    """
     files = [log.stat() for log in logs if log.exists()]
     with open(os.devnull, "wb") as nowhere:
         for descriptor in map(int, os.listdir("/dev/fd")):

@@ -33,11 +33,12 @@ ENGINE_SIGNATURE = b"LBUG"
 
 
 def logs_of(path: Path) -> list[Path]:
+    """Return the paths of a store's active log, frozen log and shadow pages."""
     return [Path(f"{path}{suffix}") for suffix in LOG_SUFFIXES]
 
 
 def state_of(path: Path) -> tuple[int, ...]:
-    """Numbers that change whenever anyone writes to the store or its log, or replaces either."""
+    """Return numbers that change when anyone writes to the store or its log, or replaces either."""
     found = [os.stat(path)]
     if os.access(log := f"{path}.wal", os.F_OK):  # every read asks, and a failed stat costs more
         with suppress(FileNotFoundError):
@@ -46,7 +47,7 @@ def state_of(path: Path) -> tuple[int, ...]:
 
 
 def is_part_of_store(path: Path) -> bool:
-    """Whether it is an embedded store, or has a name that one keeps for itself."""
+    """Say whether a path is an embedded store, or has a name that one keeps for itself."""
     for store in {Path(str(path).removesuffix(suffix)) for suffix in _SUFFIXES}:
         if store.is_file():
             with store.open("rb") as file:
@@ -56,7 +57,7 @@ def is_part_of_store(path: Path) -> bool:
 
 
 def put_in_place(finished: Path, path: Path) -> None:
-    """The new file gets the permissions of the one it replaces."""
+    """Rename a finished file durably, with the permissions of the one that it replaces."""
     if path.exists():
         shutil.copymode(path, finished)
         old = path.stat()
@@ -80,7 +81,7 @@ _UNWRITABLE = {errno.EROFS, errno.EACCES, errno.EPERM, errno.ENOSPC}
 
 
 def is_open_elsewhere(store: Path) -> bool:
-    """Whether another process has the engine's own lock, as an owner's direct session does."""
+    """Say whether another process has the engine's own lock, as a direct session does."""
     with store.open("rb") as file:
         try:
             fcntl.lockf(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
@@ -90,10 +91,11 @@ def is_open_elsewhere(store: Path) -> bool:
 
 
 class StoreLock:
-    """Two files beside the store. The system frees their locks when a process dies.
+    """The lock lets in many readers or one writer, by two files beside the store.
 
-    Everyone passes `.turn` on the way to `.lock`. A writer holds it while it waits, so that a
-    stream of readers can't starve it, and leaves its process id and a fresh token there.
+    The system frees it when a process dies. Everyone passes `.turn` on the way to `.lock`. A writer
+    holds it while it waits, so that a stream of readers can't starve it, and leaves its process id
+    and a fresh token there.
     """
 
     def __init__(self, store: Path) -> None:
@@ -101,7 +103,7 @@ class StoreLock:
 
     @contextmanager
     def reading(self) -> Iterator[bytes]:
-        """Yields a token that changes whenever a writer has been in."""
+        """Hold the lock as a reader, and yield a token that changes with each writer."""
         with ExitStack() as held:
             try:
                 lock = held.enter_context(self._open(".lock"))
@@ -118,6 +120,7 @@ class StoreLock:
 
     @contextmanager
     def writing(self) -> Iterator[None]:
+        """Hold the lock alone."""
         with self._open(".turn", os.O_RDWR) as turn, self._open(".lock") as lock:
             self._wait_for(turn, fcntl.LOCK_EX)
             os.pwrite(turn, f"{os.getpid():<10} {uuid4().hex}\n".encode(), 0)
@@ -154,6 +157,8 @@ _CHECKSUM_AT, _CHECKSUM_MARK = 64, b"scriptkb-crc"
 
 @dataclass(frozen=True)
 class Header:
+    """The header is a file's first page, with its length and the id that its log repeats."""
+
     id: bytes
     fewest_pages: int
 
@@ -163,12 +168,13 @@ class Header:
 
 
 def read_header(path: Path) -> Header | None:
+    """Return a file's header, or None if it has none in the layout that we know."""
     with path.open("rb") as file:
         return parse_header(file.read(_LAYOUT.size))
 
 
 def parse_header(page: bytes) -> Header | None:
-    """The header in a file's first page, or None if it has none in the layout that we know."""
+    """Return the header in a file's first page, or None if its layout is unknown."""
     start = page[: _LAYOUT.size].ljust(_LAYOUT.size, b"\0")
     signature, first, length, id, version, pages = _LAYOUT.unpack(start)
     if (signature, version) != (ENGINE_SIGNATURE, _KNOWN_VERSION):
@@ -213,7 +219,7 @@ def seal(path: Path) -> None:
 
 
 def fails_checksum(path: Path) -> bool:
-    """Whether pages have changed since our last write, other than through the engine."""
+    """Say whether pages have changed since our last write, other than through the engine."""
     with path.open("rb") as file:
         stored = os.pread(file.fileno(), len(_CHECKSUM_MARK) + 4, _CHECKSUM_AT)
         return stored.startswith(_CHECKSUM_MARK) and stored != _checksum(file)
@@ -247,12 +253,12 @@ _CHECKPOINT_SECONDS, _CHECKPOINT_BYTES_PER_SECOND = 3, 2 << 20
 
 
 def was_interrupted(path: Path) -> bool:
-    """Whether a log lies beside the store."""
+    """Say whether a log lies beside the store."""
     return any(os.path.exists(file) and os.path.getsize(file) for file in logs_of(path))
 
 
 def has_foreign_log(path: Path) -> bool:
-    """Whether the log was written for another file, or for another state of this one."""
+    """Say whether the log was written for another file, or for another state of this one."""
     active, frozen, _ = logs_of(path)
     records = [file for file in (frozen, active) if len(_page(file, 0)) >= ID_BYTES]
     if not records or (header := read_header(path)) is None:
@@ -272,7 +278,10 @@ def has_foreign_log(path: Path) -> bool:
 
 
 def _was_written_by_checkpoint(path: Path, id: bytes) -> bool:
-    """A checkpoint writes new pages, then `.shadow`, and then copies that over the old pages."""
+    """Say whether the last to write the file was the checkpoint that left this log.
+
+    A checkpoint writes new pages, then `.shadow`, and then copies that over the old pages.
+    """
     _, frozen, shadow = logs_of(path)
     store, start = path.stat(), _page(frozen, 0)
     longest = _CHECKPOINT_SECONDS + store.st_size / _CHECKPOINT_BYTES_PER_SECOND
@@ -304,7 +313,7 @@ def set_aside_logs(path: Path, name: str) -> None:
 
 
 def _page(file: Path, number: int) -> bytes:
-    """A page's bytes, or as many of them as the file has."""
+    """Return a page's bytes, or as many of them as the file has."""
     if not file.exists():
         return b""
     with file.open("rb") as opened:
@@ -312,7 +321,7 @@ def _page(file: Path, number: int) -> bytes:
 
 
 def _shadowed_pages(shadow: Path, id: bytes) -> list[int]:
-    """The numbers of the pages that the checkpoint copies, in order, if it got that far."""
+    """Return the numbers of the pages that the checkpoint copies, if it got that far."""
     count, own_id = _SHADOW_HEADER.unpack_from(_page(shadow, 0).ljust(PAGE_BYTES))
     if own_id != id:
         return []

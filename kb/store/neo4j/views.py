@@ -2,7 +2,7 @@
 
 Each of our nodes has a second label, its mark: a `Step` is also a `ScriptkbStep`. A view adds the
 marks to a query's patterns, so no file in `cypher/` names them. Further views show the graph before
-and after a write that `server_staging` has in hand. For all this to work, a query gives each node
+and after a write that `staging.py` has in hand. For all this to work, a query gives each node
 and relationship its label or type where it first names it, and has only `id` in a matched map.
 """
 
@@ -52,6 +52,7 @@ def labels() -> list[str]:
 
 
 def mark(label: str) -> str:
+    """Return the second label by which scriptkb knows its own nodes."""
     return f"Scriptkb{label}"
 
 

@@ -1,4 +1,4 @@
-"""Neo4j, through its official driver."""
+"""The transactions on Neo4j, through its official driver."""
 
 import os
 import sys
@@ -15,8 +15,8 @@ from neo4j import exceptions, graph
 from kb.cypher import query
 from kb.errors import KBError, QueryError, StoreError, TransientStoreError
 from kb.store.driver import Batch, Mode, OvertakenError, Row, read_all, replace_in_place
-from kb.store.server_staging import Staging, deletions_counted, is_change, is_out_of_memory, rows_of
-from kb.store.server_views import View, in_view, labels
+from kb.store.neo4j.staging import Staging, deletions_counted, is_change, is_out_of_memory, rows_of
+from kb.store.neo4j.views import View, in_view, labels
 
 # A write of more rows is staged, which is slower. So is one that the server has no memory for.
 _MOST_ROWS_UNSTAGED = 100_000
@@ -29,8 +29,8 @@ _READ_ONLY = {
 }
 
 
-class ServerDriver:
-    """Runs the product's queries on the nodes that are scriptkb's, in a database others may use.
+class Neo4jDriver:
+    """This `Driver` runs the product's queries on the nodes that are scriptkb's.
 
     Neo4j shows a commit to readers piece by piece. But each query ends with a bookmark that covers
     every commit begun by then, and the next query waits until those are whole. So a read has seen
@@ -87,7 +87,7 @@ class ServerDriver:
         return self._version and self._version | {"generation": str(self._noticed)}
 
     def upgrade_layout(self, from_format: int) -> None:
-        """Neo4j needs no property declared, but format 1 lacks the marks."""
+        """Add the marks that format 1 lacks. Neo4j needs no property declared."""
         if from_format == 1:
             self._begin_staging().mark_format_1()
 
@@ -142,7 +142,7 @@ class ServerDriver:
 
     @contextmanager
     def _session(self, mode: Mode) -> Iterator[neo4j.Session]:
-        """Closing it rolls back what was not committed."""
+        """Yield a session, and then roll back what it has not committed."""
         session = self._driver.session(
             database=self._database,
             default_access_mode=neo4j.READ_ACCESS if mode == "read" else neo4j.WRITE_ACCESS,
@@ -214,7 +214,7 @@ class ServerDriver:
         return frozenset(self._bookmarks.get_bookmarks())
 
     def _wait_until_settled(self, timeout: float) -> None:
-        """A user's query has no view to hide a staged write behind."""
+        """Wait out a staged write, since a user's query has no view to hide it behind."""
         if not _is_staged(self._version):
             return
         deadline = time.monotonic() + timeout
@@ -310,7 +310,7 @@ class ServerDriver:
             )
 
     def _create_schema(self) -> None:
-        """It comes before the write, since a change of schema waits for open transactions."""
+        """Create constraints before the write, since they would wait for an open transaction."""
         statements = [
             statement % {"label": label, "name": label.lower()}
             for label in labels()

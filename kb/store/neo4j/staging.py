@@ -6,7 +6,7 @@
 3. It is settled: the staged changes become plain ones, or are dropped if there was no commit.
    Settling can be repeated, so whoever next holds the writers' lock ends what a killed writer left.
 
-At any moment a view of `server_views` shows the whole state before or after, with no need to write.
+At any moment a view of `views.py` shows the whole state before or after, with no need to write.
 """
 
 import re
@@ -23,8 +23,7 @@ from kb.cypher import query
 from kb.errors import TransientStoreError
 from kb.store.driver import Row
 from kb.store.migrations import FORMAT
-from kb.store.schema import tables
-from kb.store.server_views import (
+from kb.store.neo4j.views import (
     CHANGED,
     GONE,
     GONE_LINK,
@@ -40,6 +39,7 @@ from kb.store.server_views import (
     staged,
     value_after,
 )
+from kb.store.schema import tables
 
 _ROWS_PER_TRANSACTION = 20_000
 _NODES, _LINKS = "(n)", "()-[n]->()"
@@ -58,6 +58,7 @@ def is_out_of_memory(error: BaseException) -> bool:
 
 @cache
 def is_change(text: str) -> bool:
+    """Say whether one of the product's queries writes."""
     return any(clause.startswith(_WRITING) for clause in clauses(text))
 
 
@@ -72,7 +73,7 @@ def deletions_counted(text: str) -> str | None:
 
 @dataclass(frozen=True)
 class Plan:
-    """A change in two parts, since one row may delete or update any number of things."""
+    """A plan splits a change in two, since one row may delete or update any number of things."""
 
     first: str  # creates what the change creates, and returns the element ids for `then`
     then: str | None = None
@@ -126,7 +127,7 @@ def _properties(label: str) -> list[str]:
 
 
 class Staging:
-    """The batches of one large write. Its caller holds the writers' lock in `locked`."""
+    """This runs the batches of one large write. Its caller holds the writers' lock in `locked`."""
 
     def __init__(self, session: neo4j.Session, locked: neo4j.Transaction) -> None:
         self._session, self._locked = session, locked
@@ -197,7 +198,7 @@ class Staging:
         self._in_batches(_applying(_LINKS if is_link else _NODES, test, action), found, {})
 
     def _in_batches(self, text: str, rows: list[Any], parameters: Row) -> list[Row]:
-        """Batches shrink until they fit in the memory that the server gives a transaction."""
+        """Run a query on batches that shrink until they fit in a transaction's memory."""
         found, start = [], 0
         while batch := rows[start : start + self._rows_per_transaction]:
             try:
