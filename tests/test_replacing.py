@@ -90,6 +90,14 @@ def test_a_copy_with_ids_adds_no_votes_and_a_moved_one_is_replaced(kb, tmp_path)
     assert (result.added, result.removed, sizes(kb)) == (0, 2, {"tea": 4})
 
 
+def test_a_file_may_be_moved_renumbered_and_mended_at_once(kb, tmp_path):
+    kb.ingest(first := write_sequences(tmp_path / "a.jsonl", "tea", TEA))
+    first.unlink()
+    mended = {f"new-{n}": steps for n, steps in enumerate([*TEA[:-1], [*TEA[-1], "wash up"]])}
+    kb.ingest(write_sequences(tmp_path / "b.jsonl", "tea", mended), replace=True)
+    assert sizes(kb) == {"tea": len(TEA)}
+
+
 def test_the_next_batch_of_a_log_is_not_the_last_one_moved(kb, tmp_path):
     def batch(name, first):
         cases = {first + n: [MAJORITY, MINORITIES[0]][n % 2] for n in range(10)}

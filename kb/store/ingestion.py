@@ -311,10 +311,10 @@ def find_moves(
 
     holders: dict[Hashable, set[str]] = defaultdict(set)
     for path, content in old.items():
-        for item in (*content, os.path.basename(path)):
+        for item in _clues(path, content):
             holders[item].add(path)
     for path, content in list(new.items()):
-        near = set().union(*(holders[item] for item in (*content, os.path.basename(path))))
+        near = set().union(*(holders[item] for item in _clues(path, content)))
         shares = {p: _shared(p, old[p], path, content) for p in sorted(near & old.keys())}
         if shares and shares[best := max(shares, key=shares.__getitem__)] >= 0.5:
             pair(best, path)
@@ -339,6 +339,17 @@ def _steps_under_any_ids(path: str, content: Content) -> Hashable:
     return frozenset(steps.items()) if len(steps) >= _ENOUGH_TO_TELL else path
 
 
+def _clues(path: str, content: Content) -> list[Hashable]:
+    """Return what a file must have in common with another for the two to be compared."""
+    return [*content, *_told_once(content), os.path.basename(path)]
+
+
+def _told_once(content: Content) -> set[Steps]:
+    """Return the sequences that no other in the file repeats, as a log's cases do."""
+    copies = Counter(steps for _, steps in content.elements())
+    return {steps for steps, count in copies.items() if count == 1}
+
+
 def _shared(old_path: str, old: Content, new_path: str, new: Content) -> float:
     """Return the share of sequences that two files have in common."""
     shared = (old & new).total()
@@ -351,4 +362,6 @@ def _shared(old_path: str, old: Content, new_path: str, new: Content) -> float:
         )
     # Ids make sharing no accident, so that a file may also have grown or shrunk a lot.
     sizes = old.total(), new.total()
-    return shared / (min(sizes) if has_own_keys and shared >= _ENOUGH_TO_TELL else max(sizes))
+    share = shared / (min(sizes) if has_own_keys and shared >= _ENOUGH_TO_TELL else max(sizes))
+    under_any_ids = len(_told_once(old) & _told_once(new))
+    return max(share, under_any_ids / max(sizes) * (under_any_ids >= _ENOUGH_TO_TELL))
