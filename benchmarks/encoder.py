@@ -11,7 +11,7 @@ from dataclasses import replace
 from benchmarks.corpora import descript, descript_gold
 from benchmarks.figures import markdown_table, write_section
 from benchmarks.quality import default_system
-from kb.embedding.encoder import load_encoder
+from kb.embedding.encoder import load_encoder, plain_encoder
 from kb.english.wording import wording
 from kb.evaluation.metrics import FIGURES, overall
 from kb.settings import ENGLISH_ENCODERS, FULL_ENCODER
@@ -23,7 +23,7 @@ def row(name: str, texts: list[str]) -> list[str]:
     encoder, start = load_encoder(name), time.process_time()
     vectors = encoder.embed(texts).vectors
     cost = (time.process_time() - start) / len(texts)
-    cosine = (vectors * load_encoder(FULL_ENCODER).embed(texts).vectors).sum(axis=1).mean()
+    cosine = (vectors * plain_encoder(FULL_ENCODER).embed(texts).vectors).sum(axis=1).mean()
     cases = [replace(case, encoder=name) for case in descript_gold().values()]
     counts = default_system(cases, ["paraphrase", "precedes", "order"])
     scores = (f"{overall(FIGURES[figure], counts[figure]):.3f}" for figure in _FIGURES)

@@ -35,7 +35,8 @@ def induce(
         typer.Option(min=-1, max=1, help="Below 0 for coarser events, above for finer."),
     ] = None,
     encoder: Annotated[
-        str | None, typer.Option(help="An ONNX sentence encoder, by hub name or folder.")
+        str | None,
+        typer.Option(help="A sentence encoder's hub name or folder. Default: by language."),
     ] = None,
     scheduler: Annotated[
         str | None, typer.Option(help="Run on the Dask cluster at this address.", metavar="ADDRESS")

@@ -164,7 +164,7 @@ class KnowledgeBase:
             method: How steps are grouped into events: a name in `kb.settings.METHODS`.
             ranker: How wordings are ordered: a name in `kb.settings.RANKERS`.
             granularity: From -1 for coarser events to 1 for finer ones.
-            encoder: An ONNX sentence encoder, by its hub name or its folder.
+            encoder: A sentence encoder's hub name or folder. Default: chosen by the language.
             scheduler: The address of a Dask cluster to run on.
             progress: A function that is told how many scenarios are done, and of how many.
         """

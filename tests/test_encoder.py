@@ -8,7 +8,7 @@ import pytest
 
 from kb import SetupError
 from kb.embedding import files
-from kb.embedding.encoder import load_encoder
+from kb.embedding.encoder import load_encoder, plain_encoder
 from kb.english.wording import wording
 from kb.settings import ENGLISH_ENCODERS, FULL_ENCODER
 from tests.helpers import EXAMPLES, example, induced
@@ -30,7 +30,7 @@ def test_an_embedding_does_not_depend_on_its_batch(name):
 def test_the_topic_view_is_near_the_full_encoder():
     files = [path.name for path in EXAMPLES.glob("*.jsonl")]
     texts = sorted({wording(step) for file in files for steps in example(file) for step in steps})
-    ours, full = (load_encoder(name).embed(texts) for name in ENGLISH_ENCODERS)
+    ours, full = (plain_encoder(name).embed(texts) for name in ENGLISH_ENCODERS)
     assert (ours.topics * full.vectors).sum(axis=1).mean() > 0.85
     assert (full.topics == full.vectors).all()
 
@@ -106,8 +106,8 @@ def test_another_model_in_the_folder_replaces_the_old_vectors_and_not_the_graph(
     model.graph.output[0].name = "negated"
     folder_with(model.SerializeToString(), tmp_path / "mine")
     assert (
-        load_encoder(folder).embed(TEXTS).vectors[0]
-        @ load_encoder(FULL_ENCODER).embed(TEXTS).vectors[0]
+        plain_encoder(folder).embed(TEXTS).vectors[0]
+        @ plain_encoder(FULL_ENCODER).embed(TEXTS).vectors[0]
         < 0
     )
     assert embedded.before("let the teabag soak") == answer

@@ -21,7 +21,7 @@ three quarters of a cup | 3/4 cup | 12 tbsp | 180 ml | 3/4 of a cup | a cup of i
 at 350 | 350 degrees | at 400
 1,000 ml | 1 litre | 1.000,0 ml | one thousand ml | 1,5 l
 two hundred and fifty grams | 250g | 0.25 kg | twenty-five grams
-a dozen eggs | 12 eggs | twelve eggs | half a dozen eggs
+a dozen eggs | 12 of the eggs | twelve eggs | half a dozen eggs
 floor 3 | floor three | the third floor | the 3rd floor | floor -3
 7 pm | 19:00 | 7:00 p.m. | 7 am
 $5 | 5 dollars | $50
@@ -44,7 +44,14 @@ def test_amounts_are_compared_by_value(line):
 
 
 @pytest.mark.parametrize(
-    "text", ["get a cup", "first, wait a second", "take the one you like", "2. cut it in half"]
+    "text",
+    [
+        "get a cup",
+        "first, wait a second",
+        "take the old one",
+        "use one of them",
+        "2. cut it in half",
+    ],
 )
 def test_words_that_only_look_like_quantities(text):
     assert not read(text)

@@ -13,7 +13,7 @@ from xml.etree import ElementTree
 
 from benchmarks import corpora
 from benchmarks.figures import markdown_table
-from kb.embedding.encoder import load_encoder
+from kb.embedding.encoder import plain_encoder
 from kb.loaders import load
 from kb.loaders.partial_orders import read_orders
 from kb.settings import FULL_ENCODER
@@ -47,7 +47,7 @@ def test_topics() -> dict[str, Iterable[str]]:
 
 def table() -> str:
     """Return a table of how many scenarios each test set has, and how many are covered."""
-    embed = load_encoder(FULL_ENCODER).embed
+    embed = plain_encoder(FULL_ENCODER).embed
     trained = embed([script.name for script in splits.training()]).vectors
     rows = []
     for corpus, topics in test_topics().items():

@@ -12,7 +12,7 @@ from threading import Lock
 import numpy as np
 
 from kb.arrays import Array, Floats, Ints
-from kb.embedding import files
+from kb.embedding import calibration, files
 from kb.embedding.networks import ScriptNetwork, Transformer
 from kb.embedding.phrases import Phrases, pack
 from kb.english.wording import without_fillers
@@ -27,13 +27,23 @@ _TOKENS_PER_BATCH = 256
 class Encoder:
     """A text's embedding never depends on its batch."""
 
-    def __init__(self, name: str, network: Callable[[Ints], Floats], tokenizer_file: Path) -> None:
-        from tokenizers import Tokenizer
+    def __init__(
+        self,
+        name: str,
+        network: Callable[[Ints], Floats],
+        tokenizer_file: Path,
+        most_tokens: int | None = None,
+    ) -> None:
+        from tokenizers import Tokenizer, Truncation
 
         self.name = name
         self._network = network
         tokenizer = Tokenizer.from_file(str(tokenizer_file))
         tokenizer.padding = None
+        if most_tokens and (
+            not tokenizer.truncation or tokenizer.truncation.max_length > most_tokens
+        ):
+            tokenizer.truncation = Truncation(max_length=most_tokens)
         self._tokenizer = tokenizer.compile()
         self._unknown = self._tokenizer.encode("\N{LINEAR B SYLLABLE B008 A}").ids[-2]
         self._map: Callable[..., Iterator[Array]] = ThreadPoolExecutor(usable_cores()).map
@@ -41,6 +51,10 @@ class Encoder:
     def use_one_core(self) -> None:
         """For a worker, beside which others use the other cores."""
         self._map = map
+
+    def calibrate(self, weights: Floats) -> None:
+        """Give vectors in the default encoder's space from now on."""
+        self._network = calibration.Calibrated(self._network, weights)
 
     def embed(self, texts: Sequence[str]) -> Phrases:
         """Embed one or more texts. Articles cost an eighth of the time and add nothing."""
@@ -86,6 +100,14 @@ def load_encoder(name: str = DEFAULT_ENCODER) -> Encoder:
 
 @cache
 def _load(name: str, version: str | None) -> Encoder:
+    encoder = plain_encoder(name)
+    if name != DEFAULT_ENCODER:
+        encoder.calibrate(files.calibration(version or "", lambda: calibration.fit(encoder.embed)))
+    return encoder
+
+
+def plain_encoder(name: str) -> Encoder:
+    """Return a new encoder that gives the model's own vectors, on which no threshold was fitted."""
     try:
         if name == DEFAULT_ENCODER:
             network = ScriptNetwork(files.DEFAULT_NETWORK, files.word_vectors())
@@ -94,7 +116,7 @@ def _load(name: str, version: str | None) -> Encoder:
             transformer = Transformer(files.quantised(), end_marker=False)
             return Encoder(name, transformer, files.english_tokenizer())
         model, tokenizer = files.model_and_tokenizer(name)
-        return Encoder(name, Transformer(model), tokenizer)
+        return Encoder(name, Transformer(model), tokenizer, files.most_tokens(name))
     except EncoderError:
         raise
     except Exception as error:  # the libraries have no base class for their errors

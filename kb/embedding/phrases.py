@@ -32,7 +32,7 @@ class Phrases:
 
     @property
     def topics(self) -> Floats:
-        """Only the default encoder has this third view. For the others, `vectors` serve as both."""
+        """A `plain_encoder` other than the default lacks this view, and `vectors` serve as both."""
         return unpack(self.packed[:, 2]) if self.packed.shape[1] > 2 else self.vectors
 
     def take(self, rows: Ints | list[int]) -> "Phrases":

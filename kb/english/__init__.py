@@ -1,1 +1,1 @@
-"""What scriptkb knows of English: sentences, clauses, base forms, negation and spelling."""
+"""What scriptkb knows of language: sentences, clauses, base forms, negation and quantities."""

@@ -1,6 +1,9 @@
-"""Whether a step or clause says that something is not done."""
+"""Whether a step or clause says that something is not done, in the main European languages."""
 
 import re
+
+from kb.english.language import is_english
+from kb.english.wording import WORD
 
 _LEAD_IN = (
     r"(?:i|you|we|they|he|she|it|there|please|but|and|or|then|so|because|since|"
@@ -14,7 +17,29 @@ _DENIAL = (
 )
 _NEGATION = re.compile(
     rf"(?:{_LEAD_IN} )*(?:{_SUBJECT}(?:{_LEAD_IN} )*)?(?:{_DENIAL})\b"
-    r"(?! (?:to )?(?:forg[eo]t|fail)| only| matter)"
+    r"(?! (?:to )?(?:forg[eo]t|fail)| only| matter| (?:te |se )?olvid| s[oó]lo\b)"
+)
+
+# Other languages put the denial anywhere in the main clause: "den Motor nicht einschalten".
+_FOREIGN_DENIAL = re.compile(
+    r"(?<![\w-])(?:(?:nichts?|niemals|kein(?:e[mnrs]?|esfalls)?|niet|geen|nooit|nunca|jamás|não|"
+    r"inte|aldrig?|ikke|nigdy|не|нельзя|никогда|ніколи|δεν|μην?)(?![\w-])|"
+    r"(?P<maybe_english>(?:nie|non|nao|ej)(?![\w-])|n(?:e |')(?:\S+ ){0,4}?(?:pas|jamais|rien|"
+    r"plus|aucune?)\b|^(?:yo|por favor,?|(?:el|la|los|las) \w+) no ))"
+)
+_CONDITION = (
+    r"wenn|falls|sobald|bis|dass|ob|damit|weil|als|indien|dat|totdat|zodat|si|quand|lorsque|"
+    r"qu(?:e|i|'\w+)|jusqu'\w+|cuando|hasta|se|quando|che|finché|até|om|att|hvis|når|när|"
+    r"jeśli|jeżeli|gdy|czy|że|aż|если|когда|пока|что|чтобы|якщо"
+)
+_LEADING_CONDITION = re.compile(rf"^(?:{_CONDITION}) [^,]*, ")
+_CLAUSE_END = re.compile(
+    rf"[,;(]|\b(?:{_CONDITION}|und|aber|maar|et|mais|y|pero|e|ma|mas|och|og|men|ale|и|но) "
+)
+# "Don't forget to" and "not only".
+_NO_DENIAL = re.compile(
+    r"\b(?:verg[ei]ss|vergeet|vergeten|oubli|olvid|dimentic|esque[cç]|glöm|glem|zapom|заб[уы])|"
+    r"\b(?:nicht nur|niet alleen|pas seulement|non solo|não só|nie tylko|не только)\b"
 )
 
 
@@ -24,4 +49,15 @@ def is_negated(wording: str) -> bool:
     This is true of "do not pay", "I forgot to pay" and "the bus never came", but not of
     "don't forget to pay" or "check that it is not hot".
     """
-    return _NEGATION.match(wording) is not None
+    return _NEGATION.match(wording) is not None or _is_negated_in_another_language(wording)
+
+
+def _is_negated_in_another_language(wording: str) -> bool:
+    main = _LEADING_CONDITION.sub("", wording)
+    denial = _FOREIGN_DENIAL.search(main)
+    if not denial or _CLAUSE_END.search(main, 0, denial.start()) or _NO_DENIAL.search(main):
+        return False
+    if not denial["maybe_english"]:
+        return True
+    others = WORD.findall(f"{main[: denial.start()]} {main[denial.end() :]}")
+    return 3 * sum(map(is_english, others)) <= 2 * len(others)  # not "use a non stick pan"

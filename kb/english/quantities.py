@@ -92,7 +92,7 @@ _NUMBER = (
 _SIGN = r"(?:[-+−–]|minus |negative |plus )"
 _SCALE = r"(?:celsius|centigrade|fahrenheit|[cf])\b"
 _MEASURE = (
-    rf"(?:(?:°|(?:degrees?|deg|grad|grados|gradi|degrés)\b)(?: ?{_SCALE})?|o?{_SCALE}|"
+    rf"(?:(?:°|(?:degrees?|deg|grad|grados|gradi|degrés)\b)(?: ?{_SCALE})?|(?:(?<=\d)o)?{_SCALE}|"
     rf"(?:fl\.? ?|fluid )(?:oz|ounces?)\b|{_UNIT})"
 )
 _AMOUNT = (
@@ -111,9 +111,9 @@ _QUANTITY = re.compile(
     rf"|(?P<rank>(?<=the )(?:first|second)|{_any(list(_RANKS)[2:])})\b|{_AMOUNT})"
 )
 _ANY_NUMBER = re.compile(rf"\d|\b{_any([*_WORDS, *_RANKS, *_MULTIPLES, *_PARTS, 'a', 'an'])}\b")
-_NO_QUANTITY = re.compile(
-    r"^(?:step )?\d+[.):] |\b(?:the|no|this|that|each|which|any|every|another|new) one\b|"
-    r"\bone (?:by one|another|at a time|more)\b"
+_NO_QUANTITY = re.compile(  # a step's number, and "one" as a pronoun
+    r"^(?:step )?\d+[.):] |\bone (?:by one|another|at a time|more|of)\b|"
+    rf"\b(?:the|an?|no|this|that|each|which|any|every|another)(?: [a-z]+)? one\b(?![ -]{_UNIT}| and)"
 )
 _BEFORE_A_SETTING = ("at ", "to ", "for ")
 

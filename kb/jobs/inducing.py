@@ -1,23 +1,29 @@
 """Running induction over many scenarios, with reading, computing and writing overlapped."""
 
+import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
+from itertools import chain
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
+from kb.english.language import is_foreign
 from kb.errors import EncoderError, KBError
 from kb.graph import Scenario, ScriptGraph
 from kb.induction.task import Task
 from kb.jobs.workers import Workers, workers
 from kb.results.reports import Induced, InducedScenario
-from kb.settings import Settings
+from kb.sequences import content_id
+from kb.settings import MULTILINGUAL_ENCODER, Settings
 from kb.store import graphs, scenarios
 from kb.store.store import Store
+
+log = logging.getLogger("kb")
 
 Progress = Callable[[int, int], None]
 Running = tuple[Scenario, bool, Future[ScriptGraph]]  # with whether its stored graph was edited
@@ -111,11 +117,27 @@ def _started(
     running: deque[list[Running]] = deque()
     for group in groups:
         tasks = store.read(partial(tasks_of, group))
+        if "encoder" not in given:
+            tasks = [(_with_encoder_for_its_language(task), is_edited) for task, is_edited in tasks]
         running.append([(task.scenario, is_edited, pool.start(task)) for task, is_edited in tasks])
         if len(running) > _GROUPS_AHEAD + pool.count:
             yield from running.popleft()
     while running:
         yield from running.popleft()
+
+
+def _with_encoder_for_its_language(task: Task) -> Task:
+    """Choose the multilingual encoder at a foreign scenario's first induction. Later it is kept."""
+    if task.scenario.settings is not None:
+        return task
+    sequences = sorted(set(task.sequences.values()), key=content_id)  # a fair sample comes first
+    if not is_foreign(chain.from_iterable(sequences)):
+        return task
+    log.info(
+        "%r is not in English, so it gets the multilingual encoder. --encoder names another.",
+        task.scenario.name,
+    )
+    return replace(task, settings=replace(task.settings, encoder=MULTILINGUAL_ENCODER))
 
 
 def _partly_induced(failures: list[str], done: list[InducedScenario]) -> EncoderError:
