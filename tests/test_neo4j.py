@@ -130,6 +130,9 @@ def test_every_query_can_be_marked_and_staged(neo4j, tea):
             forms = [plan(text).first] if is_change(text) else [in_view(text, v) for v in View]
             for form in forms:
                 driver.execute_query(f"EXPLAIN {form}")
+            if "$rows" in text:  # a scan for each row would take quadratic time
+                settled = driver.execute_query(f"EXPLAIN {in_view(text, View.SETTLED)}", rows=[])
+                assert not re.search(r"'\w*Scan@", str(settled.summary.plan)), text
 
 
 @pytest.mark.parametrize("most_rows_unstaged", [0, 100_000])

@@ -26,6 +26,7 @@ _CLAUSE = re.compile(
 _NODE = re.compile(r"\((\w*):(\w+)( \{[^}]*\})?\)")
 _LINK = re.compile(r"-\[(\w*)(:[^\]]+)\]-")
 _LINK_BETWEEN_NAMES = re.compile(r"(\((\w+)\)<?-\[\w*:\w+)\s*(?:\{([^}]*)\})?(?=\]->?\((\w+)\))")
+_MATCH_BY_ROW = re.compile(r"^MATCH \((\w*):(\w+)( \{id: .*\))$", re.MULTILINE)
 _PROPERTY = re.compile(r"\b(\w+)\.(\w+)")
 
 # Format 1 had no marks. Our nodes have this property, and hang from one of ours by this link.
@@ -101,6 +102,8 @@ def is_ours_in_format_1(node: str, label: str) -> str:
 @cache
 def in_view(query: str, view: View) -> str:
     """Return the query as Neo4j is to run it. What it creates in `AFTER` is staged."""
+    if view in (View.SETTLED, View.AFTER):
+        query = _with_seeks(query)
     if view is View.SETTLED:
         return _with_nodes(query, lambda n, label, map: f"({n}:{label}:{mark(label)}{map})")
     names = (f"unnamed_{number}" for number in count())
@@ -134,6 +137,20 @@ def in_view(query: str, view: View) -> str:
         return clause
 
     return "".join(map(rewritten, clauses(query)))
+
+
+def _with_seeks(query: str) -> str:
+    """Have each row's node looked up by its id.
+
+    While a label has few nodes, the planner may scan them for every row, and it keeps that plan
+    as a write adds thousands.
+    """
+
+    def hinted(found: re.Match[str]) -> str:
+        name, label, rest = found[1] or f"sought_{found.start()}", found[2], found[3]
+        return f"MATCH ({name}:{label}{rest} USING INDEX SEEK {name}:{mark(label)}(id)"
+
+    return _MATCH_BY_ROW.sub(hinted, query) if "$rows" in query else query
 
 
 def _with_nodes(query: str, pattern: Callable[[str, str, str], str]) -> str:
