@@ -18,13 +18,14 @@ _STEP_LISTS = (
 _ANY_TEXT = "text description stepdescription instruction eventtype"  # This may be a prompt.
 STEP_HEADERS = (
     "conceptname",
-    "activity activityname step teststep stepname steptext event eventname action task taskname",
+    "activity activityname step teststep stepname steptext event eventname action task taskname"
+    " stepaction stepsstep",
     _STEP_LISTS,
     _ANY_TEXT,
 )
 _CASE = (
     "case caseid caseconceptname trace traceid sequenceid assignmentid responseid",
-    "session sessionid instance instanceid caseno casenumber testcaseid testid",
+    "annotationid session sessionid instance instanceid caseno casenumber testcaseid testid",
     "worker workerid participant participantid respondent respondentid user userid",
     "id key sequence",
 )
@@ -174,8 +175,9 @@ class _Columns:
         wide = bool(numbered) or separators is not None
         if wide:
             scenario = scenario or self._usual(_SCENARIO_OF_ROW, "--scenario-column")
-        if separators is not None and not self._answers():  # A crowd task's title is its prompt.
-            scenario = scenario or self._usual(("title",), "--scenario-column")
+        if not numbered and not self._answers():  # A crowd task's title is its prompt.
+            titled = self.free if wide else self._group_heads(steps[0])
+            scenario = scenario or self._usual(("title",), "--scenario-column", titled)
         if wide or self.options.get("file_order"):
             order = []
         elif not order:
@@ -284,15 +286,21 @@ class _Columns:
         pairs = {(tuple(cells[at] for at in self.keys), cells[column]) for _, cells in self.sample}
         return len(pairs) == len({keys for keys, _ in pairs if keys[0]})
 
+    def _group_heads(self, step: int) -> set[int]:
+        """Returns the columns that are filled like the id, if only a group's first row has it."""
+        ids = len(self._cells(self.keys[0])) if self.keys else 0
+        columns = range(len(self.headers) if 0 < ids < len(self._cells(step)) else 0)
+        return {at for at in columns if len(self._cells(at)) == ids}
+
     def _separators(self, column: int) -> list[str] | None:
         """Returns the separators within the column's cells, or None if each cell is one step."""
         if given := self.options.get("step_separator"):
-            return [given.replace(r"\n", "\n").replace(r"\t", "\t")]
+            return [given]
         cells = self._cells(column)
-        if cells and all(map(JSON_CELL.fullmatch, cells)):
-            return []
-        if self.keys and len(self._cells(self.keys[0])) in range(1, len(cells)):
-            return None  # Rows with no id go on with the case above them.
+        if cells and sum(bool(JSON_CELL.fullmatch(cell)) for cell in cells) >= len(cells) / 2:
+            return []  # Label Studio writes an answer of one step as plain text.
+        if self._group_heads(column):
+            return None
         is_alone = self._is_one_to_a_case(column) and len(self.headers) > 1
         if self._matches(column, _STEP_LISTS) or column in self._answers():
             return list_separators(cells, SEPARATORS + (DOUBTFUL_SEPARATORS if is_alone else ()))

@@ -33,7 +33,8 @@ _NUMBERED_HEADING = re.compile(
     r"|(?:\d+\.)*(?P<bare>\d{1,3})(?:\s*[.:)–—\u3001-]\s*|\s+)(?=\D))"
 )
 _COLLECTION = re.compile(
-    r"(.* )?(scripts|scenarios|recipes|runbooks|procedures|routines|activities|how.?tos|cookbook)",
+    r"(.* )?(scripts|scenarios|recipes|runbooks|procedures|routines|activities|how.?tos|cookbook"
+    r"|rezepte|kochbuch|recettes|recetas)",
     re.IGNORECASE,
 )
 _RETOLD = 0.4  # Sections that share this much of their words are versions of one another.
@@ -46,6 +47,19 @@ _STATEMENT = re.compile(
     r"(?!if |when |once |check )(?:\S+ ){1,2}(?:is|are|was|may|might|can|cannot|will|won't|has)\b",
     re.IGNORECASE,
 )
+# Where the shape of its lists tells nothing, a runbook's headings may: they act, or they describe.
+_ACTS = re.compile(
+    r"\W*(diagn[oó]s|an[aá]l[iy][sz]|investiga|triage|mitiga|remedia|r[eé]solu|solu[tcz]|recover"
+    r"|v[eé]rif[iy]|(fix|check|repair)\b|\w*(beheb|lösung|maßnahme|prüf|fehlersuche))",
+    re.IGNORECASE,
+)
+_DESCRIBES = re.compile(
+    r"\W*(\w+ )?(impa[ct]to?s?|s[yií][mn]p?t[oô]m[aei]?s?|caus[ae]s?|auswirkung(en)?|ursachen?)\W*"
+    r"|contacts?|contactos?|kontakte?|ansprechpartner",
+    re.IGNORECASE,
+)
+_STAGE = re.compile("pr[eé]para|durchführung", re.IGNORECASE)  # It is the method, or part of it.
+_INCIDENT = re.compile(r"\b(is|are|has|not|ist|nicht|est|está)\b|^\w*[a-z][A-Z]\w*$")  # "DiskFull"
 _STEP_WORD = re.compile(r"step|part|phase|stage|schritt|teil|étape|pas+o|stap|шаг", re.IGNORECASE)
 
 
@@ -179,10 +193,14 @@ class _Document:
             return
         for own in path[-1].lists:
             yield self._record([own], name)
+        # The user's word settles the levels below too, where "Dinner" may hold several recipes.
+        has_chapters = role == "scenarios" and not (self.numbers or _share_a_template(inner))
         for one in inner:
             is_named = found == "scenarios" and not is_part_name(one.title)
-            has_versions = any(VERSION.fullmatch(s.title) for s in one.sections)
-            within = role and ("sequences" if has_versions else "parts")  # It never asks twice.
+            titles = [section.title for section in _with_steps(one)]
+            within = role and ("sequences" if any(map(VERSION.fullmatch, titles)) else "parts")
+            if has_chapters and titles[1:] and not any(map(is_part_name, titles)):
+                within = "parts" if _is_one_procedure(one.title, one.sections) else role
             yield from self._sequences(one, one.title if is_named else name, within)
 
     def _names_scenario(self, section: Section, parent: Section, name: str) -> bool:
@@ -221,7 +239,7 @@ class _Document:
         elif _counts_on(parent.all_lists) or self.source.options.get("steps_under"):
             role = "parts"
         elif name:
-            role = _role_under_title(name, inner, _are_alike(path) and not parent.lists)
+            role = self._role_under_title(name, parent, _are_alike(path))
         else:
             role = _role_without_title(inner, _are_alike(path))
         if role is None:
@@ -230,6 +248,35 @@ class _Document:
                 "one sequence), --sections sequences (of one scenario) or --sections scenarios."
             )
         return role
+
+    def _role_under_title(self, name: str, parent: Section, are_alike: bool) -> str | None:
+        """Tells what a title's sections are. Dishes look just like stages, so it may not know."""
+        inner = _with_steps(parent)
+        titles, is_activity = [section.title.lower() for section in inner], _is_activity(name)
+        is_plural = len(name.split()) <= 3 and name.endswith("s") and not is_activity
+        if _are_activities(inner):
+            # A part speaks of things at hand: "Boiling the water". A scenario introduces its own.
+            if not is_plural and all(" the " in title for title in titles):
+                return "parts"
+            if is_activity:
+                return None if all(re.search(" an? ", title) for title in titles) else "parts"
+            return "scenarios" if are_alike or is_plural else None
+        is_one = _is_one_procedure(name, parent.sections)
+        is_unmarked = not self.markup and not any(found.items for found in parent.all_lists)
+        if is_unmarked and are_alike and not is_one and (parent.lists or inner[0].level == 1):
+            return "scenarios"  # In plain text, these headings have no real title above them.
+        rivals = [s for s in inner if are_alike or _has_numbers(s) or _are_commands(s) is not False]
+        if len(rivals) < 2 or inner[0].level > LABEL_LEVEL or any(f.items for f in parent.lists):
+            return "parts"
+        overlap = _overlap(inner) * are_alike
+        if overlap >= _RETOLD / (2 if is_activity else 1):  # The headings may name writers.
+            return "sequences" if overlap >= _RETOLD and " " in name else None
+        if are_alike and all(len(section.lists) > 1 for section in inner):
+            return "scenarios"
+        if is_activity and are_alike and inner[0].level == LABEL_LEVEL:
+            return None  # "Ann:" is more likely a writer than a stage.
+        have_own_things = is_plural and all(section.line in self.inventories for section in inner)
+        return "parts" if is_one else "scenarios" if have_own_things else None
 
     def _role_of_numbered(self, inner: list[Section], name: str, is_collection: bool) -> str | None:
         if any(len(found.texts) < 2 for section in inner for found in section.all_lists):
@@ -265,7 +312,7 @@ class _Document:
     def _step_parts(self, section: Section) -> list[Section]:
         """Returns the sections whose lists are steps. Numbered lists outrank others."""
         parts = [inner for inner in section.walk() if inner.lists]
-        if self.source.options.get("steps_under"):
+        if self.source.options.get("steps_under") or parts in ([], [section]):
             return parts
         marked = {
             inner.line
@@ -273,10 +320,18 @@ class _Document:
             if METHOD.fullmatch(outer.title) or outer.line in self.numbers
             for inner in outer.walk()
         }
+        verdicts = {part.line: part.line in marked or _holds_steps(part) for part in parts}
+        is_english = any(map(_are_commands, parts))
         sure = [p for p in parts if p.line in marked or any(f.kind == "numbered" for f in p.lists)]
-        if sure[1:] and any(map(_are_commands, sure)):
-            sure = [part for part in sure if part.line in marked or not _are_statements(part)]
-        if sure:
+        if any(verdicts.values()) or any(_DESCRIBES.fullmatch(part.title) for part in sure):
+            sure = [part for part in sure if part.line in marked or not _describes(part)]
+        is_stage = bool(sure and _STAGE.match(sure[-1].title))
+        if is_stage and parts[1:] and not (is_english or any(map(_has_numbers, sure))):
+            sure = []  # In another language, any of the other bullets may be steps too.
+        if sure:  # Bullets may lead up to numbered steps, or follow what is only one stage.
+            end = parts[-1].line if is_stage else 0 if marked else sure[-1].line
+            lines = {part.line for part in sure}
+            sure = [p for p in parts if p.line in lines or (verdicts[p.line] and p.line <= end)]
             for part in sure if len(parts) > 1 else []:
                 numbered = [found for found in part.lists if found.kind == "numbered"]
                 part.lists = numbered or part.lists
@@ -287,12 +342,13 @@ class _Document:
             for s in section.walk()
             if s.blocks
         )
-        if not parts or (len(parts) == 1 and (parts[0] is section or not has_prose)):
+        if len(parts) == 1 and not has_prose:
             return parts
         if not self.source.options.get("sections"):
-            parts = [part for part in parts if any(found.items for found in part.lists)] or parts
-        verdicts = [_are_commands(part) for part in parts]
-        if None in verdicts or not any(verdicts):
+            parts = [p for p in parts if p.line in marked or any(f.items for f in p.lists)] or parts
+        chosen = [part for part in parts if verdicts[part.line]]
+        rest = [part for part in parts if not verdicts[part.line] and not _describes(part)]
+        if not chosen or any(verdicts[part.line] is None or not is_english for part in rest):
             if self.source.options.get("sections"):
                 return parts
             raise NotSequencesError(
@@ -300,7 +356,7 @@ class _Document:
                 "steps. Number those that are, or name each of their headings with --steps-under. "
                 "If all are, add --sections parts or --sections scenarios."
             )
-        return [part for part, are_commands in zip(parts, verdicts, strict=True) if are_commands]
+        return chosen
 
     def _record(self, lists: list[TextList], name: str) -> Record:
         self.stored += lists
@@ -369,27 +425,25 @@ def _role_without_title(inner: list[Section], are_alike: bool) -> str | None:
     return "parts" if has_one_method and all(verdict is False for verdict in verdicts) else None
 
 
-def _role_under_title(name: str, inner: list[Section], are_alike: bool) -> str | None:
-    """Tells what a title's sections are, or gives None if that is unclear."""
-    titles = [section.title.lower() for section in inner]
-    words, is_activity = len(name.split()), _is_activity(name)
-    is_plural = words <= 3 and name.endswith("s") and not is_activity
-    if _are_activities(inner):
-        # A part speaks of things at hand, as in "Boiling the water". A scenario introduces its own.
-        if not is_plural and all(" the " in title for title in titles):
-            return "parts"
-        if is_activity:
-            return None if all(re.search(" an? ", title) for title in titles) else "parts"
-        return "scenarios" if are_alike or is_plural else None
-    if not are_alike or len(inner) == 1 or inner[0].level > LABEL_LEVEL:
-        return "parts"
-    if (overlap := _overlap(inner)) >= _RETOLD:
-        return "sequences" if words > 1 else None
-    if all(len(section.lists) > 1 for section in inner):
-        return "scenarios"
-    is_broad = words <= 2 and not is_activity and all(" " in title for title in titles)
-    may_name_writers = inner[0].level == LABEL_LEVEL or (is_activity and overlap >= _RETOLD / 2)
-    return None if is_plural or is_broad or may_name_writers else "parts"
+def _is_one_procedure(name: str, sections: list[Section]) -> bool:
+    """Tells whether a title names one task or incident, or its sections are plainly stages."""
+    inner = [section for section in sections if section.all_lists]
+    titles = [section.title for section in inner]
+    above = [b for s in sections if s.line < inner[0].line for t in s.walk() for b in t.blocks]
+    last = " ".join(text.lower() for found in inner[-1].all_lists for text in found.texts)
+    return bool(
+        _is_activity(name)
+        or _INCIDENT.search(name)
+        or _has_plain_command([name])
+        or any(map(_ACTS.match, titles))
+        or any(_DESCRIBES.fullmatch(section.title) for section in sections[:-1])
+        or all(re.match(r"\w+ [Tt]he ", title) for title in titles)  # "For the dough"
+        or any(f"the {title.lower()}" in last for title in titles[:-1])
+        or any(
+            isinstance(b, Item) and b.text not in titles for b in above
+        )  # All need these things.
+        or all(len(found.texts) == 1 for section in inner for found in section.all_lists)
+    )
 
 
 def _are_activities(sections: list[Section]) -> bool:
@@ -472,11 +526,19 @@ def _has_plain_command(texts: list[str]) -> bool:
     return any(_COMMAND.match(text) and _starts_with_verb(text) for text in texts)
 
 
-def _are_statements(section: Section) -> bool:
-    """Tells whether a section's items are plainly English statements, such as "Logs are lost"."""
+def _describes(section: Section) -> bool:
+    """Tells whether a section plainly lists impacts or causes, such as "Logs are lost"."""
+    if _DESCRIBES.fullmatch(section.title):
+        return not (_has_numbers(section) and _are_commands(section))
     texts = [text for found in section.lists for text in found.texts]
     statements = sum(bool(_STATEMENT.match(text)) for text in texts)
     return statements >= len(texts) / 2 and _are_commands(section) is False
+
+
+def _holds_steps(section: Section) -> bool | None:
+    """Tells whether a section's heading or items call for action, or gives None if unclear."""
+    is_headed_so = _ACTS.match(section.title) and any(found.items for found in section.lists)
+    return not _describes(section) and (bool(is_headed_so) or _are_commands(section))
 
 
 def _are_commands(section: Section) -> bool | None:

@@ -247,10 +247,17 @@ def are_transitions(cells: list[str]) -> bool:
     return bool(cells) and all(cell[0].isalpha() and _state(cell) for cell in cells)
 
 
-def is_lifecycle(transitions: set[str]) -> bool:
-    """Tells whether one case's statuses are its activities' stages, and not outcomes or its own."""
-    states = set(map(_state, transitions))
-    return len(states) > 1 and bool(states & {_RUNNING, _CALLED_OFF})
+def is_lifecycle(events: Iterable[tuple[str, str]]) -> bool:
+    """Tells whether one case's statuses are its activities' stages, and not outcomes or its own.
+
+    A ticket's own status also goes from "open" to "in progress", and may end as "cancelled".
+    """
+    staged = [(activity, _state(status)) for activity, status in events]
+    states = [state for _, state in staged]
+    started = {activity for activity, state in staged if state is _RUNNING}
+    goes_on = any(activity in started and state is not _RUNNING for activity, state in staged)
+    called_off = _CALLED_OFF in (states if _COMPLETE in states else states[:-1])
+    return goes_on or (called_off and len(set(states)) > 1)
 
 
 def activities(events: list[tuple[str, str]]) -> list[str]:

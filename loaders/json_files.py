@@ -3,28 +3,48 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
 from itertools import chain
 from typing import Any
 
+from kb.english.wording import WORD
 from kb.errors import InputError
 from kb.loaders import schema_org, tables
 from kb.loaders.columns import header_score
 from kb.loaders.json_values import fields, line_values, listed_values, record, step_list, values
 from kb.loaders.loaded import Record
 from kb.loaders.source import NotSequencesError, ReadOptions, Source, lines
+from kb.loaders.step_text import SEPARATORS, cell_steps
 
 _SURE_HEADER_SCORE = 3  # The steps and one more column have usual names.
 
 
 def read_json_lines(source: Source) -> Iterator[Record]:
     text = source.text()
-    if re.match(r"\s*\[\s*\{", text):  # It is one list, whatever its name says.
-        return _items(listed_values(text), source, "item")
-    return _items(line_values(lines(text)), source, "object")
+    is_list = re.match(r"\s*\[\s*\{", text)  # It is one list, whatever its name says.
+    items = listed_values(text) if is_list else line_values(lines(text))
+    return _unless_single_steps(_items(items, source, "item" if is_list else "object"), source)
 
 
 def read_json(source: Source) -> Iterator[Record]:
+    return _unless_single_steps(_document(source), source)
+
+
+def _unless_single_steps(records: Iterable[Record], source: Source) -> Iterator[Record]:
+    """Refuses lists that each hold one phrase, which is a prompt or a list that was not split."""
+    rest, singles = iter(records), []
+    for one in rest:
+        singles.append(one)
+        if one.steps[1:] or source.options.get("single_steps"):
+            return chain(singles, rest)
+    for one in singles:
+        text = "".join(one.steps)
+        if cell_steps(text, SEPARATORS)[1:] or (singles[1:] and WORD.findall(text)[1:]):
+            example = f"{one.place}: {text[:60]!r}. {tables.ONE_STEP_ADVICE}"
+            raise NotSequencesError(f"every sequence would be one step, as in {example}")
+    return iter(singles)
+
+
+def _document(source: Source) -> Iterator[Record]:
     options = source.options
     (value, _), *more = found = list(values(source.text()))
     if more:
@@ -40,8 +60,11 @@ def read_json(source: Source) -> Iterator[Record]:
     elif value == [] or _is_list_of_sequences(value, options):
         yield from _items(((item, f"item {n}") for n, item in enumerate(value, 1)), source, "item")
     elif isinstance(value, list) and _is_row(value[0], options):
-        with _only_if_asked(options):
+        try:
             yield from _table(value, source, "item")
+        except InputError as error:  # Many lists have an "id" and a "text", so a folder skips it.
+            kind = InputError if options.get("step_column") else NotSequencesError
+            raise kind(*error.args) from error
     elif fields(value) and all(_is_list_of_sequences(v, options) for v in value.values()):
         source.understood.append("each field of the top object is a scenario")
         for name, items in value.items():
@@ -51,17 +74,6 @@ def read_json(source: Source) -> Iterator[Record]:
             'expected objects with a list of "steps", lists of steps, {scenario: [sequences]}, '
             "or a schema.org HowTo or Recipe. Name another field of steps with --step-column."
         )
-
-
-@contextmanager
-def _only_if_asked(options: ReadOptions) -> Iterator[None]:
-    """Many lists of objects have an "id" and a "text", so in a folder an unclear one is skipped."""
-    try:
-        yield
-    except InputError as error:
-        raise (InputError if options.get("step_column") else NotSequencesError)(
-            *error.args
-        ) from error
 
 
 def _items(items: Iterable[tuple[Any, str]], source: Source, row_word: str) -> Iterator[Record]:

@@ -25,6 +25,7 @@ from kb.loaders.event_order import (
 )
 from kb.loaders.loaded import Record
 from kb.loaders.source import MAX_NESTING, ReadOptions, lines
+from kb.loaders.step_text import cell_steps
 
 if TYPE_CHECKING:
     from pydantic import ValidationError
@@ -94,7 +95,10 @@ def step_list(value: Any, options: ReadOptions) -> tuple[Any, str | None]:
     """Returns what holds an object's steps, and the name of a step's text if the user gave it."""
     chosen = options.get("step_column")
     found, rest = _field(value, chosen) if chosen else (None, "")
-    return (fields(value).get("steps"), chosen) if found is None else (found, rest or None)
+    if found is not None:
+        return found, rest or None
+    named = fields(value)
+    return named.get("steps", named.get("directions", named.get("instructions"))), chosen
 
 
 def record(value: Any, place: str, options: ReadOptions, scenario: str | None = None) -> Record:
@@ -113,6 +117,8 @@ def record(value: Any, place: str, options: ReadOptions, scenario: str | None = 
     if not isinstance(name, str | None) or not isinstance(key, str | None):
         raise InputError(f'{place}: "scenario" must be a text, and "id" a text or a number.')
     texts = _step_texts(steps, place, options, text_field)
+    if separator := options.get("step_separator"):
+        texts = [step for text in texts for step in cell_steps(text, [separator])]
     return Record(place, texts, name and str(name), key and str(key))
 
 
@@ -159,6 +165,9 @@ def _field(value: Any, path: str) -> tuple[Any, str]:
         return named[path.lower()], ""
     name, _, rest = path.lower().partition(".")
     inner = named.get(name)
+    if isinstance(inner, list) and len(inner) == 1 and "." in rest:
+        found = _field(inner[0], rest)  # Label Studio wraps an annotation and its result in lists.
+        return found if isinstance(found[0], list) else (inner, rest)
     if isinstance(inner, dict):
         return _field(inner, rest)
     return inner if isinstance(inner, list) else None, rest
@@ -191,14 +200,14 @@ def _step_texts(steps: Any, place: str, options: ReadOptions, text_field: str | 
         if (inner := _inner_list(steps) if steps else []) is None:
             raise InputError(f"{place}: the steps are an object with no list or numbered fields.")
         steps = inner
+    if set(map(type, steps)) <= {str}:
+        return steps
     if objects := [step for step in steps if isinstance(step, dict)]:
         name = text_field or _text_field(objects, place)
         steps = [step if isinstance(step, dict) else {name: step} for step in steps]
         return _object_texts(steps, name, place, options)
-    for slot, step in enumerate(steps, 1):
-        if type(step) is not str:
-            raise InputError(f"{place}: step {slot} is not a text.")
-    return steps
+    slot = next(slot for slot, step in enumerate(steps, 1) if type(step) is not str)
+    raise InputError(f"{place}: step {slot} is not a text.")
 
 
 def _usual_fields(names: list[str], tiers: Iterable[str]) -> list[str]:
@@ -240,11 +249,13 @@ def _object_texts(
         for name in steps[0]
         if name != text_field and all(isinstance(step.get(name), str) for step in steps)
     ]
-    stages = [name for name in shared if are_transitions(c := column(name)) and is_lifecycle({*c})]
-    stages = _usual_fields(shared, TRANSITION_HEADERS) or stages
-    events = list(
-        zip(column(text_field), column(stages[0]) if stages else repeat(""), strict=False)
-    )
+    texts = column(text_field)
+    stages = _usual_fields(shared, TRANSITION_HEADERS) or [
+        name
+        for name in shared
+        if are_transitions(column(name)) and is_lifecycle(zip(texts, column(name), strict=True))
+    ]
+    events = list(zip(texts, column(stages[0]) if stages else repeat(""), strict=False))
     # A step's "time" is as often its duration.
     times = [name for name in shared if plain_header(name) != "time"]
     usual = _usual_fields(shared, NUMBER_HEADERS)[:1] + _usual_fields(times, TIME_HEADERS)[:1]

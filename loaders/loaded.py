@@ -24,7 +24,7 @@ class Record:
 
 def checked(record: Record, scenario: str) -> tuple[str, str | None, tuple[str, ...]]:
     """Returns the scenario's name, the key, and the steps that are not blank."""
-    steps = tuple(step for step in record.steps if step.strip())
+    steps = tuple(filter(str.strip, record.steps))
     if len(steps) > MAX_STEPS_IN_SEQUENCE:
         raise InputError(
             f"{record.place}: {len(steps):,} steps, over the limit of {MAX_STEPS_IN_SEQUENCE:,}."
@@ -32,8 +32,9 @@ def checked(record: Record, scenario: str) -> tuple[str, str | None, tuple[str, 
     check_text(scenario, f"{record.place}: the scenario's name", MAX_NAME_CHARACTERS)
     if record.key:
         check_text(record.key, f"{record.place}: the id", MAX_NAME_CHARACTERS)
-    for slot, step in enumerate(steps, 1):
-        check_text(step, f"{record.place}: step {slot}", MAX_STEP_CHARACTERS)
+    if len(whole := "".join(steps)) > MAX_STEP_CHARACTERS or not whole.isascii():
+        for slot, step in enumerate(steps, 1):
+            check_text(step, f"{record.place}: step {slot}", MAX_STEP_CHARACTERS)
     return scenario.strip(), record.key or None, steps
 
 

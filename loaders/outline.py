@@ -11,11 +11,11 @@ from markdown_it.token import Token
 
 from kb.english.sentences import sentences
 from kb.errors import InputError
-from kb.loaders.source import NotSequencesError
+from kb.loaders.source import METHOD_WORDS, NotSequencesError
 from kb.loaders.step_text import MARKER, is_label
 
 LABEL_LEVEL = 7  # A line such as "Dough:" ranks below every heading.
-METHOD = re.compile(r"\W*(steps|instructions|directions|method|procedure|preparation)\W*", re.I)
+METHOD = re.compile(rf"\W*({METHOD_WORDS})\W*", re.IGNORECASE)
 VERSION = re.compile(
     r"\W*(?:(?:sequence|version|variant|person|writer|worker|participant|example|list|option|method"
     r"|alternative) #?(?:\d+|[a-z])(?:(?::| [-–—]) .*)?|\d+)\W*",
@@ -23,8 +23,8 @@ VERSION = re.compile(
 )
 ASIDE = re.compile(
     r"\W*(ingredients( for .*)?|tools|materials|supplies|equipment|(what )?you('ll| will)? need"
-    r"|prerequisites|nutrition( facts)?|notes|tips|references|sources|see also"
-    r"|(table of )?contents)( ?\(.*\))?\W*",
+    r"|prerequisites|nutrition( facts)?|notes|tips|references|sources|see also|(table of )?contents"
+    r"|zutaten|voraussetzungen|hinweise|ingr[eé]diente?s|prérequis|requisitos)( ?\(.*\))?\W*",
     re.IGNORECASE,
 )
 
@@ -35,6 +35,8 @@ _TITLE_FIELD = re.compile(r"^title ?[:=] *(?:[>|][-+]?)?(.*(?:\n[ \t]+\S.*)*)", 
 _ODD_SPACE_AFTER_MARKER = re.compile(r"^([ \t]*(?:\d+[.)]|[-*+]|#+))[^\S\n\t ]+", re.MULTILINE)
 _CHECKBOX = re.compile(r"^\[[ xX]\]\s+")
 _ONLY_A_LINK = re.compile(r"\[[^\]]*\]\([^)]*\)|<?https?://\S+")
+_MAY_BE_MARKUP = re.compile(r"[\\`*_\[<&]")  # Most lines have none, and need no parsing.
+_SHORTCODE = re.compile(r'\{\{[<%] heading "(\w+)" [%>]\}\}')  # Hugo sites write headings so.
 _INDENTED_BLOCK = re.compile(r"\S.*\n?(?:[ \t]*\S.*\n?)*")
 _MOST_LEVELS = 40  # markdown-it counts two for each list, and drops what lies deeper.
 _LONG_LINE = 200
@@ -135,15 +137,14 @@ def is_part_name(title: str) -> bool:
 
 
 def _blocks(text: str, markup: bool) -> Iterator[Block]:
-    parser = MarkdownIt("commonmark", {"maxNesting": _MOST_LEVELS + 3})
+    parser = MarkdownIt("commonmark", {"maxNesting": _MOST_LEVELS + 3}).disable("inline")
     if markup:
         parser.enable("table")
     else:  # In plain text, tildes are an underline and open no code.
-        parser.disable(
-            ["html_block", "reference", "blockquote", "inline"] + ["fence"] * ("~~~" in text)
-        )
+        parser.disable(["html_block", "reference", "blockquote"] + ["fence"] * ("~~~" in text))
     above: list[Token] = []
-    for token in parser.parse(text):
+    links: dict[str, object] = {}
+    for token in parser.parse(_SHORTCODE.sub(r"\1", text), links):
         start, _ = token.map or (0, 0)
         if token.type == "hr":
             yield Rule(start + 1)
@@ -156,9 +157,10 @@ def _blocks(text: str, markup: bool) -> Iterator[Block]:
             if not token.content.startswith("<!--"):
                 yield Insert(start + 1)
         elif token.type == "inline" and above[-1].type in ("heading_open", "paragraph_open"):
-            lines = [
-                line.strip() for line in (_rendered(token) if markup else token.content).split("\n")
-            ]
+            content = token.content
+            if markup and _MAY_BE_MARKUP.search(content):
+                content = _rendered(parser.inline.parse(content, parser, links, []))
+            lines = [line.strip() for line in content.split("\n")]
             if items := [outer for outer in above if outer.type == "list_item_open"]:
                 yield from _item(token, lines, items)
             elif above[-1].type == "heading_open" and len(lines) == 1:
@@ -175,10 +177,10 @@ def _blocks(text: str, markup: bool) -> Iterator[Block]:
             above.pop()
 
 
-def _rendered(token: Token) -> str:
+def _rendered(tokens: list[Token]) -> str:
     return "".join(
         "\n" if child.type.endswith("break") else child.content
-        for child in token.children or []
+        for child in tokens
         if child.type != "image" and not child.content.startswith("<!--")
     )
 

@@ -110,12 +110,17 @@ def _property_value(element: Any) -> str:
     is_address = element.tag == "link" or element.get("itemprop") == "url"
     if value := element.get("href" if is_address else "content"):
         return value
-    parts = []
+    parts: list[str] = []
+    holds_steps = _term(element.get("itemprop", "")) in _STEP_PROPERTIES and element.findall(
+        ".//li"
+    )
     for event, inner in iterwalk(element, ("start", "end")):
         if event == "start":
             text = None if inner.tag in ("script", "style") else inner.text
         else:
             text = None if inner is element else inner.tail
+        if event == "end" and holds_steps and re.fullmatch("h[1-6]", str(inner.tag)):
+            parts = ["".join(parts).rstrip(), ":"]  # A heading among steps only introduces them.
         parts += ["\n" * (inner.tag in _BLOCK_TAGS), re.sub(r"\s+", " ", text or "")]
     return "".join(parts)
 

@@ -139,9 +139,14 @@ def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
 
 
 _ENDINGS = re.compile(r"(\.[^.\s]+)+$")
+METHOD_WORDS = (  # As a heading or as a file's name, these only say that steps follow.
+    "steps|instructions|directions|method|procedure|preparation|schritte|anleitung|zubereitung"
+    "|vorgehen(?:sweise)?|durchführung|[ée]tapes|préparation|procédure|pass?os|preparación"
+    "|instrucciones|passaggi|preparazione|procedimi?ento|stappen|bereiding|kroki|шаги|手順|步骤"
+)
 _NAMES_NO_SCENARIO = re.compile(
-    r"(steps?|instructions?|directions|method|procedure|recipe|runbook|checklist|how.?to|index"
-    r"|read.?me|sequences?|script|list|version|person|worker|participant)?[-# (]*\d*\)?",
+    rf"({METHOD_WORDS}|step|instruction|recipe|runbook|checklist|how.?to|index|read.?me|sequences?"
+    r"|script|list|version|person|worker|participant|rezept|recette|receta)?[-# (]*\d*\)?",
     re.IGNORECASE,
 )
 _ABOUT_THE_FOLDER = re.compile(

@@ -59,7 +59,7 @@ def instruction_steps(markup: str, by_sentence: bool) -> list[str]:
     >>> instruction_steps("1. Rinse it. Drain it. 2. Boil it.", by_sentence=True)
     ['Rinse it. Drain it.', 'Boil it.']
     """
-    parts = _lines(without_html(markup))
+    parts = [line for line in _lines(without_html(markup)) if not line.isdecimal()]
     if len(parts) == 1 and by_sentence:
         parts = _cut_at_numbers(parts[0]) or sentences(without_marker(parts[0]))
     return _steps(parts)
@@ -82,7 +82,8 @@ def cell_steps(cell: str, separators: Sequence[str]) -> list[str]:
         )
     if numbered := _cut_at_numbers(" ".join(lines)):
         return _steps([item.rstrip(",;| ") for item in numbered])
-    separator = next((separator for separator in separators if separator in text), "\0")
+    typed = (separator.replace(r"\n", "\n").replace(r"\t", "\t") for separator in separators)
+    separator = next((separator for separator in typed if separator in text), "\0")
     parts = sentences(text) if separator.strip() == "." else text.split(separator)
     return _steps([" ".join(part.split()) for part in parts])
 

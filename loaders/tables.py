@@ -32,13 +32,10 @@ _SAMPLE_ROWS = 2 * MAX_ROWS_ABOVE_HEADER
 _DELIMITERS = ",;\t|"
 # Spreadsheets translate their errors: #VALUE! is also #WERT! and #¡VALOR!.
 _FORMULA_ERROR = re.compile(r"#[^\sa-z]{3,20}[!?]|#N/?[ADV]|#GETTING_DATA|Err:5\d\d")
-_MAY_BE_ERROR = re.compile(f"[{UNSAVED}#]|Err:")  # One search for each row is enough for most.
 _TOTAL = re.compile(r"(?:grand )?totals?:?|count:?", re.IGNORECASE)  # A sheet may end in this row.
-_UNANSWERED = re.compile(
-    r"\{\}|[-−]\d{1,4}(?:[.,]0+)?"
-)  # Mechanical Turk's mark, and surveys' −99.
+_UNANSWERED = re.compile(r"\{\}|[-−]\d{1,4}(?:[.,]0+)?")  # Mechanical Turk's {}, surveys' −99
 _PADDING = {"", "-", "na", "n/a", "nan", "null", "99", "999"}  # These fill up short rows.
-_ONE_STEP_ADVICE = (
+ONE_STEP_ADVICE = (
     "If another column holds the steps, name it with --step-column. If a cell holds several, add "
     "--step-separator. To store single steps all the same, add --single-steps."
 )
@@ -144,11 +141,16 @@ def _body(
     rows: Iterable[Row], layout: Layout, row_word: str, merged: Container[tuple[int, int]]
 ) -> Iterator[Row]:
     """Yields the rows of data, each as wide as the header and free of errors."""
-    headers, steps, used = layout.headers, layout.steps, layout.used
+    headers, steps, used, repeats = (
+        layout.headers,
+        layout.steps,
+        layout.used,
+        [*layout.repeats.items()],
+    )
     width = max(at for at, header in enumerate(headers, 1) if header)
     last_header = max([layout.row, *layout.question_rows])
     keys = [column for column in (layout.scenario, layout.case) if column is not None]
-    above, step_header = headers, headers[steps[0]].lower()
+    above, step_header, whole_header = headers, headers[steps[0]].lower(), "".join(headers).lower()
     for at, cells in rows:
         if at <= last_header:
             continue
@@ -159,14 +161,12 @@ def _body(
             )
         if len(cells) < width:
             cells += [""] * (width - len(cells))
-        if cells[steps[0]].lower() == step_header and _lower(cells[:width]) == _lower(
-            headers[:width]
-        ):
+        if cells[steps[0]].lower() == step_header and "".join(cells).lower() == whole_header:
             continue
-        if _MAY_BE_ERROR.search("".join(cells)):
+        if "#" in (text := "".join(cells)) or UNSAVED in text or "Err:" in text:  # Few rows do.
             for column in used:
                 _check_value(cells[column], f"{row_word} {at}", headers[column])
-        for repeat, first in layout.repeats.items():
+        for repeat, first in repeats:
             if cells[first] and cells[repeat] not in ("", cells[first]):
                 raise InputError(
                     f"{row_word} {at}: two columns are headed {headers[first]!r}, and they "
@@ -179,10 +179,6 @@ def _body(
                 continue  # One step spans several rows.
             above = cells.copy()
         yield at, cells
-
-
-def _lower(cells: list[str]) -> list[str]:
-    return [cell.lower() for cell in cells]
 
 
 def _check_value(cell: str, place: str, header: str) -> None:
@@ -285,7 +281,6 @@ def _case_sequences(
 ) -> Iterator[Record]:
     columns = layout.order or possible
     cases = _cases(body, layout, columns, source, row_word)
-    _check_cases(list(cases.values()), layout, source)
     marks: list[Column] = [
         (layout.headers[column], _marks(cases.values(), place))
         for place, column in enumerate(columns)
@@ -299,7 +294,7 @@ def _case_sequences(
         _check_file_order(marks, order, row_word)
         source.understood.append("order: as in the file")
     has_lifecycle = not layout.has_unsure_transition or any(
-        is_lifecycle({event[2] for event in events}) for events in cases.values()
+        is_lifecycle(event[1:3] for event in events) for events in cases.values()
     )
     for ((scenario, key, _), events), places in zip(cases.items(), order, strict=True):
         steps = activities(
@@ -321,7 +316,7 @@ def _cases(
         body = list(body)
         groups_start = any(not cells[layout.scenario] for _, cells in body)
     for at, cells in body:
-        step, marks = _step(cells[step_column], missing), [cells[column] for column in columns]
+        step, marks = _step(cells[step_column], missing), [*map(cells.__getitem__, columns)]
         if step.isdecimal() and _TOTAL.fullmatch(_cell(cells, layout.case)):
             step = ""
         scenario = ""
@@ -345,8 +340,14 @@ def _cases(
             raise InputError(f"{row_word} {at}: over the limit of {MAX_STEPS_IN_SEQUENCE:,} steps.")
     scenarios.check(layout, row_word)
     keys.check(layout, row_word)
-    if layout.case is None and (layout.unused or len(layout.order) > 1) and not first_row:
-        raise InputError(_no_case(layout))
+    if layout.case is None and (
+        ((layout.unused or layout.order[1:]) and not first_row)
+        or (layout.order and any(len({e[3:] for e in c}) < len(c) for c in cases.values()))
+    ):
+        raise InputError(
+            f"no usual column says which sequence a row belongs to. {layout.listing()} "
+            "Name it with --case-column."
+        )
     source.left_out("rows with no step", stepless)
     return cases
 
@@ -355,36 +356,16 @@ def _marks(cases: Iterable[list[_Event]], place: int) -> Iterator[list[tuple[int
     return ([(event[0], str(event[3 + place])) for event in events] for events in cases)
 
 
-def _no_case(layout: Layout) -> str:
-    return (
-        f"no usual column says which sequence a row belongs to. {layout.listing()} "
-        "Name it with --case-column."
-    )
-
-
-def _check_cases(cases: list[list[_Event]], layout: Layout, source: Source) -> None:
-    """Refuses a guess that makes each row a sequence, or runs numbered lists together."""
-    if source.options.get("case_column") or source.options.get("single_steps"):
-        return
-    if layout.case is not None:
-        if len(cases) > 2 and all(len(events) == 1 for events in cases):
-            raise InputError(
-                f"{layout.headers[layout.case]!r} never repeats: {_no_case(layout)} "
-                + _ONE_STEP_ADVICE
-            )
-    elif layout.order and any(len({e[3:] for e in events}) < len(events) for events in cases):
-        raise InputError(_no_case(layout))
-
-
 def _check_not_prompts(found: list[Record], layout: Layout, source: Source) -> None:
     """Refuses a result that looks like a task's wording, or like lists that were not split."""
     if not found or source.options.get("single_steps"):
         return
     example = f"{found[0].place}: {found[0].steps[0][:60]!r} in {layout.headers[layout.steps[0]]!r}"
     if all(len(set(record.steps) if layout.unused else record.steps) == 1 for record in found):
+        ids = "" if layout.wide else " If the id never repeats, name another with --case-column."
         raise InputError(
-            f"every sequence would be one step, as in {example}. {layout.listing()} "
-            f"{_ONE_STEP_ADVICE}"
+            f"every sequence would be one step, as in {example}. {layout.listing()}{ids} "
+            f"{ONE_STEP_ADVICE}"
         )
     guessed = layout.has_unsure_steps and not source.options.get("step_column")
     if guessed and layout.unused and found[1:] and all(r.steps == found[0].steps for r in found):

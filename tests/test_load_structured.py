@@ -198,6 +198,8 @@ def test_schema_org_as_sites_write_it(tmp_path, document):
     "body",
     [
         "<ol itemprop=recipeInstructions><li>Rinse.<li><b>Boil</b>.</ol>",
+        "<div itemprop=recipeInstructions><h3>Method </h3><ol><li>Rinse.<li>Boil.</ol>",
+        "<li itemprop=step><b>1</b><p>Rinse.</p></li><li itemprop=step><b>2</b><p>Boil.</p></li>",
         "<p itemprop=recipeInstructions>Rinse. <!-- an ad --><script>ad()</script>\n Boil.",
         "<meta itemprop=step content=Rinse.><p itemprop=step itemscope itemref=b></div>"
         "<p id=b itemprop=text>Boil.",
@@ -223,6 +225,11 @@ def test_microdata(tmp_path, body):
         (
             {"steps": [{"text": t, "start": n} for t, n in [("pay", 2), ("x", -1), ("wait", 1)]]},
             {"missing": "-1"},
+        ),
+        ({"ingredients": ["coins"], "directions": ["wait", "pay"]}, {}),
+        (
+            {"annotations": [{"result": [{"value": {"text": ["wait", "pay"]}}]}]},
+            {"step_column": "annotations.result.value.text"},
         ),
         ({"steps": {"2": "pay", "1": "wait"}}, {}),
         ({"id": 1, "steps": "1. wait\n2. pay"}, {}),
@@ -258,3 +265,13 @@ def test_unclear_json_fields_are_named(tmp_path):
 def test_a_page_with_no_procedure_is_skipped_in_a_folder(tmp_path, page):
     (tmp_path / "index.html").write_text(page)
     assert load([tmp_path]).skipped_files == [str(tmp_path / "index.html")]
+
+
+@pytest.mark.parametrize("name", ["t.json", "t.jsonl"])
+def test_single_steps_in_json_are_not_stored_unasked(tmp_path, name):
+    prompts = '{"steps": ["Describe tea"]}\n{"steps": ["Describe a bus ride"]}'
+    assert "--single-steps" in refusal(tmp_path, name, prompts)
+    assert len(steps(tmp_path, name, prompts, single_steps=True)) == 2
+    joined = '{"steps": ["boil; pour"]}'
+    assert "--step-separator" in refusal(tmp_path, name, joined)
+    assert steps(tmp_path, name, joined, step_separator=";") == [["boil", "pour"]]

@@ -423,3 +423,20 @@ def test_only_what_happened_is_a_step(tmp_path, content, right):
 def test_directions_in_prose_are_split_into_sentences(tmp_path):
     content = 'title,directions\ntea,"Boil water, slowly. Pour it."'
     assert named(tmp_path, "t.csv", content) == [("tea", "Boil water, slowly.", "Pour it.")]
+
+
+def test_an_answer_of_one_step_may_stand_among_json_cells(tmp_path):
+    rows = [[1, 7, '{"text": ["boil", "pour"]}'], [2, 7, "wait"]]
+    content = table(["annotation_id", "id", "text"], *rows)
+    assert by_key(tmp_path, "t.csv", content) == {"1": ["boil", "pour"], "2": ["wait"]}
+
+
+@pytest.mark.parametrize("header", ["Steps (Step)", "Step Action", "Step"])
+def test_a_title_on_a_groups_first_row_names_its_scenario(tmp_path, header):
+    content = f"ID,Title,{header},Expected\nC1,tea,a,ok\n,,b,ok\nC2,bus,c,ok\n,,d,ok"
+    assert named(tmp_path, "t.csv", content) == [("tea", *"ab"), ("bus", *"cd")]
+
+
+def test_a_tickets_changing_status_is_no_lifecycle(tmp_path):
+    content = "case,activity,status\n1,a,open\n1,b,in progress\n1,b,in progress\n1,c,cancelled"
+    assert steps(tmp_path, "t.csv", content) == [list("abbc")]

@@ -43,10 +43,11 @@ def test_lists_and_blocks_are_sequences_of_their_heading(tmp_path, name, body):
     "content",
     [
         "bus\n===\nwait\npay\n\ntea\n===\nboil\npour",
+        "bus\n===\nwait\npay\n\ntea\n---\nboil\npour",
         "bus:\nwait\npay\n\ntea:\nboil\npour",
         "bus\n1. wait\n2. pay\n\ntea\n1. boil\n2. pour",
         "bus:\n- wait\n- pay\ntea:\n- boil\n- pour",
-        "---\nauthor: me\n---\n# bus\nwait\n\npay\n# tea\nboil\n\npour",
+        "---\ntitle: two\n---\n# bus\nwait\n\npay\n# tea\nboil\n\npour",
     ],
 )
 def test_other_ways_to_name_a_scenario(tmp_path, content):
@@ -148,6 +149,15 @@ CODE = "\n```sh\nappctl status\n```\n\n"
         f"## Mitigation\n{FIX_BULLETS}",
         f"# Disk is full\n## Impact\nSlow uploads.\nLost logs.\n## Mitigation\n{FIX_BULLETS}",
         f"# Disk is full\n## Impact\n1. Uploads fail\n2. Logs are lost\n## Mitigation\n{FIX}",
+        f"# Disk is full\n## Auswirkungen\n1. Upload scheitert\n2. Log fehlt\n## Behebung\n{FIX}",
+        f"# Disk is full\n## Possible causes\n1. A leak\n2. A big upload\n## Resolution\n{FIX}",
+        f"# Disk is full\n## Effects\n1. Mail is late\n2. Logs are lost\n## Fix\n{FIX_BULLETS}",
+        f"# Disk is full\n## Impact\n- Block all uploads\n## Mitigation\n{FIX}",
+        "# Disk is full\n## Diagnosis\n- delete old logs\n## Fix\n1. restart the service",
+        "# Disk is full\n## Preparation\n- delete old logs\n## Finish\n- restart the service",
+        f"# Disk is full\n## 1. Voraussetzungen\n- Zugriff\n## 2. Durchführung\n{FIX}",
+        '# Disk is full\n## {{% heading "prerequisites" %}}\n1. You have a cluster\n'
+        f"## Clean up\n{FIX}",
         f"Disk is full\nOwner: storage\nSeverity: 2\n\n{FIX}",
         f"Disk is full\n\nFolgen\n- Uploads scheitern\n\nBehebung\n{FIX}",
         f"# Disk is full\n\n- Laptop\n- VPN\n\n{FIX}",
@@ -274,6 +284,7 @@ def test_in_a_folder_an_ambiguous_document_is_skipped_and_folders_name_scenarios
         "tea/steps.txt": "boil\npour",
         "tea/2.txt": "fill\ndrink",
         "bus/steps.txt": "wait\npay",
+        "tee/schritte.txt": "kochen\ntrinken",
         "ann/bus.txt": "board\nsit",
         "unclear.md": "# Disk\n## Impact\n- Service outage\n## Mitigation\nCall the team.",
     }
@@ -281,7 +292,7 @@ def test_in_a_folder_an_ambiguous_document_is_skipped_and_folders_name_scenarios
         (tmp_path / name).parent.mkdir(exist_ok=True)
         (tmp_path / name).write_text(content)
     result = load([tmp_path])
-    assert [s.scenario for s in result.sequences] == ["bus", "bus", "tea", "tea"]
+    assert [s.scenario for s in result.sequences] == ["bus", "bus", "tea", "tea", "tee"]
     assert result.skipped_files == [str(tmp_path / "unclear.md")]
 
 
@@ -321,3 +332,67 @@ def test_a_runbooks_only_list_may_be_no_steps(tmp_path):
 def test_a_methods_steps_may_look_like_facts(tmp_path):
     content = "# Bus\n## Tools\n- coins\n## Steps\n- Driver: open door\n- Rider: pay"
     assert steps(tmp_path, "t.md", content) == [["Driver: open door", "Rider: pay"]]
+
+
+PANCAKES, OMELETTE = "1. mix it\n2. fry it\n", "1. whisk the eggs\n2. serve with pancakes\n"
+
+
+@pytest.mark.parametrize(
+    "layout",
+    [
+        "# Breakfast\n## Pancakes\n{}## Omelette\n{}",
+        "# What I cook on a Sunday\n## About\nThese are quick.\n## Pancakes\n{}## Omelette\n{}",
+        "# Breakfast\n## Contents\n- Pancakes\n- Omelette\n## Pancakes\n{}## Omelette\n{}",
+        "# Omas Küche\n## Pancakes\n- 2 Eier\n\n{}## Omelette\n- 3 Eier\n\n{}",
+        "# Cookbook\n## Breakfast\n### Pancakes\n{}### Omelette\n{}## Drinks\nAsk for them.",
+    ],
+)
+def test_dishes_are_not_joined_unasked(tmp_path, layout):
+    content = layout.format(PANCAKES, OMELETTE)
+    assert "--sections scenarios" in refusal(tmp_path, "t.md", content)
+    assert named(tmp_path, "t.md", content, sections="scenarios") == [
+        ("Pancakes", "mix it", "fry it"),
+        ("Omelette", "whisk the eggs", "serve with pancakes"),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("title", "rest"),
+    [
+        ("QueueStuck", "## Now\n{}## Later\n{}"),
+        ("Empty the queue", "## Now\n{}## Later\n{}"),
+        ("Queue backlog", "## Diagnosis\n{}## Later\n{}"),
+        ("Pie", "## Ingredients\n- flour\n## Dough\n{}## Filling\n{}"),
+        ("Pie", "## For the dough\n{}## For the filling\n{}"),
+        ("Pie", "## Eggs\n{}## Assembly\n{}"),
+    ],
+)
+def test_sections_that_are_plainly_stages_are_joined(tmp_path, title, rest):
+    assert named(tmp_path, "t.md", f"# {title}\n{rest.format(PANCAKES, OMELETTE)}") == [
+        (title, "mix it", "fry it", "whisk the eggs", "serve with pancakes")
+    ]
+
+
+@pytest.mark.parametrize(
+    "headings",
+    [
+        ("Auswirkungen", "Diagnose", "Behebung"),
+        ("Impact", "Diagnostic", "Résolution"),
+        ("Síntomas", "Análisis", "Solución"),
+    ],
+)
+def test_headings_tell_which_bullets_are_steps_in_other_languages(tmp_path, headings):
+    content = "# Platte\n## {}\n- Uploads scheitern\n## {}\n- Größe messen\n## {}\n- Logs löschen"
+    right = [("Platte", "Größe messen", "Logs löschen")]
+    assert named(tmp_path, "t.md", content.format(*headings)) == right
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "# Update\n## 1. Vorher\n- sichern\n## 2. Durchführung\n- einspielen\n- neu starten",
+        "# Disk\n## Impact\n1. Slow uploads\n2. Lost logs\n## Mitigation\nCall the team.",
+    ],
+)
+def test_a_list_that_may_or_may_not_be_steps_is_asked_about(tmp_path, content):
+    assert "--steps-under" in refusal(tmp_path, "t.md", content)
