@@ -92,7 +92,9 @@ _NUMBER = (
 _SIGN = r"(?:[-+−–]|minus |negative |plus )"
 _SCALE = r"(?:celsius|centigrade|fahrenheit|[cf])\b"
 _MEASURE = (
-    rf"(?:(?:°|(?:degrees?|deg|grad|grados|gradi|degrés)\b)(?: ?{_SCALE})?|(?:(?<=\d)o)?{_SCALE}|"
+    rf"(?:(?:°|(?:degrees?|deg|grad|grados|gradi|degrés)\b)(?: ?{_SCALE})?|{_SCALE}|"
+    r"oc\b|(?<=\d)of\b|"  # `wording` makes an o of the º that people type for °
+    rf""
     rf"(?:fl\.? ?|fluid )(?:oz|ounces?)\b|{_UNIT})"
 )
 _AMOUNT = (
@@ -113,7 +115,8 @@ _QUANTITY = re.compile(
 _ANY_NUMBER = re.compile(rf"\d|\b{_any([*_WORDS, *_RANKS, *_MULTIPLES, *_PARTS, 'a', 'an'])}\b")
 _NO_QUANTITY = re.compile(  # a step's number, and "one" as a pronoun
     r"^(?:step )?\d+[.):] |\bone (?:by one|another|at a time|more|of)\b|"
-    rf"\b(?:the|an?|no|this|that|each|which|any|every|another)(?: [a-z]+)? one\b(?![ -]{_UNIT}| and)"
+    rf"\b(?:the|an?|no|this|that|each|which|any|every|another)(?: [a-z]+)? "
+    rf"one\b(?![ -]{_UNIT}| and)"
 )
 _BEFORE_A_SETTING = ("at ", "to ", "for ")
 
