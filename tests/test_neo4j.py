@@ -352,6 +352,7 @@ def test_a_format_1_database_is_read_as_it_is_and_migrated_whole(
             reader.add("more", TEA)
     assert stored_format() == 1
     embedded.restore(tmp_path / "old.jsonl", replace=True)
+    assert answers(tmp_path / "embedded.kb") == expected[0]  # this also renews outdated indexes
     assert dumped(tmp_path / "embedded.kb", tmp_path) == expected[1]
 
     assert (answers(neo4j_db), dumped(neo4j_db, tmp_path)) == expected
