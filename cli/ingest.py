@@ -57,7 +57,7 @@ def ingest(
         str | None, _for_tables("stands between the steps in one cell.", "TEXT")
     ] = None,
     single_steps: Annotated[
-        bool, typer.Option("--single-steps", help="In a table: every sequence may be one step.")
+        bool, typer.Option("--single-steps", help="Accept that every sequence is one step.")
     ] = False,
     missing: Annotated[
         str | None, _for_tables("a step or time that marks what never happened.", "VALUE")
