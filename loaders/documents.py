@@ -435,7 +435,6 @@ def _is_one_procedure(name: str, sections: list[Section]) -> bool:
         _is_activity(name)
         or _INCIDENT.search(name)
         or _has_plain_command([name])
-        or all(map(_starts_with_verb, [name, *titles]))  # "Deploy": "Build", "Roll out"
         or any(map(_ACTS.match, titles))
         or any(_DESCRIBES.fullmatch(section.title) for section in sections[:-1])
         or all(re.match(r"\w+ [Tt]he ", title) for title in titles)  # "For the dough"

@@ -361,7 +361,6 @@ def test_dishes_are_not_joined_unasked(tmp_path, layout):
     [
         ("QueueStuck", "## Now\n{}## Later\n{}"),
         ("Empty the queue", "## Now\n{}## Later\n{}"),
-        ("Deploy", "## Build\n{}## Roll out\n{}"),
         ("Queue backlog", "## Diagnosis\n{}## Later\n{}"),
         ("Pie", "## Ingredients\n- flour\n## Dough\n{}## Filling\n{}"),
         ("Pie", "## For the dough\n{}## For the filling\n{}"),

@@ -54,9 +54,8 @@ def singular(noun: str) -> str:
 
 def is_verb(word: str) -> bool:
     """Say whether a lower-case word is the base form of a verb, though it may be a noun too."""
-    forms = [word + ending for ending in ("ing", f"{word[-1:]}ing", "ed", "d")]
-    forms += [f"{word[:-1]}ing", re.sub("d$", "t", word)]
-    return word not in NO_VERBS and any(lemma(form) == word != form for form in forms)
+    forms = f"{word}ing", f"{word[:-1]}ing", f"{word}{word[-1:]}ing", f"{word}ed", f"{word}d"
+    return word not in NO_VERBS and any(lemma(form) == word for form in forms)
 
 
 def leading_verbs(wordings: Iterable[str]) -> frozenset[str]:
