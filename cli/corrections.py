@@ -35,7 +35,9 @@ def _add_pair_command(name: str, method: str, summary: str, example: str) -> Non
     correct.command(name, help=help)(command)
 
 
-_add_pair_command("merge", "merge", "Make two events one.", '"pay the fare" "tap your card"')
+_add_pair_command(
+    "merge", "merge", "Make two events one.", '"walk to the bus stop" "wait for the bus"'
+)
 _add_pair_command(
     "assert",
     "assert_order",

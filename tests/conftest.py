@@ -6,6 +6,7 @@ from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
+from threadpoolctl import threadpool_limits
 
 from kb import KnowledgeBase
 from tests.helpers import EXAMPLES, wipe
@@ -30,6 +31,13 @@ def _own_environment():
     with pytest.MonkeyPatch.context() as patch:
         for name in "KB_DB NEO4J_URI NEO4J_USERNAME NEO4J_PASSWORD NEO4J_DATABASE".split():
             patch.delenv(name, raising=False)
+        yield
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _one_blas_thread():
+    """As in the `kb` command. On a question's small products, more threads only wait and spin."""
+    with threadpool_limits(1, "blas"):
         yield
 
 
@@ -78,7 +86,8 @@ def embedded(tmp_path):
 def examples_file(tmp_path_factory):
     """An embedded store of the induced examples. Copy it to change it."""
     path = tmp_path_factory.mktemp("examples") / "scripts.kb"
-    with KnowledgeBase(path) as opened:
+    # With other threads than elsewhere, so that equal graphs show that threads don't matter.
+    with KnowledgeBase(path) as opened, threadpool_limits(2, "blas"):
         opened.ingest(EXAMPLES)
         opened.induce()
     return path

@@ -9,6 +9,7 @@ import pytest
 
 from kb import KBError, KnowledgeBase, SetupError
 from kb.jobs import inducing
+from kb.papers.regneri import MAX_SEQUENCES
 from tests.helpers import EXAMPLES, KB, everything, example, induced, labels, run_kb
 
 
@@ -85,8 +86,8 @@ def test_an_interrupted_run_keeps_what_was_finished_and_goes_on_from_there(embed
 
 def test_a_scenario_that_fails_does_not_take_finished_ones_with_it(embedded):
     embedded.add("a", [["boil water", "drink tea"]])
-    embedded.add("b", [[f"step {n} of {key}" for n in range(400)] for key in range(20)])
-    with pytest.raises(KBError, match=r"^b: "):
+    embedded.add("b", [[f"step {n}"] * 2 for n in range(MAX_SEQUENCES + 1)])
+    with pytest.raises(KBError, match=r"^b: .* at most"):
         embedded.induce(method="levenshtein")
     assert [s.stale for s in embedded.scenarios().scenarios] == [False, True]
 
