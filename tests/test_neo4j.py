@@ -13,7 +13,8 @@ from threading import Thread
 from urllib.parse import urlsplit
 
 import pytest
-from neo4j import READ_ACCESS, Driver, GraphDatabase
+from neo4j import READ_ACCESS, WRITE_ACCESS, Driver, GraphDatabase
+from neo4j.exceptions import SessionExpired
 
 from kb import KnowledgeBase, NoStoreError, QueryError, StoreError
 from kb.cypher import query
@@ -214,6 +215,28 @@ def test_a_read_is_repeated_for_our_commits_only(neo4j, tea):
     with KnowledgeBase(neo4j.uri) as other:
         assert times_run(lambda: other.add("more", TEA)) == 2
     assert times_run(lambda: run_on_neo4j(neo4j, "CREATE (:Note)")) == 1
+
+
+@pytest.mark.parametrize("is_cluster", [False, True])
+def test_a_read_only_database_is_offered_a_rebuilt_index_once(neo4j, tea, monkeypatch, is_cluster):
+    def session(self, **options):
+        if options.get("default_access_mode") == WRITE_ACCESS:
+            writes.append(options)
+            if is_cluster:  # as the driver says when the routing table names no writer
+                raise SessionExpired("Failed to obtain connection towards 'WRITE' server.")
+        return for_reading(self, **options)
+
+    expected, writes = tea.before("drink tea"), []
+    run_on_neo4j(neo4j, "MATCH (m:Model) DELETE m")
+    with read_only_account(), monkeypatch.context() as patch, KnowledgeBase(neo4j.uri) as reader:
+        for_reading = Driver.session
+        patch.setattr(Driver, "session", session)
+        assert reader.before("drink tea") == expected
+        after_first = len(writes)
+        assert reader.before("drink tea") == expected
+    # Without a cluster, the write's session opens a second one for the lock.
+    assert len(writes) == after_first == (1 if is_cluster else 2)
+    assert run_on_neo4j(neo4j, "MATCH (m:Model) RETURN m") == []
 
 
 def history(folder):

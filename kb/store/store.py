@@ -77,11 +77,15 @@ class Store:
             if self._mode is None and self._waiting_writes:
                 waiting, self._waiting_writes = self._waiting_writes, []
                 with suppress(StoreError):
-                    self.write(lambda: [each() for each in waiting])
+                    self._transact("write", lambda: [each() for each in waiting], retries=False)
             return result
 
     def write_after_reading(self, work: Callable[[], None]) -> None:
-        """Run `work` in a write once the open read has ended, if the store can be written."""
+        """Run `work` in a write once the open read has ended, if the store can be written.
+
+        It is tried only once, since an answer waits for it. To the driver, a cluster whose
+        database is read-only looks like one that is about to elect a leader.
+        """
         if self._mode == "read":
             self._waiting_writes.append(work)
 
@@ -161,7 +165,7 @@ class Store:
                 self._connected = EmbeddedDriver(self.path, self.address)
         return self._connected
 
-    def _transact(self, mode: Mode, work: Callable[[], Result]) -> Result:
+    def _transact(self, mode: Mode, work: Callable[[], Result], retries: bool = True) -> Result:
         with self._turn:
             if self._mode is not None:
                 assert mode == "read" or self._mode != "read", "a read can't turn into a write"
@@ -179,6 +183,8 @@ class Store:
                     self.close()  # it may have stopped in mid-message
                     raise
                 except TransientStoreError:
+                    if not retries:
+                        raise
                     first_failure = first_failure or time.monotonic()
                     if time.monotonic() - first_failure > _SECONDS_OF_RETRYING:
                         self.close()  # a new connection gives up quickly on a server that is gone
