@@ -221,5 +221,6 @@ def test_every_released_format_opens_answers_and_induces_again(format, kind, tmp
             kb.restore(FORMATS / str(format) / "dump.jsonl.gz")
         assert "post the letter" in labels(kb.after("seal up the envelope"))
         kb.add(scenario, [["write the letter", "seal the envelope", "drop it in the postbox"]])
-        assert kb.induce().scenarios[0].sequences == 6
+        report = kb.induce().scenarios[0]
+        assert (report.sequences, report.warnings) == (6, [])
         assert "post the letter" in labels(kb.after("seal up the envelope"))

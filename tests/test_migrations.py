@@ -4,13 +4,14 @@ import gzip
 import json
 import lzma
 import resource
+import shutil
 
 import pytest
 
 from kb import KBError, KnowledgeBase, StoreError
-from kb.store import migrations
+from kb.store import indexes, migrations, scenarios
 from kb.store.migrations import FORMAT
-from tests.helpers import ROOT, directly, labels, run_kb, run_on_neo4j
+from tests.helpers import BUS, ROOT, directly, labels, run_kb, run_on_neo4j
 
 OLD = ROOT / "tests" / "fixtures" / "formats" / "1-full"
 TEA = "making tea"
@@ -156,3 +157,21 @@ def test_a_store_on_a_full_disk_is_read_and_left_as_it_is(old):
     assert "post the letter" in answer.stdout, answer.stderr
     assert old.read_bytes() == before
     assert {file.suffix for file in old.parent.iterdir()} == {".kb", ".lock", ".turn"}
+
+
+def test_what_a_step_changes_is_not_taken_for_an_owners_edit(examples_file, tmp_path, monkeypatch):
+    def set_repeats(store):
+        for scenario in scenarios.by_id(store):
+            events = indexes.events_of(store, scenario)
+            store.change_each("Event.merge_nodes", [vars(e) | {"repeats": True} for e in events])
+
+    path = shutil.copy(examples_file, tmp_path)
+    directly(path, f"MATCH (:Scenario {{name: '{TEA}'}})-[:HAS_EVENT]->(e) SET e.support = 99")
+    monkeypatch.setitem(migrations.STEPS, FORMAT + 1, set_repeats)
+    for module in "migrations", "store":
+        monkeypatch.setattr(f"kb.store.{module}.FORMAT", FORMAT + 1)
+    with KnowledgeBase(path) as kb:
+        assert all(event.repeats for event in kb.show(BUS).events)
+        bus, tea = kb.induce(BUS, TEA).scenarios
+    assert not bus.warnings
+    assert "edited" in tea.warnings[0]

@@ -4,11 +4,12 @@ import csv
 import re
 import textwrap
 from collections import Counter
+from dataclasses import fields
 from io import StringIO
 from typing import Any
 from xml.etree.ElementTree import Element, SubElement, indent, tostring
 
-from kb.graph import Link
+from kb.graph import Event, Link
 from kb.results.contents import EventWithSteps, Sequences, ShownGraph
 from kb.results.encoding import to_json
 
@@ -28,8 +29,8 @@ def graphml(graph: ShownGraph) -> str:
     for event in graph.events:
         made.add_node(event.id, **event_fields(event))
     for number, (relation, link) in enumerate(relations(graph)):
-        fields = dict(vars(link), relation=relation)
-        made.add_edge(fields.pop("source"), fields.pop("target"), f"e{number}", **fields)
+        values = dict(vars(link), relation=relation)
+        made.add_edge(values.pop("source"), values.pop("target"), f"e{number}", **values)
     root = networkx.GraphMLWriter(made).xml
     indent(root)
     return xml_document(root)
@@ -60,7 +61,7 @@ def _name(owner: Element, name: str) -> None:
 
 # A spreadsheet set to another separator starts new cells inside the text, so those count too.
 _FORMULA = re.compile(r"""(^|[;\t\r\n])(?=[\s"]*[=+\-@\uff1d\uff0b\uff0d\uff20])""")
-_EVENT_FIELDS = "label support frequency position is_optional repeats".split()
+_EVENT_FIELDS = [field.name for field in fields(Event) if field.name != "id"]
 _LINK_FIELDS = "confidence ranker_score support against".split()
 _MOST_WORDINGS = 10
 

@@ -206,7 +206,7 @@ class Change:
         emptied, followed, links = self.emptied, self._followed, self._inherited_links()
         scenarios.create(store, self.created)
         scenarios.update(store, self.updated)
-        with graphs.changing_steps(store, sorted(self.losses.keys() - emptied)):
+        with graphs.not_as_an_edit(store, sorted(self.losses.keys() - emptied)):
             sequences.create(store, self.added)
             sequences.update_sources(store, self.resourced)
             store.change_each("create_memberships", links)

@@ -159,12 +159,14 @@ def stored_digest(store: Store, scenario_id: str) -> str:
 
 
 @contextmanager
-def changing_steps(store: Store, scenario_ids: Iterable[str]) -> Iterator[None]:
+def not_as_an_edit(store: Store, scenario_ids: Iterable[str]) -> Iterator[None]:
     """Keep what happens to these scenarios' graphs within from being taken for an owner's edit."""
     known = scenarios.by_id(store)
     induced = (id for id in scenario_ids if known[id].settings)
     unedited = [id for id in induced if stored_digest(store, id) == known[id].digest]
     yield
+    if not unedited:
+        return
     known = scenarios.by_id(store)
     scenarios.update(
         store, [replace(known[id], digest=stored_digest(store, id)) for id in unedited]
@@ -190,7 +192,10 @@ def _digest(parts: dict[str, Any]) -> str:
     from pydantic_core import to_json  # several times as fast as `json`
 
     digest = blake2b(digest_size=16)
-    for name in "events", *_LINKS:
+    # Without zeros, so that a new property of events leaves the digests of stored graphs valid.
+    events = [{name: value for name, value in vars(e).items() if value} for e in parts["events"]]
+    digest.update(to_json(sorted(events, key=lambda event: event["id"])))
+    for name in _LINKS:
         rows = (to_json(list(vars(item).values())) for item in parts[name])
         digest.update(b"".join(sorted(rows)) + b"\n")
     return digest.hexdigest()

@@ -2,7 +2,8 @@
 
 To change the format, raise `FORMAT`, declare what is new in `cypher/schema_embedded.cypher`, and
 add a step. A step finds the new layout in place, with null in every new property. It runs inside
-one write with ordinary `Store` queries, so it serves both stores and their dumps.
+one write with ordinary `Store` queries, so it serves both stores and their dumps. Then add a store
+and a dump of the new format with `tests/fixtures/formats/generate.py`.
 """
 
 from collections import Counter
@@ -59,6 +60,10 @@ STEPS: dict[int, Callable[["Store"], None]] = {2: _to_format_2}
 
 def migrate(store: "Store", from_format: int) -> None:
     """Run every step after `from_format` within the open write, and record the new format."""
+    from kb.store import graphs, scenarios
+
     for number in range(from_format + 1, FORMAT + 1):
-        STEPS[number](store)
+        has_digests = number > 2
+        with graphs.not_as_an_edit(store, scenarios.by_id(store) if has_digests else ()):
+            STEPS[number](store)
     store.change("set_format", format=FORMAT)
