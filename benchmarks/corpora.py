@@ -11,6 +11,8 @@ from pathlib import Path
 from kb.evaluation.cases import Case, cases_of, read_gold
 from kb.loaders import load
 
+Links = dict[tuple[str, str], set[tuple[int, int]]]  # steps' indexes, by two sequences' keys
+
 DEVELOPMENT = (
     "baking a cake",
     "borrowing a book from the library",
@@ -60,6 +62,34 @@ def descript_gold() -> dict[str, Case]:
 def scenario_files(corpus: str, names: Iterable[str]) -> list[Case]:
     files = [data_folder() / corpus / f"{name}.xml" for name in names]
     return list(cases_of(load(files).sequences).values())
+
+
+def _json_lines(*path: str) -> list[dict]:
+    return list(map(json.loads, data_folder().joinpath(*path).read_bytes().splitlines()))
+
+
+def procedures() -> list[Case]:
+    """Return the four model-written work procedures, with their model-made labels."""
+    cases: dict[str, Case] = {}
+    for line in _json_lines("procedures", "procedures.jsonl"):
+        case = cases.setdefault(line["scenario"], Case(line["scenario"], {}))
+        case.sequences[line["id"]] = tuple(line["steps"])
+        case.labels[line["id"]] = tuple(line["events"])
+    return list(cases.values())
+
+
+def aligned_recipes() -> list[tuple[Case, Links]]:
+    """Return each dish of the ARA corpus, and the linked sentences of each judged pair."""
+    return [
+        (
+            Case(dish["scenario"], {str(n): tuple(s) for n, s in enumerate(dish["sequences"])}),
+            {
+                (str(pair["first"]), str(pair["second"])): set(map(tuple, pair["steps"]))
+                for pair in dish["links"]
+            },
+        )
+        for dish in _json_lines("ara", "aligned.jsonl")
+    ]
 
 
 def captain_cook() -> list[Case]:

@@ -94,19 +94,20 @@ def test_closure_keeps_each_edge_that_it_can(candidates, forbidden):
 
 @pytest.mark.parametrize(("rows", "columns"), [(1, 1), (3, 5), (6, 4)])
 def test_match_probabilities_sum_over_all_monotone_matchings(rows, columns):
-    similarity = np.random.default_rng(0).uniform(-0.1, 0.4, (rows, columns))
-    weights, expected, total = np.exp((similarity - 0.12) / 0.05), np.zeros((rows, columns)), 0
+    gains = np.random.default_rng(0).uniform(-4, 6, (rows, columns))
+    weights, expected, total = np.exp(gains), np.zeros((rows, columns)), 0
     for size in range(min(rows, columns) + 1):
         for i, j in product(combinations(range(rows), size), combinations(range(columns), size)):
             total += (weight := weights[list(i), list(j)].prod())
             expected[list(i), list(j)] += weight
     # The second sequence is shorter, so it is padded.
     sequences = [np.arange(rows), np.arange(1)]
-    found = match_probabilities(similarity, sequences, [np.arange(columns)])
+    found = match_probabilities(gains, sequences, [np.arange(columns)])
     assert found[:rows] == pytest.approx(expected / total, abs=1e-6)
     assert found[rows] == pytest.approx(weights[0] / (1 + weights[0].sum()), abs=1e-6)
 
 
 def test_long_identical_sequences_do_not_overflow():
     steps = [np.arange(500)]
-    assert match_probabilities(np.eye(500), steps, steps) == pytest.approx(np.eye(500), abs=1e-3)
+    gains = 20 * np.eye(500) - 2
+    assert match_probabilities(gains, steps, steps) == pytest.approx(np.eye(500), abs=1e-3)

@@ -12,49 +12,31 @@ from kb.embedding.phrases import Phrases
 _WHOLE_WEIGHT, _HEAD_WEIGHT, _SPELLING_WEIGHT = 0.6, 0.2, 0.2
 # With none of the mean removed all steps about buses look alike; with all, tiny scenarios break.
 _CENTRING = 0.7
-_MOST_DAMPING = 0.32
-_HALF_DAMPED_VARIANCE = 0.01
 _BUCKET_BITS = 10
 
 
 @dataclass(frozen=True)
 class _View:
-    """One kind of vector, centred on the scenario and perhaps partly whitened."""
+    """One kind of vector, centred on the scenario."""
 
     weight: float
     centre: Floats
-    damping: Floats | None
 
     @classmethod
-    def fit(cls, weight: float, vectors: Floats, whiten: bool = False) -> Self:
-        centre = _CENTRING * vectors.sum(axis=0) / (len(vectors) + 3)
-        return cls(weight, centre, _damping(unit(vectors - centre)) if whiten else None)
+    def fit(cls, weight: float, vectors: Floats) -> Self:
+        return cls(weight, _CENTRING * vectors.sum(axis=0) / (len(vectors) + 3))
 
     def of(self, vectors: Floats) -> Floats:
-        centred = vectors - self.centre
-        if self.damping is not None:
-            centred -= centred @ self.damping
-        return rounded(unit(centred, self.weight**0.5))
-
-
-def _damping(vectors: Floats) -> Floats:
-    """The matrix that takes 0.32 · v / (v + 0.01) of an axis with variance v."""
-    from scipy.linalg import inv  # unlike NumPy's, it stays in single precision
-
-    rows = vectors / (len(vectors) * _HALF_DAMPED_VARIANCE) ** 0.5
-    one = np.eye(min(rows.shape), dtype=rows.dtype)
-    if len(rows) < rows.shape[1]:  # the same, by Woodbury's identity
-        return _MOST_DAMPING * rows.T @ inv(one + rows @ rows.T) @ rows
-    return _MOST_DAMPING * (one - inv(one + rows.T @ rows))
+        return rounded(unit(vectors - self.centre, self.weight**0.5))
 
 
 class _Meaning:
     """The whole embedding and the head."""
 
-    def __init__(self, exemplars: Phrases, whiten: bool) -> None:
+    def __init__(self, exemplars: Phrases) -> None:
         whole, heads = exemplars.vectors, exemplars.heads
-        self._whole = _View.fit(_WHOLE_WEIGHT, whole, whiten)
-        self._head = _View.fit(_HEAD_WEIGHT, heads, whiten)
+        self._whole = _View.fit(_WHOLE_WEIGHT, whole)
+        self._head = _View.fit(_HEAD_WEIGHT, heads)
         self.exemplars = np.hstack([self._whole.of(whole), self._head.of(heads)])
 
     def of(self, phrases: Phrases) -> Floats:
@@ -86,20 +68,13 @@ class WordingSpace:
     exemplars, so they are all that a model has to store.
     """
 
-    def __init__(self, exemplars: Phrases, whiten: bool = False) -> None:
+    def __init__(self, exemplars: Phrases) -> None:
         self.exemplars = exemplars
         self.rows = {text: row for row, text in enumerate(exemplars.texts)}
-        self._whiten = whiten
 
-    def __reduce__(self) -> tuple[type[Self], tuple[Phrases, bool]]:
+    def __reduce__(self) -> tuple[type[Self], tuple[Phrases]]:
         """A worker sends back the exemplars, not the far larger features."""
-        return type(self), (self.exemplars, self._whiten)
-
-    def whitened(self) -> "WordingSpace":
-        """With less weight on the directions in which the exemplars vary most."""
-        space = WordingSpace(self.exemplars, whiten=True)
-        space._spelling = self._spelling
-        return space
+        return type(self), (self.exemplars,)
 
     def release(self) -> None:
         """Free the features. They are computed again if they are needed."""
@@ -124,7 +99,7 @@ class WordingSpace:
 
     @cached_property
     def _meaning(self) -> _Meaning:
-        return _Meaning(self.exemplars, self._whiten)
+        return _Meaning(self.exemplars)
 
     @cached_property
     def _spelling(self) -> _Spelling:

@@ -24,11 +24,13 @@ from kb.evaluation.metrics import (
 from kb.results.contents import ShownGraph
 
 
-def events_of_steps(graph: ShownGraph, case: Case) -> dict[str, list[str | None]]:
-    """Return each step's event id, by key. A step of several events counts as its lowest part."""
+def events_of_steps(
+    graph: ShownGraph, case: Case, last: bool = False
+) -> dict[str, list[str | None]]:
+    """Return by key each step's event id: of a step that tells several, the first or the last."""
     events: dict[str, list[str | None]] = {k: [None] * len(s) for k, s in case.sequences.items()}
     members = [(step, event.id) for event in graph.events for step in event.steps]
-    for step, id in sorted(members, key=lambda member: -member[0].part):
+    for step, id in sorted(members, key=lambda member: member[0].part, reverse=not last):
         events[step.sequence][step.slot - 1] = id
     return events
 

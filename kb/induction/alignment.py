@@ -7,26 +7,22 @@ import numpy as np
 
 from kb.arrays import Floats, Ints
 
-_BREAK_EVEN = 0.12
-_TEMPERATURE = 0.05
 _SHORT = 40
 _ROWS_BETWEEN_SCALING = 8
 
 
-def match_probabilities(
-    similarity: Floats, sequences: list[Ints], references: list[Ints]
-) -> Floats:
+def match_probabilities(gains: Floats, sequences: list[Ints], references: list[Ints]) -> Floats:
     """P(i, j) for each step i of `sequences` and each step j of `references`.
 
-    Sequences index the rows of `similarity`, and references its columns. A matching weighs the
-    product of W = exp((similarity − 0.12) / 0.05) over the pairs that it matches.
+    Sequences index the rows of `gains`, and references its columns. A matching weighs the
+    product of W = exp(gain) over the pairs that it matches.
     """
     # Padding indexes the last row or column, whose weight of zero matches nothing.
-    weights = np.pad(np.exp((similarity - _BREAK_EVEN) / _TEMPERATURE), (0, 1))
+    weights = np.pad(np.exp(gains), (0, 1))
     groups, row_of_step = _padded_groups(sequences)
     reference_groups, column_of_step = _padded_groups(references)
     # Aligning a corpus to itself, the lower blocks mirror the upper ones.
-    mirrored = len(sequences) == len(references) and np.array_equal(similarity, similarity.T)
+    mirrored = len(sequences) == len(references) and np.array_equal(gains, gains.T)
     mirrored = mirrored and all(map(np.array_equal, sequences, references))
     blocks: list[list[Floats]] = []
     for number, rows in enumerate(groups):

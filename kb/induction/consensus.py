@@ -1,9 +1,12 @@
 """The default method: two steps are one event when they align to the same third steps."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Self
 
 import numpy as np
+from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.spatial.distance import squareform
 
 from kb.arrays import Array, Floats, Ints, owners_of, split_like, sum_by
 from kb.embedding.contrast import Polarity
@@ -14,23 +17,21 @@ from kb.english.wording import without_fillers
 from kb.index import UNASSIGNED, Ranker
 from kb.induction.alignment import match_probabilities
 from kb.induction.amounts import split_by_quantity
-from kb.induction.merging import FRAGMENT_FIT, absorb_fragments, average_linkage, merge_complements
+from kb.induction.parameters import FITTED, Clustering
 from kb.induction.recurrence import closed_vocabulary, first_rounds, group_by_text
 from kb.induction.task import Corpus, Grouping, sample_size
 from kb.induction.variants import split_variants
 
-_CUT = 0.27
-_WORDING_SHARE = 0.35
 _REFERENCE_STEPS = 1300
 _CLUSTERED_STEPS = 2600
+_PRIOR_STEPS = 20  # from this many, a scenario's own usual similarity outweighs the library's
+_ALWAYS_TOGETHER = 0.03  # the least that it costs to join two clusters that every writer has
+_LATE_FIT = 0.75  # the share of the cut that a step beyond the sample needs
 _NEVER = 1e6
 
 
 def consensus(corpus: Corpus, ranker: Ranker | None = None, granularity: float = 0.0) -> Grouping:
-    stripped = np.unique(
-        [without_fillers(in_base_units(text)) for text in corpus.wordings.texts],
-        return_inverse=True,
-    )[1]
+    stripped = stripped_numbers(corpus)
     as_stripped = [tuple(stripped[sequence].tolist()) for sequence in corpus.sequences]
     if granularity >= 0 and closed_vocabulary(as_stripped):
         return Grouping(group_by_text(as_stripped), closed_vocabulary=True)
@@ -42,11 +43,17 @@ def consensus(corpus: Corpus, ranker: Ranker | None = None, granularity: float =
         tuple(s[kept].tolist()) for s, (kept, _) in zip(corpus.sequences, foldings, strict=True)
     ]
     distinct = list(dict.fromkeys(folded))
-    cut = _CUT * 2**granularity
-    found = _group(corpus, [np.array(sequence) for sequence in distinct], stripped, cut)
+    fitted = replace(FITTED.clustering, cut=FITTED.clustering.cut * 2**granularity)
+    found = _group(corpus, [np.array(sequence) for sequence in distinct], stripped, fitted)
     events_of = dict(zip(distinct, found, strict=True))
     events = [events_of[s][unfold] for s, (_, unfold) in zip(folded, foldings, strict=True)]
     return Grouping(split_by_quantity(corpus, split_variants(corpus, events)))
+
+
+def stripped_numbers(corpus: Corpus) -> Ints:
+    """Return a number for each wording, the same for those that differ only in fillers or units."""
+    texts = [without_fillers(in_base_units(text)) for text in corpus.wordings.texts]
+    return np.unique(texts, return_inverse=True)[1]
 
 
 def _folding(sequence: tuple[int, ...]) -> tuple[list[int], list[int]]:
@@ -57,81 +64,123 @@ def _folding(sequence: tuple[int, ...]) -> tuple[list[int], list[int]]:
 
 
 @dataclass(frozen=True)
-class _Profiles:
-    """Some steps, by what they align to and how they are worded."""
+class Steps:
+    """The steps of some sequences, with all about them that no fitted value decides."""
 
-    aligned: Floats  # a row for each step
+    space: WordingSpace
+    sequences: list[Ints]  # as rows of `wordings`
+    references: list[Ints]  # the sequences to align to, as rows of the exemplars
     wordings: Phrases  # the distinct ones
-    rows: Ints  # each step's wording
     to_exemplars: Floats
 
     @classmethod
-    def of(
-        cls, corpus: Corpus, space: WordingSpace, sequences: list[Ints], references: list[Ints]
-    ) -> Self:
+    def of(cls, corpus: Corpus, sequences: list[Ints], references: list[Ints]) -> Self:
         used, rows = np.unique(np.concatenate(sequences), return_inverse=True)
-        wordings = corpus.wordings.take(used)
-        similarity = space.similarity(wordings)
+        wordings, space = corpus.wordings.take(used), corpus.space
+        sequences = split_like(sequences, rows)
+        return cls(space, sequences, references, wordings, space.similarity(wordings))
+
+    @cached_property
+    def rows(self) -> Ints:
+        return np.concatenate(self.sequences)
+
+    @cached_property
+    def owners(self) -> Ints:
+        return owners_of(map(len, self.sequences))
+
+    def best_similarities(self) -> Floats:
+        """Return each step's mean similarity to its best match in each other reference.
+
+        The references must be the first of these sequences.
+        """
+        references = [reference for reference in self.references if len(reference)]
+        best = np.array([self.to_exemplars[:, one].max(axis=1) for one in references])[:, self.rows]
+        other = np.arange(len(best))[:, None] != self.owners
+        return ((best * other).sum(axis=0) / np.maximum(other.sum(axis=0), 1))[other.any(axis=0)]
+
+    def aligned(self, usual: float, fitted: Clustering) -> Floats:
+        """Return for each step how likely it is matched with each step of the references."""
         # A handful of wordings can't be centred well, so all of them seem somewhat alike.
-        excess = min(0.14, max(0, 1.2 / (len(space.exemplars) + 3) - 0.012))
-        aligned = match_probabilities(similarity - excess, split_like(sequences, rows), references)
+        least = fitted.break_even * usual + fitted.few_wordings / (len(self.space.exemplars) + 3)
+        gains = (self.to_exemplars - least) / fitted.temperature
+        aligned = match_probabilities(gains, self.sequences, self.references)
         # A reference step matches itself. Others get that weight too, or noise would be blown up.
         aligned /= np.sqrt(np.maximum(np.vecdot(aligned, aligned), 1))[:, None]
-        return cls(aligned, wordings, rows, similarity)
+        return aligned
 
-    def pairwise(self, space: WordingSpace, penalties: Floats) -> Floats:
-        """`penalties` are for pairs of wordings."""
-        worded = self.to_exemplars
-        if self.wordings.texts != space.exemplars.texts:
-            features = space.features(self.wordings)
+    def features(self, usual: float, fitted: Clustering) -> Floats:
+        """Return vectors whose dot products are the steps' similarities."""
+        worded = fitted.wording_share**0.5 * self.space.features(self.wordings)
+        aligned = (1 - fitted.wording_share) ** 0.5 * self.aligned(usual, fitted)
+        return np.hstack([aligned, worded[self.rows]])
+
+
+@dataclass(frozen=True)
+class Sample:
+    """The first sequences of a corpus, as many as can be clustered."""
+
+    steps: Steps
+    worded: Floats  # the similarity of each two wordings
+    penalties: Floats  # for each two wordings
+    usual: float  # crowd workers share far more words than the authors of runbooks
+
+    @classmethod
+    def of(cls, corpus: Corpus, sequences: list[Ints], stripped: Ints) -> Self:
+        space = corpus.space
+        references = sequences[: sample_size(sequences, _REFERENCE_STEPS)]
+        references = [sequence[sequence < len(space.exemplars)] for sequence in references]
+        sample = sequences[: sample_size(sequences, _CLUSTERED_STEPS)]
+        steps = Steps.of(corpus, sample, references)
+        worded = steps.to_exemplars
+        if steps.wordings.texts != space.exemplars.texts:
+            features = space.features(steps.wordings)
             worded = features @ features.T
-        similarity = self.aligned @ self.aligned.T
-        similarity *= 1 - _WORDING_SHARE
-        similarity += (_WORDING_SHARE * worded - penalties).take(self.rows, axis=1)[self.rows]
-        return similarity
+        penalties = _opposition(corpus, steps.wordings, steps.wordings)
+        penalties += _stand_together(stripped[np.concatenate(sample)], steps.owners, steps.rows)
+        best = steps.best_similarities()
+        usual = (best.sum() + _PRIOR_STEPS * FITTED.usual_similarity) / (len(best) + _PRIOR_STEPS)
+        return cls(steps, worded, penalties, float(usual))
 
-    def features(self, space: WordingSpace) -> Floats:
-        """Their dot products are the similarities of `pairwise`."""
-        worded = _WORDING_SHARE**0.5 * space.features(self.wordings)
-        return np.hstack([(1 - _WORDING_SHARE) ** 0.5 * self.aligned, worded[self.rows]])
+    def clusters(self, fitted: Clustering) -> Ints:
+        """Return each step's cluster."""
+        rows, owners = self.steps.rows, self.steps.owners
+        aligned = self.steps.aligned(self.usual, fitted)
+        similarity = aligned @ aligned.T
+        similarity *= 1 - fitted.wording_share
+        similarity += (fitted.wording_share * self.worded - self.penalties).take(rows, axis=1)[rows]
+        # The more sequences there are, the smaller the share of pairs that lie within one.
+        scaled = _ALWAYS_TOGETHER * len(self.steps.sequences)
+        similarity[owners[:, None] == owners] -= max(fitted.same_sequence, scaled)
+        return average_linkage(similarity, fitted.cut)
 
 
-def _group(corpus: Corpus, sequences: list[Ints], stripped: Ints, cut: float) -> list[Ints]:
+def average_linkage(similarity: Floats, cut: float) -> Ints:
+    """Return each row's cluster, after joining those whose mean similarity reaches the cut."""
+    if len(similarity) == 1:
+        return np.zeros(1, int)
+    distances = np.maximum(1 - squareform(similarity, checks=False), 0)
+    return fcluster(linkage(distances, "average"), 1 - cut, "distance") - 1
+
+
+def _group(corpus: Corpus, sequences: list[Ints], stripped: Ints, fitted: Clustering) -> list[Ints]:
     """Cluster a sample and assign the rest to its clusters, so that the cost is linear."""
-    space = corpus.space.whitened()
-    references = sequences[: sample_size(sequences, _REFERENCE_STEPS)]
-    references = [sequence[sequence < len(space.exemplars)] for sequence in references]
-    size = sample_size(sequences, _CLUSTERED_STEPS)
-    sample, rest = sequences[:size], sequences[size:]
-
-    profiles, owners = _Profiles.of(corpus, space, sample, references), owners_of(map(len, sample))
-    penalties = _opposition(corpus, profiles.wordings, profiles.wordings)
-    penalties += _stand_together(stripped[np.concatenate(sample)], owners, profiles.rows)
-    clusters = _cluster(profiles, owners, profiles.pairwise(space, penalties), cut)
-    labels = [clusters]
+    sample = Sample.of(corpus, sequences, stripped)
+    steps, clusters = sample.steps, sample.clusters(fitted)
+    labels, rest = [clusters], sequences[len(steps.sequences) :]
     if rest:
         sizes = np.bincount(clusters)[:, None].astype(np.float32)
-        centres = sum_by(clusters, profiles.features(space)) / sizes
+        centres = sum_by(clusters, steps.features(sample.usual, fitted)) / sizes
     while rest:
         size = sample_size(rest, _CLUSTERED_STEPS)
-        chunk = _Profiles.of(corpus, space, rest[:size], references)
-        rest = rest[size:]
-        opposed = _opposition(corpus, profiles.wordings, chunk.wordings)[profiles.rows]
-        fit = centres @ chunk.features(space).T - (sum_by(clusters, opposed) / sizes)[:, chunk.rows]
+        chunk, rest = Steps.of(corpus, rest[:size], steps.references), rest[size:]
+        opposed = _opposition(corpus, steps.wordings, chunk.wordings)[steps.rows]
+        fit = centres @ chunk.features(sample.usual, fitted).T
+        fit -= (sum_by(clusters, opposed) / sizes)[:, chunk.rows]
+        fits = fit > _LATE_FIT * fitted.cut
         # Small clusters are tight, and would draw steps away from the large one beside them.
-        best = np.where(fit > FRAGMENT_FIT * cut, fit * sizes**0.1, -1).argmax(axis=0)
-        labels.append(np.where(fit.max(axis=0) > FRAGMENT_FIT * cut, best, UNASSIGNED))
+        best = np.where(fits, fit * sizes**0.1, -1).argmax(axis=0)
+        labels.append(np.where(fits.any(axis=0), best, UNASSIGNED))
     return split_like(sequences, np.concatenate(labels))
-
-
-def _cluster(profiles: _Profiles, owners: Ints, similarity: Floats, cut: float) -> Ints:
-    sequences = int(owners[-1]) + 1
-    # Two steps of one sequence are seldom one event. Scaled, as so few pairs share a sequence.
-    apart = similarity.copy()
-    apart[owners[:, None] == owners] -= max(_WORDING_SHARE, 0.03 * sequences)
-    clusters = absorb_fragments(average_linkage(apart, cut), apart, cut, sequences)
-    vectors = profiles.wordings.vectors[profiles.rows]
-    return merge_complements(clusters, similarity, cut, owners, vectors)
 
 
 def _opposition(corpus: Corpus, first: Phrases, second: Phrases) -> Floats:

@@ -10,7 +10,7 @@ from kb.arrays import Floats, rows_by, unit
 from kb.embedding.phrases import Phrases
 from kb.english.nouns import arguments
 from kb.english.words import leading_verbs, singular
-from kb.induction.merging import average_linkage
+from kb.induction.consensus import average_linkage
 
 _MOST_NOUNS = 100
 _MOST_WORDINGS_PER_EVENT = 200

@@ -11,6 +11,7 @@ from kb.english.clauses import split_step
 from kb.english.spelling import Speller
 from kb.english.wording import wording
 from kb.english.words import leading_verbs
+from kb.induction.parameters import FITTED
 from kb.induction.recurrence import closed_vocabulary
 from kb.induction.task import Corpus, Task
 from kb.sequences import content_id
@@ -52,7 +53,7 @@ def parts_by_text(task: Task, ids: list[str]) -> dict[str, list[str]]:
     knows = load_encoder(task.settings.encoder).knows
     speller = Speller((text for sequence in written for text in sequence), knows)
     spelt = {text: text if text in names else speller.correct(text) for text in set(plain.values())}
-    verbs = leading_verbs(spelt.values())
+    verbs = FITTED.verbs | leading_verbs(spelt.values())
     splits = task.settings.method == "consensus" and not names
     parts = {text: split_step(right, verbs) if splits else [right] for text, right in spelt.items()}
     return {text: parts[plain[text]] for text in plain}

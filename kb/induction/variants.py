@@ -1,4 +1,4 @@
-"""MatchedSteps "pay cash" from "pay by card", which alignment joins since they fill one place."""
+"""Telling "pay cash" from "pay by card", which alignment joins since they fill one place."""
 
 from collections import Counter
 from itertools import combinations
@@ -46,7 +46,7 @@ def _variants(steps: Phrases, least_steps: int) -> Ints:
         if verb != other_verb or (has_one & has_other).sum() > 0.1 * uses[verb, other]:
             continue
         only_one, only_other = has_one & ~has_other, has_other & ~has_one
-        centres = unit(np.array([steps.vectors[m].mean(axis=0) for m in (only_one, only_other)]))
+        centres = unit(np.array([steps.topics[m].mean(axis=0) for m in (only_one, only_other)]))
         if centres[0] @ centres[1] < _PARAPHRASE_COSINE:
             return only_one + 2 * only_other
     return np.zeros(len(steps), int)
