@@ -156,9 +156,9 @@ class Store:
         if self._connected is None:
             self.check_choice()
             if not self.is_embedded:
-                from kb.store.neo4j.driver import Neo4jDriver
+                from kb.store.neo4j.driver import ServerDriver
 
-                self._connected = Neo4jDriver(self.address)
+                self._connected = ServerDriver(self.address)
             else:
                 from kb.store.embedded.driver import EmbeddedDriver
 

@@ -29,7 +29,7 @@ _READ_ONLY = {
 }
 
 
-class Neo4jDriver:
+class ServerDriver:
     """This `Driver` runs the product's queries on the nodes that are scriptkb's.
 
     Neo4j shows a commit to readers piece by piece. But each query ends with a bookmark that covers
