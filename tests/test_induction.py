@@ -7,6 +7,7 @@ import pytest
 
 from kb import KnowledgeBase
 from kb.limits import MAX_EVENTS
+from kb.settings import DEFAULT_ENCODER
 from tests.helpers import BUS, EXAMPLES, everything, example, induced, labels
 
 VERBS = "wash chop peel weigh stir salt".split()
@@ -65,7 +66,7 @@ def test_two_one_step_sequences(embedded, first, second, events):
 
 def test_unreadable_text_names_the_multilingual_encoder_and_still_answers(embedded):
     embedded.add("test", [["买票", "上车", "下车"]])
-    assert "--encoder" in embedded.induce().scenarios[0].warnings[0]
+    assert "--encoder" in embedded.induce(encoder=DEFAULT_ENCODER).scenarios[0].warnings[0]
     assert labels(embedded.before("下车")) == ["买票", "上车"]
     assert embedded.before("坐下").match is None
 

@@ -4,11 +4,13 @@ import json
 import os
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
 from huggingface_hub.constants import HF_ASSETS_CACHE
 
+from kb import KnowledgeBase
 from kb.embedding.encoder import load_encoder, plain_encoder
 from kb.english.language import is_foreign
 from kb.english.negation import is_negated
@@ -55,6 +57,7 @@ def test_other_languages_are_told(steps):
         "xqz vbn; qwrt plk; zzkj mmnb",
         "A_SUBMITTED; ME21N; 1234; ☕",
         "ciao",
+        "measure Δ",
     ],
 )
 def test_in_doubt_it_is_english(steps):
@@ -136,6 +139,18 @@ def test_another_encoder_cuts_long_steps_and_declines_other_topics(embedded):
     induced(embedded, [*example("making-tea.jsonl"), ["boil water", "é," * 450]], encoder=E5)
     assert embedded.same("bring the water to a boil", "boil water", "test").same
     assert embedded.before("file a tax return", "test").match is None
+
+
+def test_an_index_from_before_calibration_is_rebuilt_and_its_graph_stays(tmp_path, monkeypatch):
+    with KnowledgeBase(str(tmp_path / "s.kb")) as kb, monkeypatch.context() as earlier:
+        earlier.setattr("kb.embedding.encoder._load", lambda name, _: uncalibrated)
+        earlier.setattr("kb.store.indexes.encoder_version", str)
+        uncalibrated = plain_encoder(FULL_ENCODER)
+        graph = induced(kb, example("making-tea.jsonl"), encoder=FULL_ENCODER)
+    with KnowledgeBase(str(tmp_path / "s.kb")) as kb:
+        assert kb.same("bring the water to a boil", "boil water", "test").same
+        shown = kb.show("test")
+    assert replace(shown, either_order=graph.either_order) == graph  # the ranker gives that one
 
 
 def test_a_converted_model_agrees_with_its_published_network():

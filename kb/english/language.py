@@ -36,7 +36,7 @@ def is_foreign(steps: Iterable[str]) -> bool:
     others = [word for word in words if not is_english(word)]
     if len(words) - len(others) >= _ENGLISH_SHARE * len(words):
         return False
-    if sum(not _is_latin(word) for word in others) > len(others) / 2:
+    if sum(not _is_latin(word) for word in others) > max(1, len(others) / 2):
         return True
     return len(others) >= _LEAST_FOREIGN_WORDS and _are_of_one_language(others)
 
