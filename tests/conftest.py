@@ -14,6 +14,15 @@ from tests.neo4j_server import Unavailable, neo4j_server
 
 # A shell's background job ignores Ctrl-C, and so would every process that the tests start.
 signal.signal(signal.SIGINT, signal.default_int_handler)
+os.environ.setdefault("OMP_NUM_THREADS", "1")  # for torch, as in the `kb` command
+
+
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Let `-k "not neo4j"` leave out every test that needs a server, whatever its name."""
+    for item in items:
+        if "neo4j" in item.fixturenames:
+            item.extra_keyword_matches.add("neo4j")
 
 
 @pytest.hookimpl(wrapper=True)
@@ -99,6 +108,11 @@ def examples(examples_file):
         yield opened
 
 
+@pytest.fixture(scope="session")
+def examples_dump(examples, tmp_path_factory):
+    return examples.dump(tmp_path_factory.mktemp("examples") / "dump.jsonl").path
+
+
 @pytest.fixture(scope="module", params=["embedded", "neo4j"])
 def examples_db(request, examples_file):
     """The address of the induced examples in each store. Not for modules that also use `db`."""
@@ -107,8 +121,7 @@ def examples_db(request, examples_file):
     server = request.getfixturevalue("neo4j")
     wipe(server)
     with KnowledgeBase(server.uri) as opened:
-        opened.ingest(EXAMPLES)
-        opened.induce()
+        opened.restore(request.getfixturevalue("examples_dump"))
     return server.uri
 
 

@@ -6,6 +6,9 @@ from pathlib import Path
 
 import ladybug
 import neo4j
+from typer.testing import CliRunner
+
+from kb.cli import load_commands
 
 ROOT = Path(__file__).parent.parent
 EXAMPLES = ROOT / "examples"
@@ -22,6 +25,11 @@ def run_kb(*arguments, stdin="", env=None, **options):
     options["env"] = os.environ | (env or {})
     command = [KB, *map(str, arguments)]
     return subprocess.run(command, input=stdin, capture_output=True, text=True, **options)
+
+
+def call_kb(*arguments):
+    """A command within this process, which is quicker. A `KBError` is raised, not printed."""
+    return CliRunner().invoke(load_commands(), list(map(str, arguments)), catch_exceptions=False)
 
 
 def example(name):

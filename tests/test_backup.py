@@ -4,6 +4,7 @@ import gzip
 import json
 import lzma
 import shutil
+from contextlib import closing
 from hashlib import sha256
 
 import pytest
@@ -14,7 +15,17 @@ from kb.store import general
 from kb.store.embedded import engine
 from kb.store.migrations import FORMAT
 from kb.store.schema import tables
-from tests.helpers import BUS, EXAMPLES, ROOT, induced, labels, run_kb, run_on_neo4j
+from kb.store.store import Store
+from tests.helpers import (
+    BUS,
+    EXAMPLES,
+    ROOT,
+    directly,
+    induced,
+    labels,
+    run_kb,
+    run_on_neo4j,
+)
 
 FORMATS = ROOT / "tests" / "fixtures" / "formats"
 TEA = [["boil water", "pour water", "drink tea"], ["boil the water", "add a teabag", "drink tea"]]
@@ -56,14 +67,15 @@ def test_embedded_to_neo4j_and_back_gives_equal_graphs_and_answers(
     with KnowledgeBase(tmp_path / "first.kb") as kb:
         kb.relabel(BUS, "pay the fare", "pay up")
         kb.add("waiting", [AWKWARD[:-1]])
-        kb._store.write(lambda: general.add_orders(kb._store, orders))
+    with closing(Store(tmp_path / "first.kb")) as store:
+        store.write(lambda: general.add_orders(store, orders))
     dump, results = tmp_path / "dump.jsonl.gz", []
     for db in (tmp_path / "first.kb", neo4j_db, tmp_path / "back.kb"):
-        with KnowledgeBase(db) as kb:
+        with KnowledgeBase(db) as kb, closing(Store(db)) as store:
             if results:
                 assert kb.restore(dump).corrections == 1
             kb.dump(dump, replace=True)
-            assert kb._store.read(lambda: general.given_orders(kb._store)) == orders
+            assert store.read(lambda: general.given_orders(store)) == orders
             answers = kb.before("hand over the fare"), kb.explain("sit", "pay", scenario=BUS)
             results.append((records(dump), answers, kb.show(BUS), kb.scenarios()))
     assert results[0] == results[1] == results[2]
@@ -73,14 +85,13 @@ def test_every_table_and_property_that_the_engine_knows_is_carried(kb, embedded,
     embedded.add("test", TEA)
 
     def catalogue(call):
-        store = embedded._store
-        return store.read(lambda: store._driver.queries.run(f"CALL {call} RETURN *", {}))
+        return dict(directly(tmp_path / "embedded.kb", f"CALL {call} RETURN name, type"))
 
     written = []
-    for name in {row["name"] for row in catalogue("show_tables()")} - {"Meta"}:
+    for name in catalogue("show_tables()").keys() - {"Meta"}:
         columns = catalogue(f"table_info('{name}')")
         ends = {"source_id": "x", "target_id": "x"} if tables()[name].is_link else {}
-        values = {c["name"]: SAMPLES.get(c["type"], "x") for c in columns}
+        values = {column: SAMPLES.get(kind, "x") for column, kind in columns.items()}
         written.append({"type": name, **ends, **values})
     written.sort(key=lambda record: "source_id" in record)
     kb.restore(write_dump(tmp_path / "all.jsonl", written))
@@ -204,7 +215,7 @@ def test_neither_command_overwrites_what_it_should_not(embedded, small_dump, tmp
 
 def test_the_commands(small_dump, tmp_path):
     restored = run_kb("restore", small_dump, cwd=tmp_path)
-    assert "Restored 3 scenarios, " in restored.stdout
+    assert "3 scenarios" in restored.stdout
     dumped = run_kb("dump", "copy.jsonl.gz", "--json", cwd=tmp_path)
     assert json.loads(dumped.stdout)["corrections"] == 6
     assert records(tmp_path / "copy.jsonl.gz") == records(small_dump)

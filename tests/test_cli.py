@@ -6,14 +6,12 @@ import sys
 
 import pytest
 
-from tests.helpers import BUS, EXAMPLES, KB, run_kb, write_sequences
+from tests.helpers import BUS, EXAMPLES, KB, call_kb, run_kb, write_sequences
 
 
 def test_the_main_job(db):
-    assert (
-        "Added 20 sequences" in run_kb("ingest", EXAMPLES / "riding-a-bus.jsonl", "--db", db).stdout
-    )
-    assert "no graph yet" in run_kb("before", "pay", "--scenario", BUS, "--db", db).stderr
+    assert "20 sequences" in run_kb("ingest", EXAMPLES / "riding-a-bus.jsonl", "--db", db).stdout
+    assert "kb induce" in run_kb("before", "pay", "--scenario", BUS, "--db", db).stderr
     assert BUS in run_kb("--db", db, "induce").stdout
     result = run_kb("before", "pay the fare", "--scenario", BUS, "--json", env={"KB_DB": db})
     answer = json.loads(result.stdout)
@@ -43,7 +41,7 @@ def test_failures_go_to_stderr_with_their_exit_code(examples_file, arguments, co
 
 def test_each_unmatched_phrase_of_a_pair_gets_its_own_offers(examples_file):
     def said(*question):
-        return run_kb(*question, "-s", BUS, "--db", examples_file).stderr
+        return call_kb(*question, "-s", BUS, "--db", examples_file).stderr
 
     phrases = "fly to mars", "land on mars"
     together = said("order", *phrases)

@@ -10,12 +10,11 @@ from collections import Counter
 
 import pytest
 import typer
-from typer.testing import CliRunner
 
 from kb import KnowledgeBase
 from kb.cli import load_commands
 from kb.english.wording import wording
-from tests.helpers import BUS, EXAMPLES, ROOT
+from tests.helpers import BUS, EXAMPLES, ROOT, call_kb
 
 PAGES = {path: path.read_text() for path in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
 WAIT, BOARD, PAY = "wait for the bus", "get on the bus", "pay the fare"
@@ -91,9 +90,8 @@ def example_lines():
 
 
 def run_example(line, store, *options):
-    words = [*shlex.split(line)[1:], "--db", str(store), *options]
-    result = CliRunner().invoke(load_commands(), words)
-    assert result.exit_code == 0, (line, result.exception, result.output)
+    result = call_kb(*shlex.split(line)[1:], "--db", store, *options)
+    assert result.exit_code == 0, (line, result.output)
     return result.stdout
 
 

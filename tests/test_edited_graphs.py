@@ -23,16 +23,22 @@ QUESTIONS = [
 ]
 
 
+@pytest.fixture(scope="module")
+def bus_dump(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("bus")
+    with KnowledgeBase(folder / "bus.kb") as kb:
+        kb.ingest(EXAMPLES / "riding-a-bus.jsonl")
+        kb.induce()
+        return kb.dump(folder / "bus.jsonl").path
+
+
 @pytest.fixture
-def bus(db, examples_file, tmp_path):
+def bus(kb, db, examples_file, bus_dump):
     if "://" in db:
-        with KnowledgeBase(db) as kb:
-            kb.ingest(EXAMPLES / "riding-a-bus.jsonl")
-            kb.induce()
+        kb.restore(bus_dump)
     else:
         shutil.copy(examples_file, db)
-    with KnowledgeBase(db) as kb:
-        yield kb
+    return kb
 
 
 @pytest.fixture

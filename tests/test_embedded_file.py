@@ -27,7 +27,7 @@ input()
 # An ingest that is killed between its commit and its checkpoint.
 KILLED = """
 import os, sys, kb
-from kb.store.engine import Engine
+from kb.store.embedded.engine import Engine
 Engine.commit = lambda engine: (engine.run("COMMIT"), os.kill(os.getpid(), 9))
 kb.KnowledgeBase(sys.argv[1]).add("killed", [["one step"]])
 """

@@ -8,7 +8,7 @@ import pytest
 from kb import InputError, NotFoundError
 from kb.evaluation.against_gold import events_of_steps
 from kb.evaluation.cases import Case, by_key
-from tests.helpers import BUS, EXAMPLES, everything, induced, run_kb, write_sequences
+from tests.helpers import BUS, EXAMPLES, call_kb, everything, induced, write_sequences
 
 CHAIN = ["boil the water", "fetch a mug", "add a tea bag", "pour in milk", "drink it", "wash up"]
 BUS_FILE = EXAMPLES / "riding-a-bus.jsonl"
@@ -163,10 +163,10 @@ def test_names_that_match_nothing_are_refused(examples, tmp_path):
 
 def test_the_command(examples_file):
     command = ["eval", BUS, "--db", examples_file, "--measure", "order"]
-    (score,) = json.loads(run_kb(*command, "--json").stdout)["figures"][0]["systems"]
+    (score,) = json.loads(call_kb(*command, "--json").stdout)["figures"][0]["systems"]
     assert score["overall"]["low"] < score["overall"]["value"] < score["overall"]["high"]
     compared = ["--method", "consensus", "--method", "levenshtein", "--per-scenario"]
-    report = run_kb(*command, *compared).stdout
+    report = call_kb(*command, *compared).stdout
     for expected in BUS, "levenshtein + kernel", f"{score['overall']['value']:.3f} [":
         assert expected in report
-    assert run_kb(*command, "--ranker", "magic").returncode == 2
+    assert call_kb(*command, "--ranker", "magic").exit_code == 2

@@ -6,13 +6,11 @@ import os
 import subprocess
 
 from mcp import Client, StdioServerParameters
-from typer.testing import CliRunner
 
-from kb.cli import load_commands
 from kb.knowledge_base import QUESTIONS
 from kb.results.encoding import to_json
 from kb.service.replies import MAX_TOOL_ANSWER_BYTES
-from tests.helpers import BUS, KB, run_kb
+from tests.helpers import BUS, KB, call_kb, run_kb
 from tests.serving import serving
 
 _CLIENT = {"name": "test", "version": "1"}
@@ -80,9 +78,7 @@ def test_commands(examples_db, either_examples):
     answers = expected(either_examples)
     for op, answer in answers.items():
         words = command_words(op)
-        done = CliRunner().invoke(
-            load_commands(), [op, *words, "-s", BUS, "--json", "--db", examples_db]
-        )
+        done = call_kb(op, *words, "-s", BUS, "--json", "--db", examples_db)
         assert done.stdout_bytes == answer + b"\n", op
     lines = "".join(json.dumps({"op": op, **request(op)}) + "\n" for op in answers)
     batch = run_kb("batch", "--db", examples_db, stdin=lines)

@@ -6,6 +6,7 @@ import signal
 import socket
 import subprocess
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import pytest
 
@@ -13,6 +14,7 @@ from benchmarks.crashes import JOBS, Trial
 from kb import KnowledgeBase, StoreError
 from kb.store.embedded import driver
 from kb.store.embedded.engine import Engine
+from kb.store.store import Store
 from tests.helpers import KB, everything, induced, write_sequences
 
 TEA = [["boil water", "pour water", "drink tea"], ["boil the water", "add a teabag", "drink tea"]]
@@ -78,14 +80,15 @@ def test_a_waiting_writer_names_the_holder_and_stops_on_ctrl_c(embedded, tmp_pat
             waiting.send_signal(signal.SIGINT)
             return said, waiting.stderr.read(), waiting.wait()
 
-    said, rest, code = embedded._store.write(hold)
+    with closing(Store(tmp_path / "embedded.kb")) as store:
+        said, rest, code = store.write(hold)
     assert f"Waiting for process {os.getpid()}" in said
     assert (rest.strip(), code) == ("", 130)
 
 
 def test_a_reader_never_sees_part_of_a_commit(kb, db):
     kb.add("test", TEA)
-    store, seen = kb._store, set()
+    store, seen = Store(db), set()
 
     def write():
         with KnowledgeBase(db) as other:
@@ -93,11 +96,13 @@ def test_a_reader_never_sees_part_of_a_commit(kb, db):
                 other.add(f"more {number}", [["one", "two", str(n)] for n in range(700)])
 
     def count():
-        queries = store._driver.queries
         sequences = sum(row["total"] for row in store.rows("count_sequences"))
-        return sequences, queries.run("MATCH (t:Step) RETURN count(t.text) AS n", {})[0]["n"]
+        ids = [row["id"] for row in store.rows("scenarios")]
+        return sequences, sum(
+            len(r["texts"]) for id in ids for r in store.rows("steps", scenario=id)
+        )
 
-    with ThreadPoolExecutor(1) as pool:
+    with closing(store), ThreadPoolExecutor(1) as pool:
         writing = pool.submit(write)
         while not writing.done():
             seen.add(store.read(count))

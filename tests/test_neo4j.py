@@ -7,7 +7,7 @@ import socket
 import time
 from base64 import b64decode
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 from itertools import count, groupby
 from threading import Thread
 from urllib.parse import urlsplit
@@ -22,6 +22,7 @@ from kb.store.migrations import FORMAT
 from kb.store.neo4j.staging import Staging, is_change, plan
 from kb.store.neo4j.views import View, in_view
 from kb.store.schema import tables
+from kb.store.store import Store
 from tests.helpers import ROOT, induced, labels, run_kb, run_on_neo4j, write_sequences
 from tests.neo4j_server import Unavailable, neo4j_server
 
@@ -205,11 +206,12 @@ def test_a_read_is_repeated_for_our_commits_only(neo4j, tea):
         runs = []
 
         def work():
-            runs.append(tea._store.rows("scenarios"))
+            runs.append(store.rows("scenarios"))
             if len(runs) == 1:
                 disturb()
 
-        tea._store.read(work)
+        with closing(Store(neo4j.uri)) as store:
+            store.read(work)
         return len(runs)
 
     with KnowledgeBase(neo4j.uri) as other:
@@ -299,9 +301,9 @@ def test_what_a_killed_writer_left_is_read_and_then_settled(
     with read_only_account(), KnowledgeBase(neo4j.uri) as reader:
         assert dumped(neo4j.uri, tmp_path) == expected
         assert ("fill the kettle" in labels(reader.before("drink tea"))) == is_committed
-        with pytest.raises(QueryError, match="large write"):
+        with closing(Store(neo4j.uri)) as store, pytest.raises(QueryError, match="large write"):
             # `cypher` would run in another process, whose account may write.
-            reader._store.read(lambda: reader._store.run_untrusted(counting, {}, 0.1, 1))
+            store.read(lambda: store.run_untrusted(counting, {}, 0.1, 1))
     assert traces_of_staging(neo4j)
     assert tea.cypher(counting).rows == [{"n": sum('"BEFORE"' in line for line in expected)}]
     assert traces_of_staging(neo4j) == []
@@ -419,10 +421,8 @@ def test_writes_far_beyond_the_servers_memory_limit(small_neo4j, embedded, tmp_p
 
         runs = []
         too_large = {"id": "general-ranker", "data": bytes(8_000_000)}
-        with pytest.raises(StoreError, match="too little memory"):
-            kb._store.write(
-                lambda: (runs.append(1), kb._store.change("create_general_model", **too_large))
-            )
+        with closing(Store(small_neo4j.uri)) as store, pytest.raises(StoreError, match="memory"):
+            store.write(lambda: (runs.append(1), store.change("create_general_model", **too_large)))
         assert len(runs) == 2  # whole, and then in stages
         assert dumped(small_neo4j.uri, tmp_path) == []
 

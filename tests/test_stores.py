@@ -103,10 +103,13 @@ def test_a_failed_write_stores_nothing(kb, monkeypatch):
 
 def test_a_reader_sees_what_another_process_stores(kb, db, tmp_path):
     induced(kb, TEA)
+    assert kb.before("drink tea").match.support == 2
     file = write_sequences(tmp_path / "more.jsonl", "test", [["fill the kettle", "drink tea"]])
     assert run_kb("ingest", file, "--db", db).returncode == 0
     assert run_kb("induce", "--db", db).returncode == 0
-    assert "fill the kettle" in labels(kb.before("drink tea"))
+    graph = kb.show("test")
+    assert (graph.sequences, graph.stale) == (3, False)
+    assert kb.before("drink tea").match.support == 3
 
 
 def test_concurrent_writers_all_land(db, tmp_path):
