@@ -148,14 +148,30 @@ def test_a_lost_index_is_rebuilt_with_the_same_graph_and_answers(bus, edit, quer
     assert graph_rows(bus) == stored
 
 
-@pytest.mark.parametrize("label", ["Scenario", "Sequence"])
-def test_what_was_deleted_can_be_ingested_again(bus, edit, label):
+@pytest.mark.parametrize(
+    "deleted", ["Scenario", "Sequence", "Scenario,Model,Event", "Sequence,Step {slot: 1}"]
+)
+def test_what_was_deleted_can_be_ingested_again(bus, edit, deleted):
     original = labels(bus.show(BUS))
-    edit(f"MATCH (n:{label}) DETACH DELETE n")
+    for pattern in deleted.split(","):
+        edit(f"MATCH (n:{pattern}) DETACH DELETE n")
     assert bus.ingest(EXAMPLES / "riding-a-bus.jsonl").added == 20
     [report] = bus.induce(BUS).scenarios
     assert labels(bus.show(BUS)) == original
     assert len(bus.show(BUS).precedes) == report.edges
+
+
+def test_removing_a_scenario_takes_the_participants_of_a_deleted_event_too(bus, edit):
+    edit(f"MATCH {event(PAY)} DETACH DELETE e")
+    for scenario in bus.scenarios().scenarios:
+        bus.remove(scenario.name)
+    assert not any(everything(bus).values())
+
+
+def test_a_scenario_that_was_renamed_directly_keeps_its_file(bus, edit):
+    edit(f"MATCH (s:Scenario {{name: '{BUS}'}}) SET s.name = 'coach trip'")
+    result = bus.ingest(EXAMPLES / "riding-a-bus.jsonl", replace=True)
+    assert (result.added, result.scenarios) == (0, ["coach trip"])
 
 
 def test_removing_sequences_is_not_taken_for_an_edit(bus):

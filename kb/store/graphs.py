@@ -125,6 +125,9 @@ def save(store: Store, graphs: list[tuple[ScriptGraph, bool]]) -> None:
     current = scenarios.by_id(store)
     batches: dict[str, list[Any]] = defaultdict(list)
     models, updated = [], []
+    # Deleting a scenario with Cypher leaves its graph behind, under the ids that it gets again.
+    new_ids = [event.id for graph, _ in graphs for event in graph.events]
+    existing = {row["id"] for row in store.rows("existing_events", rows=new_ids or ["\n"])}
     for graph, is_edited in graphs:
         seen = graph.scenario
         if (scenario := current.get(seen.id)) is None:  # removed meanwhile
@@ -141,8 +144,7 @@ def save(store: Store, graphs: list[tuple[ScriptGraph, bool]]) -> None:
         has_index = any(row == {name: model[name] for name in row} for row in stored)
         if induced == scenario and has_index and not is_edited:
             continue
-        # Deleting a scenario with Cypher leaves its index and its graph behind.
-        replaces = scenario.settings is not None or bool(stored)
+        replaces = scenario.settings is not None or not existing.isdisjoint(graph.number)
         for name, rows in _rows_to_write(store, graph, replaces).items():
             batches[name] += rows
         models.append(model)
@@ -208,6 +210,7 @@ def _rows_to_write(store: Store, graph: ScriptGraph, replaces: bool) -> dict[str
     rows["Event.merge_nodes"] = [vars(event) for event in graph.events]
     participants = {each.id: vars(each) for each in graph.involvements}
     rows["create_participants"] = list(participants.values())
+    rows["delete_participants"] = sorted(participants)  # they outlast an event that is deleted
     old = _parts(store, id)
     old_ids = {event.id for event in old["events"]}
     rows["link_events"] = [{"scenario": id, "id": e} for e in sorted(graph.number.keys() - old_ids)]

@@ -48,9 +48,7 @@ def _to_format_2(store: "Store") -> None:
         updated.append(
             replace(scenario, digest="" if is_edited else graphs.stored_digest(store, scenario.id))
         )
-    # A scenario's id comes from its first name, so another name is one that `kb rename` gave.
-    first_names = {s.id: (s.id,) * (s.id != scenarios.name_id(s.name)) for s in updated}
-    scenarios.update(store, [replace(s, former_names=first_names[s.id]) for s in updated])
+    scenarios.update(store, updated)
     store.change_each("update_models", models)
 
 

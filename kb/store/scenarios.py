@@ -86,7 +86,9 @@ def delete(store: Store, scenario: Scenario) -> None:
     sequences = ids("sequences")
     store.change_each("delete_steps", sequences)
     store.change_each("delete_sequences", sequences)
-    store.change_each("delete_participants", sorted(set(ids("participants"))))
+    loose = store.rows("loose_participants")
+    own = {row["id"] for row in loose if row["id"] == content_id(scenario.id, row["label"])}
+    store.change_each("delete_participants", sorted(own.union(ids("participants"))))
     store.change_each("delete_events", ids("Event.events"))
     store.change_each("delete_corrections", ids("corrections"))
     store.change_each("delete_models", [scenario.id])
@@ -117,6 +119,9 @@ def _totals(store: Store, query: str) -> dict[str, int]:
 
 def _from_row(row: Row, settings_by_id: dict[str, str]) -> Scenario:
     settings = row["settings"] or settings_by_id.get(row["id"])
+    former_names = set((row["former_names"] or "").split())
+    if row["id"] != name_id(row["name"]):  # an id comes from the first name, whoever changed that
+        former_names.add(row["id"])
     return Scenario(
         id=row["id"],
         name=row["name"],
@@ -124,7 +129,7 @@ def _from_row(row: Row, settings_by_id: dict[str, str]) -> Scenario:
         revision=row["revision"],
         settings=_parsed_settings(settings) if settings else None,
         digest=row["digest"] or "",
-        former_names=tuple((row["former_names"] or "").split()),
+        former_names=tuple(sorted(former_names)),
     )
 
 

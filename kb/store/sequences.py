@@ -133,8 +133,9 @@ def _delete_leftovers(store: Store, sequences: list[tuple[SequenceNode, Steps]])
     """
     if not sequences or not store.rows("any_step"):
         return
-    firsts = {step_id(node.id, 1): (node, steps) for node, steps in sequences}
-    left = [firsts[row["id"]] for row in store.rows("existing_steps", rows=list(firsts))]
+    ends = {step_id(new[0].id, slot): new for new in sequences for slot in (1, len(new[1]))}
+    found = (ends[row["id"]] for row in store.rows("existing_steps", rows=list(ends)))
+    left = list({node.id: (node, steps) for node, steps in found}.values())
     store.change_each("delete_sequences", [node.id for node, _ in left])
     ids = [id for node, steps in left for id in texts_by_id(node.id, steps)]
     store.change_each("delete_loose_steps", ids)
