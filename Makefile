@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install install-all demo test lint neo4j bench quality
+.PHONY: install install-all demo test lint model neo4j bench quality
 
 install: .venv/.default
 install-all: .venv/.all
@@ -39,6 +39,11 @@ lint: .venv/.dev
 	$(BIN)/python -m pip install --quiet --no-deps --target build/typed .
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache kb
 	cd build/typed && ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache
+
+# Trains the encoder and the order prior, and refits the parameters that rest on them.
+model: .venv/.dev
+	$(BIN)/python -m training.model
+	$(BIN)/python -m training.fit
 
 neo4j: install
 	$(BIN)/python -m tests.neo4j_server

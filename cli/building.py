@@ -165,7 +165,7 @@ def train(
     db: Db = None,
     as_json: Json = False,
 ) -> None:
-    """Learn one ranker from the whole store, so that order and sort answer for any scenario.
+    """Adapt the general ranker, which orders the steps of any scenario, to the whole store.
 
     Example: kb train --pairs pairs.jsonl
     """
@@ -181,7 +181,7 @@ def _show_trained(result: Trained) -> None:
     if unused := result.sequences + result.pairs + result.partial_orders - result.used:
         note(f"Left out {unused:,} of them: they order no two steps, or lie past the limit.")
     if result.held_out_accuracy is None:
-        note("With only one scenario, it can't be checked on others. Expect little of it.")
+        note("With only one scenario, it can't be checked on others.")
     else:
         checked = count(result.held_out_pairs, "pair")
         show(text(f"Accuracy on held-out scenarios: {result.held_out_accuracy:.2f} ({checked})."))
@@ -189,7 +189,7 @@ def _show_trained(result: Trained) -> None:
 
 @app.command(rich_help_panel=BUILD)
 def untrain(db: Db = None, as_json: Json = False) -> None:
-    """Remove the general ranker, and the pairs and partial orders that were given for it.
+    """Return to the general ranker that scriptkb comes with, and forget the given orders.
 
     Example: kb untrain
     """
@@ -199,6 +199,6 @@ def untrain(db: Db = None, as_json: Json = False) -> None:
 
 def _show_untrained(result: Untrained) -> None:
     if result.had_ranker:
-        show(text(f"Removed the general ranker and {count(result.forgotten, 'given order')}."))
+        show(text(f"Removed the trained ranker and {count(result.forgotten, 'given order')}."))
     else:
-        show(text("The store has no general ranker."))
+        show(text("The store has no trained ranker."))

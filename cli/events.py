@@ -146,13 +146,10 @@ def _verdict(answer: Order | Explanation, first: str, second: str) -> None:
 
 
 def show_order(answer: Order, first: str, second: str) -> None:
-    if answer.answered:
-        _verdict(answer, first, second)
-    else:
-        show(heading(_RELATIONS["unknown"].format(quoted(first), quoted(second)), answer))
+    _verdict(answer, first, second)
     if answer.unseen:
-        unseen_notes(answer, answer.inferred)
-    if not answer.unseen or (answer.nearest and not answer.inferred):
+        unseen_notes(answer)
+    else:
         pair_notes(answer, first, second)
 
 

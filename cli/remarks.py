@@ -53,13 +53,8 @@ def heading(words: str, answer: Answer) -> Text:
     return text(words, "bold") + text(answer.scenario and f"  in {answer.scenario}", "dim")
 
 
-def unseen_notes(answer: Answer, inferred: bool) -> None:
+def unseen_notes(answer: Answer) -> None:
     lack = f"There is no scenario {answer.scenario!r}" if answer.scenario else "No scenario fits"
-    if inferred:
-        note(f"{lack}, so the general ranker inferred this.")
-    elif answer.rival_scenarios:
-        note(f"{lack}.")
-    else:
-        note(f"{lack}. To infer an order all the same, run kb train.")
+    note(f"{lack}, so the general ranker inferred this.")
     if answer.rival_scenarios:
         note(f"Did you mean {' or '.join(map(repr, answer.rival_scenarios))}?")

@@ -59,13 +59,10 @@ def show_next_events(answer: results.NextEvents) -> None:
 
 
 def show_sorted_steps(answer: results.SortedSteps) -> None:
-    if answer.unknown:
-        show("The order is unknown.")
-    else:
-        show(heading("In order", answer), "\n")
-        _numbered(answer.steps)
-    if answer.inferred or answer.unknown:
-        unseen_notes(answer, answer.inferred)
+    show(heading("In order", answer), "\n")
+    _numbered(answer.steps)
+    if answer.inferred:
+        unseen_notes(answer)
         return
     _notes(answer)
     if answer.unmatched:

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import Iterable, Mapping
-from dataclasses import asdict, dataclass, fields
+from dataclasses import MISSING, asdict, dataclass, fields
 from functools import cached_property
 from io import BytesIO
 from typing import Any, ClassVar, Protocol, Self
@@ -110,6 +110,7 @@ class ScenarioIndex:
         parts = {
             field.name: space if field.name == "space" else arrays[f"ranker.{field.name}"]
             for field in fields(ranker)
+            if field.default is MISSING or f"ranker.{field.name}" in arrays
         }
         return cls(
             settings=settings,

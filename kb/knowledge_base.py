@@ -202,7 +202,7 @@ class KnowledgeBase:
         encoder: str = DEFAULT_ENCODER,
         progress: Progress = lambda done, total: None,
     ) -> Trained:
-        """Learn the general ranker from all that the store holds, and keep it there.
+        """Adapt the general ranker to all that the store holds, and keep it there.
 
         Args:
             pairs: Files of happens-before pairs. The store keeps them for later training.
@@ -213,7 +213,7 @@ class KnowledgeBase:
         return training.train(self._store, pairs, orders, encoder, progress)
 
     def untrain(self) -> Untrained:
-        """Remove the general ranker, and the pairs and partial orders that were given for it."""
+        """Return to the shipped general ranker, and forget the given pairs and partial orders."""
         return training.untrain(self._store)
 
     def mine(self, *paths: File) -> Iterator[MinedPair]:

@@ -9,6 +9,8 @@ import shutil
 import pytest
 
 from kb import KBError, KnowledgeBase, StoreError
+from kb.embedding.files import encoder_version
+from kb.settings import DEFAULT_ENCODER
 from kb.store import indexes, migrations, scenarios
 from kb.store.migrations import FORMAT
 from tests.helpers import BUS, ROOT, directly, labels, run_kb, run_on_neo4j
@@ -56,6 +58,38 @@ def test_an_old_file_keeps_everything(old, tmp_path):
 def test_an_old_dump_keeps_everything(kb, tmp_path):
     kb.restore(OLD / "dump.jsonl.gz")
     assert_keeps_everything(kb, tmp_path)
+
+
+def models_in(path):
+    return dict(directly(path, "MATCH (m:Model) RETURN m.id, m.data"))
+
+
+def test_the_earlier_default_encoder_gives_way_and_the_graphs_stay(old):
+    edges = "MATCH (a:Event)-[e:BEFORE]->(b) RETURN a.id, b.id, e.confidence ORDER BY a.id, b.id"
+    before = directly(old, edges)
+    with KnowledgeBase(old) as kb:
+        assert kb.match("drop the letter in the mailbox").events[0].label == "post the letter"
+    encoders = directly(old, "MATCH (m:Model), (s:Scenario {id: m.id}) RETURN DISTINCT m.encoder")
+    assert encoders == [[encoder_version(DEFAULT_ENCODER)]]
+    assert directly(old, edges) == before
+
+
+@pytest.mark.parametrize("mode", [0o644, 0o444])
+def test_an_old_general_ranker_is_refitted_as_training_would(old, mode):
+    question = "knock", "enter", "calling on a neighbour"
+    trained_before = models_in(old)["general-ranker"]
+    old.chmod(mode)
+    with KnowledgeBase(old) as kb:
+        kb.scenarios()
+    assert (models_in(old)["general-ranker"] != trained_before) == (mode == 0o644)
+    with KnowledgeBase(old) as kb:
+        refitted = kb.order(*question)
+    old.chmod(0o644)
+    with KnowledgeBase(old) as kb:
+        kb.train()
+        assert kb.order(*question) == refitted
+        assert kb.untrain().had_ranker
+        assert kb.order(*question) != refitted
 
 
 @pytest.fixture

@@ -359,7 +359,8 @@ def test_a_format_1_database_is_read_as_it_is_and_migrated_whole(
     def answers(db):
         with KnowledgeBase(db) as kb:
             graph = kb.show("making tea")
-            return kb.scenarios(), graph, kb.after("seal up the envelope"), kb.next(["boil water"])
+            after, unseen = kb.after("seal up the envelope"), kb.order("knock", "enter", "calling")
+            return kb.scenarios(), graph, after, kb.next(["boil water"]), unseen
 
     def stored_format():
         return run_on_neo4j(neo4j, "MATCH (m:Meta) RETURN m.format AS n")[0]["n"]

@@ -4,20 +4,27 @@ import json
 import shutil
 import subprocess
 import sys
-from dataclasses import replace
 
 import numpy as np
 import pytest
-import torch
 
-from kb import InputError, KnowledgeBase, NotFoundError, SetupError, StoreError
-from kb.embedding.encoder import load_encoder
+from kb import InputError, KnowledgeBase, NotFoundError, StoreError
+from kb.arrays import sigmoid
+from kb.evaluation import metrics
 from kb.induction import prior
-from kb.induction.prior import GeneralRanker, PartialOrder, step_features, training_sample
-from kb.induction.prior_training import calibration_scale, fit, pair_log_odds
+from kb.induction.prior import (
+    GeneralRanker,
+    Layers,
+    PartialOrder,
+    log_odds_of_roles,
+    order_prior,
+    training_sample,
+)
+from kb.induction.prior_training import calibration_scale, gradient
 from kb.loaders.partial_orders import read_orders
-from kb.settings import DEFAULT_ENCODER
-from tests.helpers import BUS, run_kb
+from kb.settings import FULL_ENCODER
+from tests.helpers import BUS, induced, labels, run_kb
+from training import splits
 
 THINGS = "drill lamp camera printer kettle radio blender heater phone toaster fan router".split()
 NEW, BUY, USE, AWAY = (
@@ -80,13 +87,62 @@ def test_phrases_that_match_nothing_need_no_scenario(trained, context):
     assert trained.order("pay the fare", "get off the bus").scenario == BUS
 
 
-@pytest.mark.parametrize("scenario", [NEW, None])
-def test_without_a_general_ranker_the_order_is_unknown(examples, scenario):
-    order, steps = examples.order(USE, BUY, scenario), examples.sort([USE, BUY], scenario)
-    assert (order.relation, order.probability, order.inferred) == ("unknown", 0.5, False)
-    assert (steps.steps, steps.unknown, steps.inferred) == ([USE, BUY], True, False)
-    assert not order.answered
-    assert not steps.answered
+@pytest.mark.parametrize("scenario", ["going to a planetarium", None])
+def test_the_order_prior_answers_without_training(examples, scenario):
+    steps = ["book the observatory visit online", "admire the galaxies", "drive back home"]
+    order, listed = examples.order(*steps[:2], scenario), examples.sort(steps[::-1], scenario)
+    assert (order.relation, order.inferred, order.answered) == ("before", True, True)
+    assert 0.6 < order.probability < 1
+    assert (listed.steps, listed.inferred, listed.unknown) == (steps, True, False)
+
+
+def test_the_order_prior_is_right_and_calibrated_on_held_out_scripts():
+    chances = np.concatenate(
+        [
+            sigmoid(order_prior().log_odds(script.name, [step.text for step in steps]))[
+                np.triu_indices(len(steps), 1)
+            ]
+            for script in splits.held_out()
+            for steps in script.sequences[:2]
+        ]
+    )
+    assert (chances > 0.5).mean() > 0.7
+    assert metrics.calibration_error(metrics.calibration_counts(chances)) < 0.04
+
+
+def test_the_order_prior_gives_an_edge_where_no_writer_has_both_events(embedded):
+    first, last = "drive to the observatory", "go back home"
+    embedded.add("stars", [[first, "look through the telescope"], ["buy a poster", last]])
+    embedded.induce()
+    answer = embedded.order(first, last)
+    assert (answer.relation, answer.support, answer.inferred) == ("before", 0, False)
+    assert first in labels(embedded.before(last))
+
+
+def test_one_writer_outweighs_the_order_prior(embedded):
+    backwards = ["go back home", "look through the telescope", "drive to the observatory"]
+    assert [event.label.lower() for event in induced(embedded, [backwards]).events] == backwards
+    assert embedded.sort(sorted(backwards)).steps == backwards
+
+
+def test_training_overrules_the_prior_and_untrain_returns_to_it(embedded, tmp_path):
+    embedded.add("tea", [["boil water", "pour"]])
+    shipped = embedded.order(BUY, AWAY, NEW)
+    backwards = [{"first": AWAY, "second": f"buy a {thing}"} for thing in THINGS]
+    embedded.train(pairs=[write_lines(tmp_path / "pairs.jsonl", backwards)])
+    assert (shipped.relation, embedded.order(BUY, AWAY, NEW).relation) == ("before", "after")
+    embedded.untrain()
+    assert embedded.order(BUY, AWAY, NEW) == shipped
+
+
+def test_training_on_little_keeps_what_the_prior_knows(trained):
+    def accuracy(order):
+        pairs = [(s.name, *s.events.values()) for s in splits.held_out()]
+        return np.mean([order(steps[1], steps[-1], name).probability for name, *steps in pairs])
+
+    adapted = accuracy(trained.order)
+    trained.untrain()
+    assert adapted > accuracy(trained.order) - 0.08
 
 
 @pytest.mark.parametrize("name", ["ridng a bus", "riding a buss", "riding-a-bus"])
@@ -130,35 +186,37 @@ def test_given_orders_stay_for_later_training(kb, tmp_path):
     kb.induce()
     assert kb.match("pour").events[0].scenario == "tea"
     assert kb.untrain().had_ranker
-    assert kb.order(BUY, AWAY, NEW).relation == "unknown"
+    assert kb.order(BUY, AWAY, NEW) != answer
     assert len(kb.cypher("MATCH (m:Model) RETURN m.id").rows) == 1
 
 
-def test_answering_needs_no_torch(trained_file):
+def test_training_needs_no_torch(trained_file, tmp_path):
     program = (
         "import sys; sys.modules['torch'] = None; from kb import KnowledgeBase;"
-        f"print(KnowledgeBase(sys.argv[1]).order({BUY!r}, {AWAY!r}, {NEW!r}).relation)"
+        "kb = KnowledgeBase(sys.argv[1]); kb.train();"
+        f"print(kb.order({BUY!r}, {AWAY!r}, {NEW!r}).relation)"
     )
-    assert subprocess.check_output([sys.executable, "-c", program, trained_file]) == b"before\n"
+    copy = shutil.copy(trained_file, tmp_path)
+    assert subprocess.check_output([sys.executable, "-c", program, copy]) == b"before\n"
 
 
-def test_the_commands_say_what_is_inferred_and_what_is_unknown(trained_file, examples_file):
-    done = run_kb("order", BUY, AWAY, "-s", NEW, "--db", trained_file)
-    assert (done.returncode, "comes before" in done.stdout) == (0, True)
-    assert "general ranker" in done.stderr
-    done = run_kb("sort", AWAY, BUY, "-s", NEW, "--db", examples_file)
-    assert (done.returncode, done.stdout.strip()) == (1, "The order is unknown.")
-    assert "kb train" in done.stderr
+def test_the_commands_say_what_is_inferred(examples_file):
+    for command, shown in ("order", "comes before"), ("sort", "In order"):
+        done = run_kb(command, BUY, AWAY, "-s", NEW, "--db", examples_file)
+        assert (done.returncode, shown in done.stdout) == (0, True)
+        assert "general ranker" in done.stderr
 
 
-def test_training_says_what_it_lacks(embedded, monkeypatch):
+def test_training_says_what_it_lacks(embedded):
     embedded.add("tea", [["pour", "Pour."]])
     with pytest.raises(InputError, match="no order to learn"):
         embedded.train()
-    embedded.add("tea", [["boil", "pour"]])
-    monkeypatch.setitem(sys.modules, "kb.induction.prior_training", None)
-    with pytest.raises(SetupError, match=r"pip install 'scriptkb\[train\]'"):
-        embedded.train()
+
+
+def test_another_encoder_is_trained_from_nothing(embedded, tmp_path):
+    embedded.add("tea", [["boil water", "pour"]])
+    embedded.train(orders=[write_orders(tmp_path / "orders.jsonl")], encoder=FULL_ENCODER)
+    assert embedded.sort([AWAY, USE, BUY], NEW).steps == [BUY, USE, AWAY]
 
 
 @pytest.mark.parametrize(
@@ -199,20 +257,24 @@ def test_past_the_limit_scenarios_take_turns(monkeypatch):
     assert training_sample(reversed(orders)) == sample
 
 
-def test_the_stored_ranker_computes_what_was_trained(monkeypatch):
-    steps = ["boil", "pour", "sip"]
-    fitted = fit(training_sample([PartialOrder.chain("tea", steps)]), DEFAULT_ENCODER, max)
-    ranker, encoder = fitted.ranker, load_encoder()
-    features = step_features(encoder.embed(steps), encoder.embed(["tea"]).vectors)
-    networks = zip(
-        ranker.hidden, ranker.hidden_bias, ranker.output, ranker.output_bias, strict=True
-    )
-    votes = [pair_log_odds([*map(torch.tensor, n)], features, np.array([[0, 2]])) for n in networks]
-    stored = GeneralRanker.from_bytes(replace(ranker, scale=1).to_bytes())
-    assert stored.log_odds("tea", steps)[0, 2] == pytest.approx(float(sum(votes) / 4), rel=0.01)
+def test_the_gradient_is_the_slope_of_the_loss():
+    random = np.random.default_rng(0)
+    network = Layers(*(layer[0].astype(float) for layer in order_prior().networks))
+    features, pairs = random.normal(size=(3, len(network.hidden))), np.array([[0, 1], [2, 1]])
 
+    def loss(layers):
+        roles = Layers(*layers).roles(features)
+        return np.logaddexp(0, -log_odds_of_roles(roles, roles)[*pairs.T]).mean()
+
+    for number, slope in enumerate(gradient(network, features, pairs)):
+        nudge, moved = 1e-7 * random.normal(size=slope.shape), list(network)
+        moved[number] = moved[number] + nudge
+        assert loss(moved) - loss(network) == pytest.approx((slope * nudge).sum(), rel=1e-3)
+
+
+def test_a_ranker_from_a_newer_release_is_refused(monkeypatch):
     monkeypatch.setattr(prior, "GENERAL_VERSION", 2)
-    newer = ranker.to_bytes()
+    newer = order_prior().to_bytes()
     monkeypatch.undo()
     with pytest.raises(StoreError, match="newer scriptkb"):
         GeneralRanker.from_bytes(newer)

@@ -1,4 +1,4 @@
-"""The encoder's network in torch: two attention layers over all-MiniLM-L6-v2's word vectors."""
+"""The networks in torch: the encoder, its larger teacher, and the order head on top of either."""
 
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,19 +7,38 @@ from typing import Any, Self
 import numpy as np
 import onnx
 import torch
+from huggingface_hub import hf_hub_download
 from onnx.numpy_helper import to_array
+from safetensors.torch import load_file
 from torch import Tensor, nn
-from torch.nn.functional import embedding, normalize, pad, relu
+from torch.nn.functional import (
+    embedding,
+    gelu,
+    layer_norm,
+    linear,
+    normalize,
+    pad,
+    relu,
+    scaled_dot_product_attention,
+)
 
 from kb.embedding.quantisation import quantise
+from kb.induction.prior import Layers
+from kb.induction.prior_training import HIDDEN, ROLES
+from training.lessons import MOST_TOKENS, Tokens, word_vectors
 
 START = Path(__file__).with_name("start.onnx")
 WIDTH = 384
 VIEWS = 3  # the action, its head, and the topic
-ROW_TOKENS = 50
-_MOST_TOKENS = 128
+ROW_TOKENS = MOST_TOKENS + 2
+_MOST_PLACES = 128
 _HEAD_WIDTH = 64
-_HIDDEN = 512
+_GATES = 512
+_TEACHER = "sentence-transformers/all-MiniLM-L6-v2"
+_TEACHER_REVISION = "1110a243fdf4706b3f48f1d95db1a4f5529b4d41"
+_START_MARKER = 101
+_WORD_DROPOUT = 0.1
+_ORDER_DROPOUT = 0.2
 
 
 @dataclass(frozen=True)
@@ -32,7 +51,7 @@ class Rows:
     count: int
 
     @classmethod
-    def pack(cls, texts: list[list[int]]) -> Self:
+    def pack(cls, texts: list[Tokens]) -> Self:
         """Put each text, the longest first, into the fullest row that has room for it."""
         rows_by_room: list[list[int]] = [[] for _ in range(ROW_TOKENS)] + [[*range(len(texts))]]
         rows_by_room[-1].reverse()
@@ -64,10 +83,10 @@ class Rows:
 class Gated(nn.Module):
     def __init__(self, inputs: int, outputs: int) -> None:
         super().__init__()
-        self.up, self.down = nn.Linear(inputs, 2 * _HIDDEN), nn.Linear(_HIDDEN, outputs)
+        self.up, self.down = nn.Linear(inputs, 2 * _GATES), nn.Linear(_GATES, outputs)
 
     def forward(self, states: Tensor, _: Tensor | None = None) -> Tensor:
-        gate, value = self.up(states).split(_HIDDEN, -1)
+        gate, value = self.up(states).split(_GATES, -1)
         return self.down(relu(gate) * value)
 
 
@@ -91,11 +110,12 @@ class Attention(nn.Module):
 
 
 class Network(nn.Module):
-    """It turns the word vectors of texts into each text's three views."""
+    """The encoder: two attention layers over all-MiniLM-L6-v2's word vectors, which stay fixed."""
 
     def __init__(self) -> None:
         super().__init__()
-        self.places = nn.Parameter(torch.zeros(_MOST_TOKENS, WIDTH))
+        self.words = word_vectors()
+        self.places = nn.Parameter(torch.zeros(_MOST_PLACES, WIDTH))
         self.layers = nn.ModuleList(
             nn.ModuleList([nn.LayerNorm(WIDTH), layer])
             for _ in range(2)
@@ -112,8 +132,8 @@ class Network(nn.Module):
         graph, network = onnx.load(START).graph, cls()
         arrays = {tensor.name: to_array(tensor) for tensor in graph.initializer}
         products = [node.input[1] for node in graph.node if node.op_type == "MatMulIntegerToFloat"]
-        linear = [name for name, part in network.named_modules() if isinstance(part, nn.Linear)]
-        for name, product in zip(linear, products, strict=True):
+        linears = [name for name, part in network.named_modules() if isinstance(part, nn.Linear)]
+        for name, product in zip(linears, products, strict=True):
             arrays[f"{name}.weight"] = (arrays[product] * arrays[f"{product}.scale"]).T
         network.load_state_dict(
             {
@@ -130,15 +150,17 @@ class Network(nn.Module):
         whole = self._salience(states)[..., None].softmax(1).mT @ states
         return self._views(whole, states[:, :2].mean(1, keepdim=True))
 
-    def embed(self, words: Tensor, rows: Rows) -> Tensor:
-        """Give packed texts the same directions as `forward` does, at unit length."""
+    def embed(self, texts: list[Tokens]) -> Tensor:
+        """Give texts of any lengths the same directions as `forward` does, at unit length."""
+        rows = Rows.pack(texts)
+        words = _dropout(self.words[rows.tokens], _WORD_DROPOUT * self.training)
         states = self._states(words, embedding(rows.places, self.places), rows.same_text())
         whole = rows.mean(states, self._salience(states).exp())
         return normalize(self._views(whole, rows.mean(states, rows.places < 2)).float(), dim=-1)
 
     def to_onnx(self) -> bytes:
         """Return the network in 8-bit integers, as the package holds it."""
-        sizes = {0: torch.export.Dim("texts"), 1: torch.export.Dim("tokens", max=_MOST_TOKENS)}
+        sizes = {0: torch.export.Dim("texts"), 1: torch.export.Dim("tokens", max=_MOST_PLACES)}
         example = (torch.zeros(3, 5, WIDTH),)
         program = torch.onnx.export(
             self.eval(), example, dynamic_shapes=[sizes], opset_version=18, verbose=False
@@ -162,3 +184,86 @@ class Network(nn.Module):
     def _views(self, whole: Tensor, head: Tensor) -> Tensor:
         pooled = self.norm(torch.cat([whole, head], -1))
         return (self.direct(pooled) + self.refined(pooled)).reshape(-1, VIEWS, WIDTH)
+
+
+class Teacher(nn.Module):
+    """all-MiniLM-L6-v2 itself, over packed rows. Its topic is its first view."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        file = hf_hub_download(_TEACHER, "model.safetensors", revision=_TEACHER_REVISION)
+        weights = {name.replace(".", "_"): array for name, array in load_file(file).items()}
+        table = weights.pop("embeddings_word_embeddings_weight")
+        self.words = nn.Embedding.from_pretrained(table, freeze=False, sparse=True)
+        self.weights = nn.ParameterDict(
+            {n: w for n, w in weights.items() if w.is_floating_point() and "pooler" not in n}
+        )
+
+    def embed(self, texts: list[Tokens]) -> Tensor:
+        """Return the views that `kb.embedding.networks.Transformer` takes, at unit length."""
+        rows, weights = Rows.pack([[_START_MARKER, *text] for text in texts]), self.weights
+        places = embedding(rows.places, weights["embeddings_position_embeddings_weight"])
+        kind = weights["embeddings_token_type_embeddings_weight"][0]
+        states = self._norm(self.words(rows.tokens) + places + kind, "embeddings")
+        states, allowed = _dropout(states, _WORD_DROPOUT * self.training), rows.same_text()
+        for layer in range(6):
+            states = self._layer(states, allowed, f"encoder_layer_{layer}")
+        whole = rows.mean(states, torch.ones_like(rows.places))
+        head = rows.mean(states, (rows.places > 0) & (rows.places < 3)) - whole / 2
+        return normalize(torch.stack([whole, head, whole], 1), dim=-1)
+
+    def _layer(self, states: Tensor, allowed: Tensor, name: str) -> Tensor:
+        queries, keys, values = (
+            self._linear(states, f"{name}_attention_self_{part}")
+            .unflatten(2, (12, -1))
+            .transpose(1, 2)
+            for part in ("query", "key", "value")
+        )
+        seen = scaled_dot_product_attention(queries, keys, values, allowed).transpose(1, 2)
+        states = states + self._linear(seen.flatten(2), f"{name}_attention_output_dense")
+        states = self._norm(states, f"{name}_attention_output")
+        inner = gelu(self._linear(states, f"{name}_intermediate_dense"))
+        return self._norm(states + self._linear(inner, f"{name}_output_dense"), f"{name}_output")
+
+    def _linear(self, states: Tensor, name: str) -> Tensor:
+        return linear(states, self.weights[f"{name}_weight"], self.weights[f"{name}_bias"])
+
+    def _norm(self, states: Tensor, name: str) -> Tensor:
+        scale, shift = (self.weights[f"{name}_LayerNorm_{part}"] for part in ("weight", "bias"))
+        return layer_norm(states, (WIDTH,), scale, shift, 1e-12)
+
+
+class OrderHead(nn.Module):
+    """The network of `kb.induction.prior`, through which the encoder learns about order."""
+
+    def __init__(self) -> None:
+        super().__init__()
+        self.hidden = nn.Linear((VIEWS + 1) * WIDTH + 1, HIDDEN)
+        self.output = nn.Linear(HIDDEN, 1 + 2 * ROLES)
+
+    def forward(self, views: Tensor, topic: Tensor) -> Tensor:
+        """Return the log-odds that the row's text comes before the column's."""
+        shared = views[:, 2] * topic
+        parts = [views.flatten(1), shared * WIDTH**0.5, shared.sum(1, keepdim=True) / 2]
+        features = _dropout(torch.cat(parts, 1) * WIDTH**0.5 / 2, _ORDER_DROPOUT * self.training)
+        place, provides, needs = self.output(relu(self.hidden(features))).split(
+            [1, ROLES, ROLES], 1
+        )
+        leads = (provides @ needs.T).float() / ROLES**0.5 - place
+        return leads - leads.T
+
+    def to_layers(self) -> Layers:
+        """Return the weights as the package holds them."""
+        parts = [
+            a for layer in (self.hidden, self.output) for a in (layer.weight.T, layer.bias[None])
+        ]
+        return Layers(*(part.detach().numpy()[None] for part in parts))
+
+
+def _dropout(values: Tensor, share: float) -> Tensor:
+    """Torch's own dropout takes longer on a CPU than the layer that follows it."""
+    if not share:
+        return values
+    draws = torch.empty(values.numel() // 8 + 1, dtype=torch.int64).random_(-(2**63), None)
+    kept = draws.view(torch.uint8)[: values.numel()].view(values.shape) >= round(256 * share)
+    return values * kept / (1 - share)

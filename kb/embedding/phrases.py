@@ -33,7 +33,11 @@ class Phrases:
     @property
     def topics(self) -> Floats:
         """A `plain_encoder` other than the default lacks this view, and `vectors` serve as both."""
-        return unpack(self.packed[:, 2]) if self.packed.shape[1] > 2 else self.vectors
+        return unpack(self.packed[:, 2]) if self.is_by_default_encoder else self.vectors
+
+    @property
+    def is_by_default_encoder(self) -> bool:
+        return self.packed.shape[1] > 2
 
     def take(self, rows: Ints | list[int]) -> "Phrases":
         return Phrases([self.texts[row] for row in np.asarray(rows).tolist()], self.packed[rows])

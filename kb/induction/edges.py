@@ -13,6 +13,7 @@ from kb.induction import structure
 from kb.induction.corrections import Correction
 from kb.induction.counting import first_occurrences, order_counts
 from kb.induction.events import Events
+from kb.induction.prior import ORDER
 from kb.induction.profiles import Profile
 from kb.partial_orders import closure
 
@@ -55,6 +56,8 @@ def relate(
             firsts = [first_occurrences(path) for path in distinct]
             names = [events.entries.corpus.wordings.texts[p.rows[0]] for p in profiles]
             supported = credible_edges(supported, counts, firsts, names)
+        elif len(paths) < TINY_SCENARIO:  # where no writer has both events, the ranker decides
+            supported |= (counts + counts.T == 0) & (sure >= ORDER.least_ranker_edge) & ~alike
         edges = [(source, target) for source, target in np.argwhere(supported).tolist()]
     else:
         edges = sorted(events.edges)

@@ -1,59 +1,107 @@
-"""The general ranker, which orders the steps of any scenario, and the orders it learns from."""
+"""The general ranker, which orders the steps of any scenario, and the orders it learns from.
+
+The package holds one, the order prior. `kb train` adapts a copy of it, which the store holds.
+"""
 
 import json
+import math
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
 from io import BytesIO
 from itertools import combinations, pairwise
-from typing import Self
+from pathlib import Path
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from kb.arrays import Floats
 from kb.embedding.encoder import recent_embeddings
-from kb.embedding.phrases import Phrases
+from kb.embedding.phrases import Phrases, unpack
 from kb.english.wording import wording
 from kb.errors import StoreError
+from kb.parameters import fitted
 from kb.sequences import content_id
+from kb.settings import current_encoder
 
 GENERAL_VERSION = 1
-_LAYERS = ("hidden", "hidden_bias", "output", "output_bias")
+_ENOUGH_SEQUENCES = 30
+PRIOR_FILE = Path(__file__).with_name("order-prior.npz")
 
 
 @dataclass(frozen=True)
-class GeneralRanker:
-    """Several small networks that vote. The first axis of each array runs over them.
+class OrderParameters:
+    """The fitted values that say how far each source of order is to be believed."""
 
-    A network gives each step a place on a timeline, what it provides and what it needs. A step
-    comes first when its place is earlier, and when it provides what the other needs.
-    """
+    prior_scale: float  # calibrates the order prior
+    prior_weight: float  # of the prior within the ranker of a scenario with one sequence
+    least_ranker_edge: float  # the confidence that orders two events of which no writer has both
 
-    encoder: str
-    scale: float  # calibrates the log-odds
+
+ORDER = fitted(OrderParameters, "order")
+
+
+def scarcity(sequences: int) -> float:
+    """Return 1 for one sequence, falling to 0 where a scenario's own evidence needs no help."""
+    return max(0, 1 - math.log(max(sequences, 1), _ENOUGH_SEQUENCES))
+
+
+class Layers(NamedTuple):
+    """The weights of a network with one hidden layer. A first axis may run over several."""
+
     hidden: Floats
     hidden_bias: Floats
     output: Floats
     output_bias: Floats
 
+    def roles(self, features: Floats) -> Floats:
+        """Return for each step its place on a timeline, what it provides and what it needs."""
+        inner = np.maximum(features @ self.hidden + self.hidden_bias, 0)
+        return inner @ self.output + self.output_bias
+
+
+def log_odds_of_roles(first: Floats, second: Floats) -> Floats:
+    """A step comes first when its place is earlier, and when it provides what the other needs."""
+    width = first.shape[-1] // 2
+    provides, needs = slice(1, 1 + width), slice(1 + width, None)
+    serves = first[..., provides] @ second[..., needs].mT
+    is_served = first[..., needs] @ second[..., provides].mT
+    return second[..., :1].mT - first[..., :1] + (serves - is_served) / width**0.5
+
+
+@dataclass(frozen=True)
+class GeneralRanker:
+    """One small network, or several that vote, over the embeddings of one encoder."""
+
+    encoder: str
+    encoder_version: str | None
+    scale: float  # calibrates the log-odds
+    networks: Layers
+
     def log_odds(self, scenario: str, steps: list[str]) -> Floats:
         """For each pair (row, column), that the row comes first. `scenario` may be empty."""
         if not steps:
             return np.zeros((0, 0))
-        memory = recent_embeddings(self.encoder)
-        phrases = memory.embed([wording(step) for step in steps])
-        topic = np.zeros_like(phrases.vectors[:1])
-        if scenario:
-            topic = memory.embed([wording(scenario)]).vectors
-        hidden = np.maximum(step_features(phrases, topic) @ self.hidden + self.hidden_bias, 0)
-        outputs = hidden @ self.output + self.output_bias
-        provides, needs = np.split(outputs[..., 1:], 2, axis=-1)
-        leads = provides @ needs.mT / needs.shape[-1] ** 0.5 - outputs[..., :1]
-        return self.scale * (leads - leads.mT).mean(axis=0).astype(np.float64)
+        embed = recent_embeddings(self.encoder).embed
+        phrases = embed([wording(step) for step in steps])
+        topic = embed([wording(scenario)]).topics if scenario else 0 * phrases.topics
+        return self.between(phrases, phrases, topic).astype(np.float64)
+
+    def between(self, first: Phrases, second: Phrases, topic: Floats) -> Floats:
+        """Return the same for steps that are embedded, in a scenario with this topic."""
+        rows = self.networks.roles(step_features(first, topic))
+        columns = rows if second is first else self.networks.roles(step_features(second, topic))
+        return self.scale * log_odds_of_roles(rows, columns).mean(axis=0)
 
     def to_bytes(self) -> bytes:
-        header = {"version": GENERAL_VERSION, "encoder": self.encoder, "scale": self.scale}
-        arrays = {name: getattr(self, name).astype(np.float16) for name in _LAYERS}
+        header = {
+            "version": GENERAL_VERSION,
+            "encoder": self.encoder,
+            "encoder_version": self.encoder_version,
+            "scale": self.scale,
+        }
+        arrays = {name: array.astype(np.float16) for name, array in self.networks._asdict().items()}
         arrays["header"] = np.frombuffer(json.dumps(header).encode(), np.uint8)
         archive = BytesIO()
         np.savez(archive, allow_pickle=False, **arrays)
@@ -68,15 +116,22 @@ class GeneralRanker:
                 "The general ranker was trained by a newer scriptkb. Upgrade scriptkb, "
                 "or run `kb train` again."
             )
-        layers = (arrays[name].astype(np.float32) for name in _LAYERS)
-        return cls(header["encoder"], header["scale"], *layers)
+        networks = Layers(*(arrays[name].astype(np.float32) for name in Layers._fields))
+        encoder, version = current_encoder(header["encoder"]), header.get("encoder_version")
+        return cls(encoder, version, header["scale"], networks)
 
 
-def step_features(steps: Phrases, scenarios: Floats) -> Floats:
-    """A step's meaning, its verb, and what it shares with its scenario, at about one scale."""
-    vectors, width = steps.vectors, scenarios.shape[1]
-    shared = vectors * scenarios
-    parts = vectors, steps.heads, shared * width**0.5, shared.sum(axis=1, keepdims=True) / 2
+@cache
+def order_prior() -> GeneralRanker:
+    """Return the general ranker that comes with the package, for the default encoder."""
+    return replace(GeneralRanker.from_bytes(PRIOR_FILE.read_bytes()), scale=ORDER.prior_scale)
+
+
+def step_features(steps: Phrases, topics: Floats) -> Floats:
+    """Return each step's views and what it shares with its scenario's topic, at about one scale."""
+    views, width = unpack(steps.packed).reshape(len(steps), -1), topics.shape[-1]
+    shared = steps.topics * topics
+    parts = views, shared * width**0.5, shared.sum(axis=1, keepdims=True) / 2
     return np.hstack(parts) * (width**0.5 / 2)
 
 

@@ -1,4 +1,4 @@
-"""Fitting the general ranker, in torch, on frozen embeddings."""
+"""Fitting a general ranker on frozen embeddings, in NumPy."""
 
 import math
 from collections import defaultdict
@@ -6,18 +6,24 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
 import numpy as np
-import torch
-from torch import Tensor
-from torch.nn.functional import softplus
 
-from kb.arrays import Array, Floats, Ints
+from kb.arrays import Array, Floats, Ints, sigmoid
 from kb.embedding.encoder import load_encoder
-from kb.induction.prior import GeneralRanker, PartialOrder, step_features
+from kb.embedding.files import encoder_version
+from kb.induction.prior import (
+    GeneralRanker,
+    Layers,
+    PartialOrder,
+    log_odds_of_roles,
+    order_prior,
+    step_features,
+)
+from kb.settings import DEFAULT_ENCODER, current_encoder
 
 NETWORKS = 4
+HIDDEN = 384
+ROLES = 64
 _FOLDS = 10  # each network is checked on one of them, which it doesn't learn from
-_HIDDEN = 384
-_ROLES = 64
 _EPOCHS = 12
 _ORDERS_PER_BATCH = 32
 _MOST_BATCHES_PER_EPOCH = 250
@@ -26,7 +32,10 @@ _LEARNING_RATE = 2e-3
 _INPUT_DROPOUT = 0.3
 _HIDDEN_DROPOUT = 0.2
 _NAMELESS_SHARE = 0.1  # questions may name no scenario
-_UNCHECKED_SCALE = 0.1
+_SCENARIOS_FOR_FULL_RATE = 2000  # fewer would overwrite more of the prior than they teach
+_LEAST_SHARE_OF_RATE = 0.25
+# The scales that serve when nothing is held out. They count as two held-out scenarios.
+_ADAPTED_SCALE, _FRESH_SCALE = 0.75, 0.1
 
 
 @dataclass(frozen=True)
@@ -52,9 +61,9 @@ class _Lessons:
         self.groups = list(groups.values())
 
     def batch(self, orders: Ints, hide_name: Array | bool = False) -> tuple[Floats, Ints]:
-        """The features of the orders' steps, and rows (earlier, later) of their numbers."""
+        """Return the features of the orders' steps, and rows (earlier, later) of their numbers."""
         sizes = np.array([len(self._steps[order]) for order in orders])
-        topics = self._phrases.take(self._scenarios[orders]).vectors
+        topics = self._phrases.take(self._scenarios[orders]).topics
         topics[~self._named[orders] | hide_name] = 0
         steps = self._phrases.take(np.concatenate([self._steps[order] for order in orders]))
         starts = sizes.cumsum() - sizes
@@ -62,10 +71,23 @@ class _Lessons:
         return step_features(steps, topics.repeat(sizes, axis=0)), np.concatenate(pairs)
 
 
-def fit(orders: list[PartialOrder], encoder: str, progress: Callable[[int, int], None]) -> Fitted:
-    """`orders` come from `training_sample`. On one machine, equal orders give equal rankers."""
+def fit(
+    orders: list[PartialOrder],
+    encoder: str,
+    progress: Callable[[int, int], None] = lambda done, total: None,
+) -> Fitted:
+    """Adapt the order prior to orders from `training_sample`. Another encoder starts from nothing.
+
+    On one machine, equal orders give equal rankers.
+    """
+    encoder = current_encoder(encoder)
+    prior = order_prior() if encoder == DEFAULT_ENCODER else None
     lessons = _Lessons(orders, encoder)
-    networks, held_out = [], [np.zeros(0)]
+    share = min(max(len(lessons.groups) / _SCENARIOS_FOR_FULL_RATE, _LEAST_SHARE_OF_RATE), 1)
+    rate, usual_scale = (
+        (share * _LEARNING_RATE, _ADAPTED_SCALE) if prior else (_LEARNING_RATE, _FRESH_SCALE)
+    )
+    networks, held_out, checked = [], [np.zeros(0)], 0
     for number in range(NETWORKS):
         progress(number, NETWORKS)
         random, groups = np.random.default_rng(number), list(lessons.groups)
@@ -74,70 +96,83 @@ def fit(orders: list[PartialOrder], encoder: str, progress: Callable[[int, int],
             del groups[number::_FOLDS]
         else:
             checks = []
-        network = _fit_network(lessons, groups, random)
-        networks.append([layer.detach().numpy() for layer in network])
-        with torch.no_grad():
-            for batch in _batches(checks, random):
-                held_out.append(pair_log_odds(network, *lessons.batch(batch)).numpy())
+        if prior:
+            network = Layers(*(layer[0].copy() for layer in prior.networks))
+        else:
+            network = _random_network(lessons.batch(np.array([0]))[0].shape[1], random)
+        _descend(network, lessons, groups, rate, random)
+        networks.append(network)
+        checked += len(checks)
+        for features, pairs in map(lessons.batch, _batches(checks, random)):
+            roles = network.roles(features)
+            held_out.append(log_odds_of_roles(roles, roles)[*pairs.T])
     log_odds = np.concatenate(held_out)
-    scale = calibration_scale(log_odds)
-    layers = (np.stack(layer) for layer in zip(*networks, strict=True))
-    return Fitted(GeneralRanker(encoder, scale, *layers), scale * log_odds)
-
-
-def pair_log_odds(
-    network: list[Tensor], features: Floats, pairs: Ints, noise: np.random.Generator | None = None
-) -> Tensor:
-    """`GeneralRanker.log_odds` for one network and chosen pairs. With `noise`, under dropout."""
-
-    def dropout(layer: Tensor, share: float) -> Tensor:
-        if noise is None:
-            return layer
-        kept = noise.integers(256, size=layer.shape, dtype=np.uint8) >= 256 * share
-        return layer * torch.from_numpy(kept * np.float32(1 / (1 - share)))
-
-    hidden, hidden_bias, output, output_bias = network
-    inner = torch.relu(dropout(torch.from_numpy(features), _INPUT_DROPOUT) @ hidden + hidden_bias)
-    outputs = dropout(inner, _HIDDEN_DROPOUT) @ output + output_bias
-    place, provides, needs = torch.split(outputs, [1, _ROLES, _ROLES], dim=1)
-    leads = provides @ needs.T / _ROLES**0.5 - place
-    earlier, later = torch.from_numpy(pairs).T
-    return (leads - leads.T)[earlier, later]
+    scale = usual_scale * (calibration_scale(log_odds) / usual_scale) ** (checked / (checked + 2))
+    layers = Layers(*map(np.stack, zip(*networks, strict=True)))
+    return Fitted(GeneralRanker(encoder, encoder_version(encoder), scale, layers), scale * log_odds)
 
 
 def calibration_scale(held_out: Floats) -> float:
-    """The factor that gives held-out pairs the least logistic loss. It never sharpens."""
-    if not len(held_out):
-        return _UNCHECKED_SCALE
+    """Return the factor that gives held-out pairs the least logistic loss. It never sharpens."""
     scales = np.geomspace(0.02, 1, 50).tolist()
-    return min(scales, key=lambda scale: np.logaddexp(0, -scale * held_out).mean())
+    return min(scales, key=lambda scale: np.logaddexp(0, -scale * held_out).sum())
 
 
-def _fit_network(
-    lessons: _Lessons, groups: list[list[int]], random: np.random.Generator
-) -> list[Tensor]:
-    width = lessons.batch(np.array([0]))[0].shape[1]
-    network = [*_layer(width, _HIDDEN, random), *_layer(_HIDDEN, 1 + 2 * _ROLES, random)]
-    optimizer = torch.optim.AdamW(network, fused=True)
+def gradient(network: Layers, features: Floats, pairs: Ints, kept: Floats | float = 1.0) -> Layers:
+    """Return the gradient of the pairs' mean logistic loss. `kept` drops out hidden units."""
+    inner = np.maximum(features @ network.hidden + network.hidden_bias, 0) * kept
+    roles = inner @ network.output + network.output_bias
+    pull = np.zeros((len(roles), len(roles)), roles.dtype)
+    pull[*pairs.T] = -sigmoid(-log_odds_of_roles(roles, roles)[*pairs.T]) / len(pairs)
+    pull = pull - pull.T
+    provides, needs = np.split(roles[:, 1:] / ROLES**0.5, 2, axis=1)
+    by_roles = np.hstack([pull.sum(axis=0)[:, None], pull @ needs, -pull @ provides])
+    by_inner = by_roles @ network.output.T * (inner > 0) * kept
+    return Layers(
+        features.T @ by_inner,
+        by_inner.sum(axis=0, keepdims=True),
+        inner.T @ by_roles,
+        by_roles.sum(axis=0, keepdims=True),
+    )
+
+
+def _descend(
+    network: Layers,
+    lessons: _Lessons,
+    groups: list[list[int]],
+    top_rate: float,
+    random: np.random.Generator,
+) -> None:
+    """Change the network in place, by Adam (Kingma and Ba 2015) under dropout."""
+
+    def kept(rows: int, columns: int, share: float) -> Floats:
+        draws = random.integers(256, size=(rows, columns), dtype=np.uint8)
+        return (draws >= int(256 * share)) * np.float32(1 / (1 - share))
+
+    means, squares = ([np.zeros_like(layer) for layer in network] for _ in range(2))
     batches = [batch for _ in range(_EPOCHS) for batch in _batches(groups, random)]
-    for done, batch in enumerate(batches):
-        share = (done + 0.5) / len(batches)
-        optimizer.param_groups[0]["lr"] = _LEARNING_RATE * min(share / 0.1, (1 - share) / 0.9)
-        hide_name = random.random(len(batch)) < _NAMELESS_SHARE
-        loss = softplus(-pair_log_odds(network, *lessons.batch(batch, hide_name), random)).mean()
-        torch.autograd.backward(loss)
-        optimizer.step()
-        optimizer.zero_grad()
-    return network
+    for step, batch in enumerate(batches, 1):
+        done = (step - 0.5) / len(batches)
+        rate = top_rate * min(done / 0.1, (1 - done) / 0.9)
+        rate *= math.sqrt(1 - 0.999**step) / (1 - 0.9**step)
+        features, pairs = lessons.batch(batch, random.random(len(batch)) < _NAMELESS_SHARE)
+        features *= kept(len(features), features.shape[1], _INPUT_DROPOUT)
+        slopes = gradient(network, features, pairs, kept(len(features), HIDDEN, _HIDDEN_DROPOUT))
+        for layer, slope, mean, square in zip(network, slopes, means, squares, strict=True):
+            mean += 0.1 * (slope - mean)
+            square += 0.001 * (slope * slope - square)
+            layer -= rate * mean / (np.sqrt(square) + 1e-8)
 
 
-def _layer(inputs: int, outputs: int, random: np.random.Generator) -> list[Tensor]:
-    arrays = random.uniform(-1, 1, (inputs, outputs)) / inputs**0.5, np.zeros((1, outputs))
-    return [torch.tensor(array, dtype=torch.float32, requires_grad=True) for array in arrays]
+def _random_network(inputs: int, random: np.random.Generator) -> Layers:
+    arrays = []
+    for rows, columns in (inputs, HIDDEN), (HIDDEN, 1 + 2 * ROLES):
+        arrays += [random.uniform(-1, 1, (rows, columns)) / rows**0.5, np.zeros((1, columns))]
+    return Layers(*(array.astype(np.float32) for array in arrays))
 
 
 def _batches(groups: list[list[int]], random: np.random.Generator) -> Iterator[Ints]:
-    """One epoch."""
+    """Yield one epoch."""
     drawn = [o for group in groups for o in random.permutation(group)[:_ORDERS_PER_SCENARIO]]
     if drawn:
         count = min(math.ceil(len(drawn) / _ORDERS_PER_BATCH), _MOST_BATCHES_PER_EPOCH)

@@ -1,4 +1,7 @@
-"""The default ranker: a timeline score for each embedding, with a kernel over exemplars."""
+"""The default ranker: a timeline score for each embedding, with a kernel over exemplars.
+
+In a scenario with few sequences, the order prior is added to it.
+"""
 
 from dataclasses import dataclass
 from typing import Self
@@ -8,6 +11,7 @@ import numpy as np
 from kb.arrays import Floats, Ints
 from kb.embedding.phrases import Phrases
 from kb.embedding.space import WordingSpace
+from kb.induction.prior import ORDER, order_prior, scarcity
 from kb.induction.task import Corpus, sample_size
 
 _L2_WEIGHT = 0.4
@@ -19,6 +23,7 @@ _MOST_PAIRS = 200_000
 class KernelRanker:
     space: WordingSpace
     weights: Floats
+    prior_weight: float = 0.0
 
     @classmethod
     def fit(cls, corpus: Corpus) -> Self:
@@ -46,7 +51,12 @@ class KernelRanker:
 
         start, options = np.zeros(landmarks), {"maxiter": 30}
         best = minimize(pairwise_logistic_loss, start, jac=True, method="L-BFGS-B", options=options)
-        return cls(space, solve_triangular(root.T, best.x.astype(np.float32)))
+        help_needed = scarcity(len(corpus.sequences)) * corpus.wordings.is_by_default_encoder
+        return cls(
+            space,
+            solve_triangular(root.T, best.x.astype(np.float32)),
+            ORDER.prior_weight * help_needed,
+        )
 
     def scores(self, phrases: Phrases) -> Floats:
         """Later events score higher."""
@@ -54,11 +64,17 @@ class KernelRanker:
 
     def log_odds(self, first: Phrases, second: Phrases) -> Floats:
         scores = self.scores(first)
-        return (scores if second is first else self.scores(second)) - scores[:, None]
+        own = (scores if second is first else self.scores(second)) - scores[:, None]
+        return own + float(self.prior_weight) * _prior(first, second) if self.prior_weight else own
 
 
 def kernel(similarity: Floats) -> Floats:
     return np.exp(2 * (similarity - 1))
+
+
+def _prior(first: Phrases, second: Phrases) -> Floats:
+    """The prior is not told the scenario's name, so that renaming it changes no graph."""
+    return order_prior().between(first, second, np.zeros(first.packed.shape[-1], np.float32))
 
 
 def _ordered_pairs(sequences: list[Ints]) -> tuple[Ints, Ints, Floats]:

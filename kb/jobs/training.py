@@ -3,11 +3,12 @@
 from collections.abc import Callable, Iterable
 from os import PathLike
 
-from kb.errors import InputError, SetupError
-from kb.induction.prior import PartialOrder, training_sample
+from kb.errors import InputError
+from kb.induction.prior import training_sample
+from kb.induction.prior_training import fit
 from kb.results.reports import Trained, Untrained
 from kb.settings import DEFAULT_ENCODER
-from kb.store import general, scenarios, sequences
+from kb.store import general
 from kb.store.store import Store
 
 MAX_GIVEN_ORDERS = 500_000
@@ -22,13 +23,15 @@ def train(
     encoder: str = DEFAULT_ENCODER,
     progress: Callable[[int, int], None] = lambda done, total: None,
 ) -> Trained:
-    """Fit the general ranker to all that the store holds and to these files, and store it."""
+    """Adapt the order prior to all that the store holds and to these files, and store it."""
     from kb.loaders.partial_orders import read_orders
 
     if isinstance(pairs, str | PathLike) or isinstance(orders, str | PathLike):
         raise InputError("Give `pairs` and `orders` as lists of files.")
     new = {order for path in (*pairs, *orders) for order in read_orders(path)}
-    chains, held = store.read(lambda: (_chains(store), general.given_orders(store)))
+    chains, held = store.read(
+        lambda: (general.stored_sequences(store), general.given_orders(store))
+    )
     if len(given := held | new) > MAX_GIVEN_ORDERS:
         raise InputError(
             f"That makes {len(given):,} pairs and partial orders. "
@@ -36,10 +39,6 @@ def train(
         )
     if not (sample := training_sample([*chains, *given])):
         raise InputError("There is no order to learn: no sequence has two different steps.")
-    try:
-        from kb.induction.prior_training import fit
-    except ImportError as error:
-        raise SetupError("Training needs torch. Run: pip install 'scriptkb[train]'") from error
     fitted = fit(sample, encoder, progress)
 
     def save() -> None:
@@ -66,11 +65,3 @@ def untrain(store: Store) -> Untrained:
         return Untrained(had_ranker=general.delete(store), forgotten=forgotten)
 
     return store.write(work)
-
-
-def _chains(store: Store) -> list[PartialOrder]:
-    return [
-        PartialOrder.chain(scenario.name, steps)
-        for scenario in scenarios.by_id(store).values()
-        for steps in sequences.steps_by_sequence(store, scenario.id).values()
-    ]

@@ -21,8 +21,6 @@ from kb.store.store import Store
 
 # How much of what the ranker sees in the very words, beyond their events, is to be believed.
 _WORDING_WEIGHT = 0.5
-# The ranker is surer of itself than it should be where the events have nothing to add.
-_RANKER_ALONE_WEIGHT = 0.7
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,11 +31,12 @@ class Order(PairAnswer):
     support: int
     against: int
     inferred: bool  # no pair of events was matched, so the probability is a ranker's
-    unseen: bool = False  # no stored scenario fits, so only a general ranker can answer
+    unseen: bool = False  # no stored scenario fits, so the general ranker answered
 
     @property
     def answered(self) -> bool:
-        return self.inferred or not self.unseen
+        """A ranker orders even phrases that match no event."""
+        return True
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,13 +82,10 @@ def order_anywhere(
     found = unseen.locate_or_infer(store, scenario, context, [first, second], [first, second])
     if isinstance(found, Located):
         return found.answer(order, first, second, unseen.prior_for(store, found.graph))
-    relation: Relation = "unknown"
-    probability = 0.5
-    if found.log_odds is not None:
-        probability = round(float(sigmoid(found.log_odds[0, 1])), 4)
-        relation = "before" if found.log_odds[0, 1] > 0 else "after"
-        if wording(first) == wording(second):
-            relation = "same"
+    probability = round(float(sigmoid(found.log_odds[0, 1])), 4)
+    relation: Relation = "before" if found.log_odds[0, 1] > 0 else "after"
+    if wording(first) == wording(second):
+        relation = "same"
     return Order(
         scenario=found.name,
         rival_scenarios=found.similar,
@@ -101,7 +97,7 @@ def order_anywhere(
         ranker_score=probability,
         support=0,
         against=0,
-        inferred=found.log_odds is not None,
+        inferred=True,
         unseen=True,
     )
 
@@ -111,14 +107,14 @@ def order(graph: ScriptGraph, first: str, second: str, prior: GeneralRanker | No
     matcher = graph.derived(Matcher)
     a, b = matcher.read(first), matcher.read(second)
     log_odds = _ranker_log_odds(graph, a, b)
-    probability = float(sigmoid(_RANKER_ALONE_WEIGHT * log_odds))
+    by_words = np.array([[0, log_odds], [-log_odds, 0]])
+    probability = float(sigmoid(order_log_odds(graph.index, [a, b], by_words)[0, 1]))
     found: Relation = "same" if a.event is not None and a.event == b.event else "unknown"
     support = against = 0
     inferred = True
     if a.event is not None and b.event is not None and a.event != b.event:
         inferred = False
         support, against = graph.index.counts[[a.event, b.event], [b.event, a.event]].tolist()
-        probability = _probability_of_order(graph.index, a, b, log_odds)
         found, stored = relation(graph, a.event, b.event)
         if stored is not None:
             disagrees = (probability > 0.5) != (stored > 0.5)
@@ -247,14 +243,16 @@ def _ranker_log_odds(graph: ScriptGraph, first: PhraseMatch, second: PhraseMatch
     return float(graph.index.ranker.log_odds(*phrases)[0, 0])
 
 
-def _probability_of_order(
-    index: ScenarioIndex, first: PhraseMatch, second: PhraseMatch, ranker_log_odds: float
-) -> float:
-    """Return the confidence of the edges between the events that the phrases may mean."""
-    one, other = first.distribution, second.distribution
-    by_events = np.clip(one @ index.confidence @ other, 1e-6, 1 - 1e-6)
-    expected = one @ index.ranker_log_odds @ other
-    return float(sigmoid(logit(by_events) + _WORDING_WEIGHT * (ranker_log_odds - expected)))
+def order_log_odds(index: ScenarioIndex, meanings: list[PhraseMatch], by_words: Floats) -> Floats:
+    """Return for each two phrases the log-odds that the row's comes first.
+
+    They rest on the confidence between the events that the phrases may mean, which says much even
+    where a match is doubtful. `by_words` are the ranker's log-odds between the very words.
+    """
+    events = np.array([meaning.distribution for meaning in meanings])
+    by_events = np.clip(0.5 + events @ (index.confidence - 0.5) @ events.T, 1e-6, 1 - 1e-6)
+    expected = events @ index.ranker_log_odds @ events.T
+    return logit(by_events) + _WORDING_WEIGHT * (by_words - expected)
 
 
 def _with_prior(

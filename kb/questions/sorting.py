@@ -6,32 +6,31 @@ from itertools import groupby
 
 import numpy as np
 
-from kb.arrays import Floats, logit, sigmoid
+from kb.arrays import Floats, sigmoid
 from kb.embedding.phrases import Phrases
 from kb.graph import ScriptGraph
 from kb.induction.prior import GeneralRanker
 from kb.matching.scoring import PhraseMatch
 from kb.partial_orders import timeline
 from kb.questions.locating import Located
+from kb.questions.pairs import order_log_odds
 from kb.questions.statistics import SequenceStatistics
 from kb.questions.steps import locating_phrases, understand
 from kb.questions.unseen import locate_or_infer, prior_for, prior_log_odds
 from kb.results.answers import GivenStep, StepsAnswer
 from kb.store.store import Store
 
-_TRUST_IN_EVENTS = 0.6  # the rest goes to what the ranker sees in the very words
-
 
 @dataclass(frozen=True, kw_only=True)
 class SortedSteps(StepsAnswer):
     steps: list[str]
     inferred: bool = False  # no stored scenario fits, and the general ranker answered
-    unknown: bool = False  # there is no general ranker either, so the steps stand as they came
+    unknown: bool = False  # never true, since the order prior always answers
 
     @property
     def answered(self) -> bool:
         """A ranker places even a step that matches no event."""
-        return not self.unknown
+        return True
 
 
 def sort_anywhere(
@@ -42,14 +41,13 @@ def sort_anywhere(
     found = locate_or_infer(store, scenario, context, distinct, locating)
     if isinstance(found, Located):
         return found.answer(sort, steps, prior_for(store, found.graph))
-    nearest, log_odds = dict(zip(distinct, found.nearest, strict=True)), found.log_odds
+    nearest = dict(zip(distinct, found.nearest, strict=True))
     return SortedSteps(
         scenario=found.name,
         rival_scenarios=found.similar,
         given=[GivenStep(text=text, matches=[], nearest=nearest[text]) for text in steps],
-        steps=list(steps) if log_odds is None else _by_log_odds(steps, distinct, log_odds),
-        inferred=log_odds is not None,
-        unknown=log_odds is None,
+        steps=_by_log_odds(steps, distinct, found.log_odds),
+        inferred=True,
     )
 
 
@@ -86,19 +84,13 @@ def _places(
 ) -> list[float]:
     phrases = [stats.matcher.phrase(meaning) for meaning in meanings]
     joined = Phrases([p.texts[0] for p in phrases], np.concatenate([p.packed for p in phrases]))
-    log_odds = stats.index.ranker.log_odds(joined, joined)
+    log_odds = order_log_odds(stats.index, meanings, stats.index.ranker.log_odds(joined, joined))
     before = np.zeros(log_odds.shape, bool)
     if matched := [n for n, meaning in enumerate(meanings) if meaning.event is not None]:
-        own = [meanings[n] for n in matched]
-        distributions, sure = (
-            np.array([r.distribution for r in own]),
-            [not r.uncertain for r in own],
-        )
-        events, grid = np.array([r.event for r in own]), np.ix_(matched, matched)
-        pairs = np.ix_(events, events)
-        by_events = logit(np.clip(distributions @ stats.confidence @ distributions.T, 0.001, 0.999))
-        log_odds[grid] += _TRUST_IN_EVENTS * (by_events - log_odds[grid])
-        before[grid] = stats.asserted[pairs] | stats.before[pairs] & np.outer(sure, sure)
+        events = np.array([meanings[n].event for n in matched])
+        sure, pairs = [not meanings[n].uncertain for n in matched], np.ix_(events, events)
+        fixed = stats.asserted[pairs] | stats.before[pairs] & np.outer(sure, sure)
+        before[np.ix_(matched, matched)] = fixed
     if added is not None:
         log_odds += added
     return timeline(before, sigmoid(log_odds)).tolist()

@@ -1,6 +1,6 @@
 """Order where the store has little or nothing to say: the general ranker's part in questions."""
 
-import math
+from contextlib import suppress
 from dataclasses import dataclass
 
 from kb.arrays import Floats
@@ -8,7 +8,8 @@ from kb.embedding.encoder import load_encoder
 from kb.english.wording import WORD, check_text
 from kb.errors import NotFoundError
 from kb.graph import ScriptGraph
-from kb.induction.prior import GeneralRanker
+from kb.induction.prior import GeneralRanker, order_prior, scarcity
+from kb.induction.ranker import KernelRanker
 from kb.limits import MAX_NAME_CHARACTERS, MAX_STEP_CHARACTERS
 from kb.matching.events import Matcher
 from kb.matching.scoring import PhraseMatch
@@ -18,11 +19,8 @@ from kb.sequences import name_key
 from kb.store import general, scenarios
 from kb.store.store import Store
 
-# The general ranker's weight beside a scenario's own evidence, which outgrows it.
+# The trained ranker's weight beside a scenario's own evidence, which outgrows it.
 _WEIGHT_AT_ONE_SEQUENCE = 0.6
-
-
-_ENOUGH_SEQUENCES = 30
 _MOST_SLIPS_IN_WORD = 2
 
 
@@ -32,7 +30,7 @@ class Unseen:
 
     name: str  # the one that was given, if any
     similar: list[str]  # the stored names that resemble it
-    log_odds: Floats | None  # between the phrases; None without a general ranker
+    log_odds: Floats  # between the phrases
     nearest: list[list[ScoredEvent]]  # for each phrase, in the scenario that came closest
 
 
@@ -50,39 +48,34 @@ def locate_or_infer(
         check_text(scenario, "The scenario's name", MAX_NAME_CHARACTERS)
         similar = store.remembered(("like", scenario), lambda: _names_like(store, scenario))
     else:
-        try:
+        with suppress(NotFoundError):  # no graph yet, or a context about something else
             found = locate(store, None, context, locating)
-        except NotFoundError:  # no graph yet, or a context about something else
-            if general.ranker(store) is None:
-                raise
-        else:
             matcher = found.graph.derived(Matcher)
-            if context is not None or _fits(store, matcher, locating):
+            if context is not None or _fits(matcher, locating):
                 return found
             nearest = [matcher.nearest(matcher.read(phrase)) for phrase in phrases]
-    name, ranker = (scenario or "").strip(), general.ranker(store)
-    return Unseen(name, similar, ranker.log_odds(name, phrases) if ranker else None, nearest)
+    name, ranker = (scenario or "").strip(), general.ranker(store) or order_prior()
+    return Unseen(name, similar, ranker.log_odds(name, phrases), nearest)
 
 
 def prior_for(store: Store, graph: ScriptGraph) -> GeneralRanker | None:
-    """Return the general ranker, if there is one and the scenario is small enough to need it."""
-    return general.ranker(store) if graph.index.sequences < _ENOUGH_SEQUENCES else None
+    """Return the ranker from `kb train`, if there is one and the scenario is small."""
+    return general.ranker(store) if scarcity(graph.index.sequences) else None
 
 
 def prior_log_odds(graph: ScriptGraph, meanings: list[PhraseMatch], prior: GeneralRanker) -> Floats:
-    """Return what the general ranker adds to a scenario's log-odds between these phrases."""
-    sequences = max(graph.index.sequences, 1)
-    weight = _WEIGHT_AT_ONE_SEQUENCE * (1 - math.log(sequences, _ENOUGH_SEQUENCES))
+    """Return what the trained ranker adds to a scenario's log-odds between these phrases."""
+    weight, own = _WEIGHT_AT_ONE_SEQUENCE * scarcity(graph.index.sequences), graph.index.ranker
     texts = [graph.derived(Matcher).phrase(meaning).texts[0] for meaning in meanings]
-    return weight * prior.log_odds(graph.scenario.name, texts)
+    log_odds = prior.log_odds(graph.scenario.name, texts)
+    if isinstance(own, KernelRanker) and own.prior_weight:  # only what training added is news
+        log_odds -= order_prior().log_odds(graph.scenario.name, texts)
+    return weight * log_odds
 
 
-def _fits(store: Store, matcher: Matcher, phrases: list[str]) -> bool:
-    matched = sum(matcher.read(phrase).event is not None for phrase in phrases)
-    if not phrases or 2 * matched > len(phrases):
-        return True
-    # A stray match says little of the topic, and is worth following only for want of better.
-    return matched > 0 and general.ranker(store) is None
+def _fits(matcher: Matcher, phrases: list[str]) -> bool:
+    """A stray match says little of the topic, so half of the phrases must have one."""
+    return 2 * sum(matcher.read(phrase).event is not None for phrase in phrases) >= len(phrases)
 
 
 def _names_like(store: Store, name: str) -> list[str]:

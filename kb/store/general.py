@@ -5,19 +5,41 @@ Their ids are no scenario's, and they have no digest, so nothing takes them for 
 
 import json
 import zlib
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
-from kb.induction.prior import GeneralRanker, PartialOrder
+from kb.embedding.files import encoder_version
+from kb.induction.prior import GeneralRanker, PartialOrder, training_sample
+from kb.settings import DEFAULT_ENCODER
+from kb.store import scenarios, sequences
 from kb.store.schema import GENERAL_RANKER, GIVEN_ORDERS
 from kb.store.store import Store
 
 
 def ranker(store: Store) -> GeneralRanker | None:
+    """Return the ranker from `kb train`, if any. One that the encoder has outdated is refitted."""
+
     def load() -> GeneralRanker | None:
-        rows = store.rows("model", scenario=GENERAL_RANKER)
-        return GeneralRanker.from_bytes(rows[0]["data"]) if rows else None
+        if (stored := _stored_ranker(store)) is None or not _is_outdated(stored):
+            return stored
+        refitted = _refitted(store)
+        store.write_after_reading(lambda: _replace_outdated(store, lambda: refitted))
+        return refitted
 
     return store.remembered(GENERAL_RANKER, load)
+
+
+def refit_if_outdated(store: Store) -> None:
+    """Replace a ranker that was trained on an earlier default encoder, within the open write."""
+    _replace_outdated(store, lambda: _refitted(store))
+
+
+def stored_sequences(store: Store) -> list[PartialOrder]:
+    """Return every sequence of the store as an order."""
+    return [
+        PartialOrder.chain(scenario.name, steps)
+        for scenario in scenarios.by_id(store).values()
+        for steps in sequences.steps_by_sequence(store, scenario.id).values()
+    ]
 
 
 def given_orders(store: Store) -> set[PartialOrder]:
@@ -44,6 +66,34 @@ def delete(store: Store) -> bool:
     had_ranker = bool(store.rows("model_summary", scenario=GENERAL_RANKER))
     store.change_each("delete_models", [GENERAL_RANKER, GIVEN_ORDERS])
     return had_ranker
+
+
+def _stored_ranker(store: Store) -> GeneralRanker | None:
+    rows = store.rows("model", scenario=GENERAL_RANKER)
+    return GeneralRanker.from_bytes(rows[0]["data"]) if rows else None
+
+
+def _is_outdated(stored: GeneralRanker) -> bool:
+    name = stored.encoder
+    return name == DEFAULT_ENCODER and stored.encoder_version != encoder_version(name)
+
+
+def _refitted(store: Store) -> GeneralRanker | None:
+    """Return a ranker as `kb train` would store it now, unless nothing is left to learn from."""
+    from kb.induction.prior_training import fit
+
+    if not (sample := training_sample([*stored_sequences(store), *given_orders(store)])):
+        return None
+    return GeneralRanker.from_bytes(fit(sample, DEFAULT_ENCODER).ranker.to_bytes())
+
+
+def _replace_outdated(store: Store, successor: Callable[[], GeneralRanker | None]) -> None:
+    if (stored := _stored_ranker(store)) is None or not _is_outdated(stored):
+        return
+    if refitted := successor():
+        save_ranker(store, refitted)
+    else:
+        store.change_each("delete_models", [GENERAL_RANKER])
 
 
 def _replace(store: Store, id: str, data: bytes) -> None:

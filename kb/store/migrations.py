@@ -8,9 +8,11 @@ and a dump of the new format with `tests/fixtures/formats/generate.py`.
 
 from collections import Counter
 from collections.abc import Callable
+from contextlib import suppress
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
+from kb.errors import EncoderError
 from kb.limits import MAX_EVENTS
 
 if TYPE_CHECKING:
@@ -23,9 +25,9 @@ def _to_format_2(store: "Store") -> None:
     """Give each scenario its settings and its graph's digest, and tie its index to its graph.
 
     An index that doesn't fit its graph, or that an earlier default encoder made, is rebuilt when it
-    is next used.
+    is next used. A general ranker that was trained on that encoder is refitted.
     """
-    from kb.store import graphs, indexes, scenarios
+    from kb.store import general, graphs, indexes, scenarios
 
     updated, models = [], []
     for scenario in scenarios.by_id(store).values():
@@ -50,6 +52,10 @@ def _to_format_2(store: "Store") -> None:
         )
     scenarios.update(store, updated)
     store.change_each("update_models", models)
+    # Where that has to wait, or would be lost again, the first question that needs it does it.
+    if not store.is_private_copy:
+        with suppress(EncoderError):
+            general.refit_if_outdated(store)
 
 
 # Each step is listed under the format that it leads to.

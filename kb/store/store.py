@@ -116,6 +116,11 @@ class Store:
         """Return the format of `contents`, which is older where Neo4j could not be migrated."""
         return self._meta()["format"]
 
+    @property
+    def is_private_copy(self) -> bool:
+        """Whether the open write goes to a copy that only this process sees."""
+        return self._mode == "private"
+
     def is_empty(self) -> bool:
         """Say whether the store holds nothing of scriptkb's."""
         return not self.rows("scenarios") and not any(self.contents())
