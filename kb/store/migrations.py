@@ -50,7 +50,9 @@ def _to_format_2(store: "Store") -> None:
         updated.append(
             replace(scenario, digest="" if is_edited else graphs.stored_digest(store, scenario.id))
         )
-    scenarios.update(store, updated)
+    # A scenario's id comes from its first name, so another name is one that `kb rename` gave.
+    first_names = {s.id: (s.id,) * (s.id != scenarios.name_id(s.name)) for s in updated}
+    scenarios.update(store, [replace(s, former_names=first_names[s.id]) for s in updated])
     store.change_each("update_models", models)
     # Where that has to wait, or would be lost again, the first question that needs it does it.
     if not store.is_private_copy:

@@ -119,9 +119,6 @@ def _totals(store: Store, query: str) -> dict[str, int]:
 
 def _from_row(row: Row, settings_by_id: dict[str, str]) -> Scenario:
     settings = row["settings"] or settings_by_id.get(row["id"])
-    former_names = set((row["former_names"] or "").split())
-    if row["id"] != name_id(row["name"]):  # an id comes from the first name, whoever changed that
-        former_names.add(row["id"])
     return Scenario(
         id=row["id"],
         name=row["name"],
@@ -129,7 +126,7 @@ def _from_row(row: Row, settings_by_id: dict[str, str]) -> Scenario:
         revision=row["revision"],
         settings=_parsed_settings(settings) if settings else None,
         digest=row["digest"] or "",
-        former_names=tuple(sorted(former_names)),
+        former_names=tuple((row["former_names"] or "").split()),
     )
 
 
