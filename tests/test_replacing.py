@@ -216,3 +216,98 @@ def test_names_one_slip_apart_draw_a_remark(embedded):
     [remark] = embedded.add("fyling in an airplane", [MAJORITY]).notes
     assert "kb rename 'fyling in an airplane' 'flying in an airplane' --merge" in remark
     assert not embedded.add("line 2", [MAJORITY]).notes
+
+
+RIDE = ["walk to the stop", "wait for the bus", "get on the bus", "pay the fare", "sit down"]
+OTHERS = RIDES | {"same": RIDE}
+ODD = [*RIDE[:3], "hum a tnue", "sit down"]
+MENDED = [*RIDE[:3], "hum a tune", "sit down"]
+JOINED = [*RIDE[:3], "go to the bus stop, then pay the fare", "sit down"]
+
+
+def moved_steps(kb):
+    """Return the key and wording of each later step in the event of a ride's first step."""
+    query = """MATCH (q:Sequence)-[:HAS_STEP]->(t:Step)-[p:PARAPHRASE_OF]->(e:Event)
+        MATCH (e)<-[:PARAPHRASE_OF]-(:Step {text: $first})
+        WHERE t.slot > 1 AND NOT q.key STARTS WITH 'ride'
+        RETURN DISTINCT q.key AS key, p.wording AS wording"""
+    return [(row["key"], row["wording"]) for row in kb.cypher(query, {"first": RIDE[0]}).rows]
+
+
+@pytest.mark.parametrize(
+    ("steps", "named", "now", "expected"),
+    [
+        pytest.param(RIDE, 2, {"x": [*RIDE, "get off"]}, ("x", RIDE[1]), id="others are the same"),
+        pytest.param(ODD, 4, {"x": MAJORITY, "y": MENDED}, ("y", "hum a tune"), id="ids shift"),
+        pytest.param(
+            ["hum a tune", *MENDED], 5, {"x": MENDED}, ("x", "hum a tune"), id="a repeat goes"
+        ),
+        pytest.param(
+            JOINED,
+            "go to the bus stop",
+            {"x": [step.replace("then pay the", "then pay your") for step in JOINED]},
+            ("x", "go to the bus stop"),
+            id="the other part is edited",
+        ),
+        pytest.param(
+            JOINED,
+            4,
+            {"x": [step.replace("go to", "wait, then go to") for step in JOINED]},
+            ("x", "go to the bus stop"),
+            id="a part is inserted",
+        ),
+        pytest.param(
+            [*RIDE[:3], "pay the bus fare with the exact change, then sit down", "get off"],
+            "4/2",
+            {"x": [*RIDE[:3], "pay the bus fare with the exact change", "sit down", "get off"]},
+            ("x", "sit down"),
+            id="a part becomes a step",
+        ),
+    ],
+)
+def test_a_move_stays_with_its_very_step(embedded, tmp_path, steps, named, now, expected):
+    kb, file = embedded, tmp_path / "rides.jsonl"
+    kb.ingest(write_sequences(file, BUS, OTHERS | {"x": steps}))
+    kb.induce()
+    id = kb.sequences(BUS).sequences[-1].id
+    kb.move(BUS, [f"{id}.{named}" if str(named)[0].isdigit() else named], to=RIDE[0])
+    kb.ingest(write_sequences(file, BUS, OTHERS | now), replace=True)
+    kb.induce()
+    assert moved_steps(kb) == [expected]
+
+
+def test_a_move_follows_its_sequence_into_another_file(embedded, tmp_path):
+    kb, files = embedded, [tmp_path / "a.jsonl", tmp_path / "b.jsonl"]
+    kb.ingest(write_sequences(files[0], BUS, OTHERS | {"x": MENDED}))
+    kb.induce()
+    kb.move(BUS, [f"{kb.sequences(BUS).sequences[-1].id}.4"], to=RIDE[0])
+    write_sequences(files[0], BUS, OTHERS)
+    write_sequences(files[1], BUS, {"y": MENDED})
+    kb.ingest(*files, replace=True)
+    kb.induce()
+    assert moved_steps(kb) == [("y", "hum a tune")]
+
+
+def test_a_name_that_is_mended_file_by_file_leaves_each_correction_once(kb, tmp_path):
+    files = [write_list(tmp_path / f"{n}.md", MAJORITY, "makng tea") for n in range(3)]
+    kb.ingest(*files)
+    kb.induce()
+    kb.relabel("makng tea", "add milk", "whiten")
+    for file in files:
+        kb.ingest(write_list(file, MAJORITY), replace=True)
+    kb.induce()
+    assert (sizes(kb), idle(kb, "making tea")) == ({"making tea": 3}, [False])
+    assert "whiten" in labels(kb.show("making tea"))
+
+
+def test_files_that_take_each_others_paths_keep_one_vote_each(kb, tmp_path):
+    folder = tmp_path / "people"
+    for number, steps in enumerate([MAJORITY, *MINORITIES]):
+        write_list(folder / f"{number}.md", steps)
+    kb.ingest(folder)
+    for number in 2, 1, 0:
+        (folder / f"{number}.md").rename(folder / f"{number + 1}.md")
+    result = kb.ingest(folder)
+    assert (result.added, result.missing) == (0, 0)
+    write_list(folder / "1.md", [*MAJORITY, "wash up"])
+    assert (kb.ingest(folder, replace=True).removed, sizes(kb)) == (1, {"making tea": 3})

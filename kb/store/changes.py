@@ -4,13 +4,16 @@ A new step that replaces a removed one is its heir, and inherits its event and c
 """
 
 from collections import defaultdict
-from collections.abc import Container
+from collections.abc import Callable, Container, Hashable
 from dataclasses import dataclass, field, replace
-from functools import cached_property
+from functools import cache, cached_property
 
 from rapidfuzz import fuzz, process
+from rapidfuzz.distance import Indel
 
+from kb.english.clauses import split_step
 from kb.english.wording import wording
+from kb.english.words import leading_verbs
 from kb.graph import Scenario
 from kb.induction.corrections import Correction, part_name, step_of
 from kb.store import corrections, graphs, scenarios, sequences
@@ -24,6 +27,8 @@ _EDITED_SEQUENCE = 75
 NEARLY_THE_SAME = 92
 _MOST_COMPARISONS = 2_000_000
 _MOST_STAND_INS = 500
+
+Incoming = tuple[SequenceNode, Steps]
 
 
 @dataclass(frozen=True)
@@ -47,32 +52,10 @@ def find_heirs(
 ) -> dict[str, Heir]:
     """Return the heir of each removed step that has one, by the removed step's id.
 
-    A sequence is succeeded by one with the same steps, else by one with its key, else by the most
-    alike. One that is not among the `new` ids must be nearly the same. The removed sequences come
-    with their texts by step id, and the first are served first.
+    The removed sequences come with their texts by step id, and the first are served first.
     """
-    free = {node.id: (node, steps) for node, steps in candidates}
-    by_steps, by_key = defaultdict(list), defaultdict(list)
-    for node, steps in sorted(candidates, key=lambda candidate: candidate[0].id not in new):
-        by_steps[steps].append(node.id)
-        by_key[node.key].append(node.id)
-    texts = {node.id: tuple(steps.values()) for node, steps in removed}
-    successors = {}
-    offers = [(node.id, by_steps[texts[node.id]]) for node, _ in removed]
-    for old, waiting in offers + [(node.id, by_key[node.key]) for node, _ in removed]:
-        while waiting and old not in successors:
-            if (id := waiting.pop(0)) in free:
-                successors[old] = free.pop(id)
-
-    joined = {id: _joined(steps) for id, (_, steps) in free.items()}
-    unpaired = [node for node, _ in removed if node.id not in successors]
-    for node in unpaired[: max(_MOST_STAND_INS, _MOST_COMPARISONS // max(len(joined), 1))]:
-        old = _joined(texts[node.id])
-        best = process.extractOne(old, joined, scorer=fuzz.ratio, score_cutoff=_EDITED_SEQUENCE)
-        if best and (best[2] in new or best[1] >= NEARLY_THE_SAME):
-            successors[node.id] = free[best[2]]
-            del joined[best[2]]
-
+    old = [(node, tuple(texts.values())) for node, texts in removed]
+    successors = _successors(old, candidates, new)
     heirs = {}
     for node, earlier in removed:
         if node.id in successors:
@@ -81,6 +64,59 @@ def find_heirs(
             for old_id, new_id in _aligned(earlier, now).items():
                 heirs[old_id] = Heir(successor.scenario, new_id, now[new_id])
     return heirs
+
+
+def _successors(
+    removed: list[Incoming], candidates: list[Incoming], new: Container[str]
+) -> dict[str, Incoming]:
+    """Return what became of each removed sequence, by its id.
+
+    That is a `new` one with the same steps, else the most alike, else the one with its key. Ids
+    may have been dealt out again, so a key alone settles only a slight edit. Failing all those, it
+    is any sequence that is nearly the same.
+    """
+    found: dict[str, Incoming] = {}
+    free = {node.id: (node, steps) for node, steps in candidates if node.id in new}
+
+    def unpaired() -> list[Incoming]:
+        return [old for old in removed if old[0].id not in found]
+
+    def pair_equal(feature: Callable[[Incoming], Hashable], least_likeness: float = 0) -> None:
+        waiting = defaultdict(list)
+        for id, candidate in reversed(free.items()):
+            waiting[feature(candidate)].append(id)
+        for old in unpaired():
+            ids = waiting[feature(old)]
+            if ids and likeness(old[1], free[ids[-1]][1]) >= least_likeness:
+                found[old[0].id] = free.pop(ids.pop())
+
+    def pair_alike(least_likeness: float) -> None:
+        joined = {id: _joined(steps) for id, (_, steps) in free.items()}
+        by_key = {node.key: (node, steps) for node, steps in unpaired()}
+        most = max(_MOST_STAND_INS, _MOST_COMPARISONS // max(len(joined), 1))
+        for node, steps in unpaired()[:most]:
+            text = _joined(steps)
+            if best := process.extractOne(
+                text, joined, scorer=fuzz.ratio, score_cutoff=least_likeness
+            ):
+                other, other_steps = free[best[2]]
+                rival, rival_steps = by_key.get(other.key, (node, steps))
+                if (
+                    rival is node
+                    or rival.id in found
+                    or likeness(rival_steps, other_steps) < best[1]
+                ):
+                    found[node.id] = free.pop(other.id)
+                    del joined[other.id]
+
+    pair_equal(lambda sequence: sequence[1])
+    pair_equal(lambda sequence: sequence[0].key, NEARLY_THE_SAME)
+    pair_alike(_EDITED_SEQUENCE)
+    pair_equal(lambda sequence: sequence[0].key)
+    free.update((node.id, (node, steps)) for node, steps in candidates if node.id not in new)
+    pair_equal(lambda sequence: sequence[1])
+    pair_alike(NEARLY_THE_SAME)
+    return found
 
 
 class Succession:
@@ -98,22 +134,36 @@ class Succession:
         self._links = {part_name(row["step"], row["part"]): row for row in memberships}
         self._wordings = {step: wording(text) for step, text in after.items()}
         self._said = set(self._wordings.values())
-        self._said.update(row["wording"] for name, row in self._links.items() if self._now(name))
+        self._said.update(row["wording"] for name, row in self._links.items() if self._lasts(name))
+        self._reworded = {
+            old: new for old, new in heirs.items() if wording(before[old]) != self._wordings[new]
+        }
+        self._linked_parts: dict[str, dict[str, str]] = defaultdict(dict)
+        for name, row in self._links.items():
+            if row["step"] in self._reworded and row["wording"]:
+                self._linked_parts[row["step"]][name] = row["wording"]
+        self._inserted = defaultdict(list)  # by sequence, the steps that are nobody's heir
+        for step in sorted(after.keys() - before.keys() - set(heirs.values())):
+            self._inserted[step.partition(".")[0]].append(step)
+        verbs = leading_verbs(set(self._wordings.values())) if self._reworded else frozenset()
+        self._split = cache(lambda said: split_step(said, verbs))
 
     def followed(self, correction: Correction) -> Correction:
         """Return the correction as it refers to the steps after the change."""
         second = self._event_anchors(correction.second)
         if correction.kind not in ("move", "split"):
             return replace(correction, first=self._event_anchors(correction.first), second=second)
-        reworded = [
-            heir
-            for name, said in self._reworded()
-            if said in correction.wordings and (heir := self._now(name))
-        ]
+        reworded = {
+            name: now
+            for old, new in self._reworded.items()
+            for name, now in self._saying_now(correction.wordings, old, new).items()
+        }
         first = [*filter(None, map(self._now, correction.first)), *reworded]
         # Later arrivals in the new words follow too, unless others wrote those words and stayed.
-        respelt = [self._wordings[name] for name in reworded if name in self._wordings]
-        respelt = [said for said in respelt if self._said_only_by(said, reworded)]
+        moved = set(map(step_of, reworded))
+        others = {said for step, said in self._wordings.items() if step not in moved}
+        others.update(row["wording"] for row in self._links.values() if row["step"] in self._after)
+        respelt = [said for said in reworded.values() if said not in others]
         return replace(
             correction,
             first=list(dict.fromkeys(first)) or correction.first,
@@ -125,10 +175,42 @@ class Succession:
         """Say whether none of the steps that a correction is about is left after the change."""
         return correction.is_idle(self._after, self._said)
 
+    def _lasts(self, name: str) -> bool:
+        return self._heirs.get(step_of(name), step_of(name)) in self._after
+
     def _now(self, name: str) -> str | None:
         step, slash, part = name.partition("/")
+        if step in self._reworded:
+            return self._part_now(name)[0]
         step = self._heirs.get(step, step)
         return step + slash + part if step in self._after else None
+
+    def _part_now(self, name: str) -> tuple[str, str]:
+        """Return the name and wording of what a part of a reworded step has become.
+
+        The edit may have added parts, or made a step of one.
+        """
+        heir = self._heirs[step_of(name)]
+        parts = self._parts(heir, self._wordings[heir])
+        for step in self._inserted[heir.partition(".")[0]]:
+            parts |= self._parts(step, self._wordings[step])
+        said = self._old_parts(step_of(name)).get(name) or wording(self._before[step_of(name)])
+        return max(parts.items(), key=lambda part: fuzz.ratio(said, part[1]))
+
+    def _saying_now(self, wordings: list[str], old: str, new: str) -> dict[str, str]:
+        """Return the new wording of each part, by its new name, that had one of these wordings."""
+        parts = self._old_parts(old)
+        if wording(self._before[old]) in wordings:
+            whole = dict.fromkeys(self._parts(new, self._wordings[new]), self._wordings[new])
+            return whole if len(parts) > 1 else dict([self._part_now(old)])
+        return dict(self._part_now(name) for name, said in parts.items() if said in wordings)
+
+    def _old_parts(self, step: str) -> dict[str, str]:
+        return self._parts(step, wording(self._before[step])) | self._linked_parts[step]
+
+    def _parts(self, step: str, said: str) -> dict[str, str]:
+        """Return the wordings of a step's parts, by their names."""
+        return {part_name(step, n): part for n, part in enumerate(self._split(said), 1)}
 
     def _event_anchors(self, names: list[str]) -> list[str]:
         """Return the steps that stand for the event of these steps after the change.
@@ -144,26 +226,17 @@ class Succession:
         anchors = anchors or [step for step, text in self._wordings.items() if text in said]
         return anchors[:_MOST_STAND_INS] or names
 
-    def _reworded(self) -> list[tuple[str, str]]:
-        """Return the name and old wording of each step and part whose heir has other words."""
-        changed = {
-            old: said
-            for old, new in self._heirs.items()
-            if (said := wording(self._before[old])) != self._wordings[new]
-        }
-        parts = [(n, row["wording"]) for n, row in self._links.items() if step_of(n) in changed]
-        return [*changed.items(), *parts]
-
-    def _said_only_by(self, said: str, names: list[str]) -> bool:
-        return all(step in names for step, text in self._wordings.items() if text == said)
-
 
 def _aligned(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
-    """Pair the ids of equal steps in order, and then those of the most alike."""
-    free = defaultdict(list)
+    """Pair the ids of equal steps that kept their order, then of moved ones, then of alike."""
+    old_ids, new_ids = list(old), list(new)
+    runs = Indel.opcodes(list(old.values()), list(new.values())).as_matching_blocks()
+    pairs = {old_ids[run.a + n]: new_ids[run.b + n] for run in runs for n in range(run.size)}
+    free, taken = defaultdict(list), set(pairs.values())
     for id, text in new.items():
-        free[text].append(id)
-    pairs = {id: free[text].pop(0) for id, text in old.items() if free[text]}
+        if id not in taken:
+            free[text].append(id)
+    pairs |= {id: free[text].pop(0) for id, text in old.items() if id not in pairs and free[text]}
     edits = [
         (-fuzz.ratio(wording(text), wording(new[other])), id, other)
         for id, text in old.items()
@@ -171,7 +244,6 @@ def _aligned(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
         for others in free.values()
         for other in others
     ]
-    taken = set()
     for negated, id, other in sorted(edits):
         if -negated >= _EDITED_STEP and id not in pairs and other not in taken:
             pairs[id] = other
@@ -181,9 +253,6 @@ def _aligned(old: dict[str, str], new: dict[str, str]) -> dict[str, str]:
 
 def _joined(steps: Steps) -> str:
     return "\n".join(steps).lower()
-
-
-Incoming = tuple[SequenceNode, Steps]
 
 
 @dataclass
@@ -216,8 +285,10 @@ class Change:
             if source not in outcomes:
                 corrections.delete(store, source, number)
             for target, correction in outcomes.items():
-                free = max(corrections.by_number(store, target), default=0) + 1
-                corrections.save(store, target, number if target == source else free, correction)
+                if target == source:
+                    corrections.save(store, target, number, correction)
+                else:
+                    corrections.adopt(store, target, correction)
 
         changed = defaultdict(list)
         for node in [node for node, _ in self.added] + self.removed:
@@ -288,7 +359,12 @@ class Change:
                 if self._memberships[node.scenario] or self._corrections[node.scenario]
             ]
             heirs.update(find_heirs(wanted, candidates, new) if wanted else {})
-        return heirs
+        # A corrected sequence may also have been moved from one file to another.
+        lost = corrected - {id.partition(".")[0] for id in heirs}
+        taken = {heir.id.partition(".")[0] for heir in heirs.values()}
+        wanted = [(n, self.texts(n.scenario).get(n.id, {})) for n in self.removed if n.id in lost]
+        arrivals = [(node, steps) for node, steps in self.added if node.id not in taken]
+        return heirs | (find_heirs(wanted, arrivals, new=()) if wanted else {})
 
     @cached_property
     def _followed(self) -> dict[tuple[str, int], dict[str, Correction]]:

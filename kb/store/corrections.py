@@ -1,7 +1,8 @@
 """The stored corrections. They are the user's data, like sequences."""
 
 import json
-from dataclasses import asdict
+from dataclasses import asdict, replace
+from typing import Any
 
 from kb.induction.corrections import Correction
 from kb.store.store import Store
@@ -19,6 +20,23 @@ def save(store: Store, scenario_id: str, number: int, correction: Correction) ->
     data = json.dumps(asdict(correction))
     row = {"scenario": scenario_id, "id": _id(scenario_id, number), "number": number, "data": data}
     store.change_each("create_corrections", [row])
+
+
+def adopt(store: Store, scenario_id: str, correction: Correction) -> None:
+    """Store a correction from another scenario as the last, or join it to the same one here.
+
+    Files that change scenario one at a time each bring their own steps of it.
+    """
+    stored = by_number(store, scenario_id)
+    for number, same in stored.items():
+        if (same.kind, same.description) == (correction.kind, correction.description):
+            joined: dict[str, Any] = {
+                name: list(dict.fromkeys(getattr(same, name) + getattr(correction, name)))
+                for name in ("first", "second", "wordings", "stayed")
+            }
+            save(store, scenario_id, number, replace(same, **joined))
+            return
+    save(store, scenario_id, max(stored, default=0) + 1, correction)
 
 
 def delete(store: Store, scenario_id: str, number: int) -> None:

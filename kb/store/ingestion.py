@@ -4,6 +4,7 @@ import os
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable
 from dataclasses import replace as updated
+from itertools import islice
 
 from kb.graph import Scenario
 from kb.sequences import Sequence, content_id, derived_key, is_derived_key, name_key
@@ -149,7 +150,9 @@ class Ingestion:
                     key = votes.key_for(scenario, source, key, steps)
                 id = content_id(scenario, key, steps)
                 node, _ = found.setdefault(id, (SequenceNode(scenario, id, key, [], place), steps))
-                node.sources[:] = sorted({*node.sources, source})
+                node.sources.append(source)
+        for node, _ in found.values():
+            node.sources[:] = sorted(set(node.sources))
         return found
 
     def _plan(self, stored: dict[str, SequenceNode], incoming: dict[str, Incoming]) -> int:
@@ -159,9 +162,8 @@ class Ingestion:
         elsewhere = set() if self._replace else self._under_other_names()
         for id, node in self._nodes.items():
             now = incoming[id][0].sources if id in incoming else []
-            kept = [
-                s for s in node.sources if s not in self._files or s in now or (id, s) in elsewhere
-            ]
+            gone = {s for s in node.sources if s in self._files}.difference(now)
+            kept = [s for s in node.sources if s not in gone or (id, s) in elsewhere]
             if not (sources := list(dict.fromkeys(kept + now))):
                 orphans.append(node)
                 sources = node.sources
@@ -254,6 +256,7 @@ def _by_source(nodes: Iterable[SequenceNode]) -> dict[str, list[SequenceNode]]:
 
 _ENOUGH_TO_TELL = 3  # so many different sequences are not the same in two files by chance
 _MOST_EDITED = 200
+_MOST_COMPARED = 50  # of the files that have one clue in common, in the order of their paths
 
 Content = Counter[tuple[str | None, Steps]]  # each sequence's own key, if any, and its steps
 
@@ -268,32 +271,38 @@ def find_moves(
     read: dict[str, list[Sequence]],
     steps_of: Callable[[SequenceNode], Steps],
 ) -> dict[str, str]:
-    """Return the new path of each vanished file that is among those just read, by its old path.
+    """Return the new path of each moved file that is among those just read, by its old path.
 
     Both arguments hold sequences by source. A new file is a vanished one if they share at least
     half of their sequences, counting slightly edited ones too if the file's name is the same.
+    A file without keys is also followed, if unchanged, from and to paths that others have or had.
     """
     vanished = sorted(filter(has_vanished, stored.keys() - read.keys()))
     moves: dict[str, str] = {}
 
     def follow_copies() -> None:
         """Take a vanished file whose sequences another holds too to have gone where that one is."""
+        copies = defaultdict(list)
         for path in (path for path in vanished if path not in moves):
-            now = ({moves.get(source, source) for source in node.sources} for node in stored[path])
+            copies[tuple(node.id for node in stored[path])].append(path)
+        for paths in copies.values():
+            nodes = stored[paths[0]]
+            now = ({moves.get(source, source) for source in node.sources} for node in nodes)
             others = Counter(source for sources in now for source in sorted(sources & read.keys()))
             for source, shared in others.most_common(1):
-                if 2 * shared >= len(stored[path]):
-                    moves[path] = source
+                if 2 * shared >= len(nodes):
+                    moves.update(dict.fromkeys(paths, source))
 
     follow_copies()
+    left, entered = _overwritten(stored, read)
     new = {
         path: Counter((s.key if s.has_own_key else None, s.steps) for s in sequences)
         for path, sequences in sorted(read.items())
-        if path not in stored and sequences
+        if (path not in stored and sequences) or path in entered
     }
     old = {
         path: Counter(_item(node, steps_of(node)) for node in stored[path])
-        for path in (vanished if new else ())
+        for path in (vanished + sorted(left) if new else ())
         if path not in moves
     }
 
@@ -309,17 +318,36 @@ def find_moves(
             if same := waiting[signature(path, content)]:
                 pair(same.pop(), path)
 
-    holders: dict[Hashable, set[str]] = defaultdict(set)
-    for path, content in old.items():
-        for item in _clues(path, content):
-            holders[item].add(path)
-    for path, content in list(new.items()):
-        near = set().union(*(holders[item] for item in _clues(path, content)))
-        shares = {p: _shared(p, old[p], path, content) for p in sorted(near & old.keys())}
+    # A file that still exists and is not found whole elsewhere was only edited.
+    holders: dict[Hashable, dict[str, None]] = defaultdict(dict)
+    for path in (path for path in old if path not in left):
+        for item in _clues(path, old[path]):
+            holders[item][path] = None
+    for path, content in [(path, new[path]) for path in new if path not in entered]:
+        near = {p for item in _clues(path, content) for p in islice(holders[item], _MOST_COMPARED)}
+        shares = {p: _shared(p, old[p], path, content) for p in sorted(near)}
         if shares and shares[best := max(shares, key=shares.__getitem__)] >= 0.5:
+            for item in _clues(best, old[best]):
+                holders[item].pop(best, None)
             pair(best, path)
     follow_copies()
     return moves
+
+
+def _overwritten(
+    stored: dict[str, list[SequenceNode]], read: dict[str, list[Sequence]]
+) -> tuple[set[str], set[str]]:
+    """Return the known paths that a file without keys may have left, and those it may have taken.
+
+    Such a file's keys come from its steps, so they show a change without the steps being loaded.
+    """
+    left, entered = set(), set()
+    for path in stored.keys() & read.keys():
+        if not any(sequence.has_own_key for sequence in read[path]):
+            was, now = ({s.key.rpartition("-")[0] for s in side[path]} for side in (stored, read))
+            left.update([path] if was - now else [])
+            entered.update([path] if now - was else [])
+    return left, entered
 
 
 def _item(node: SequenceNode, steps: Steps) -> tuple[str | None, Steps]:
