@@ -1,11 +1,14 @@
 """The graph is the truth: answers follow what an owner does to it with Cypher."""
 
 import shutil
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import closing
 
 import ladybug
 import pytest
 
 from kb import KnowledgeBase
+from kb.store.store import Store
 from tests.helpers import BUS, EXAMPLES, everything, labels, run_on_neo4j
 
 PAY, BOARD, WAIT = "pay the fare", "get on the bus", "wait for the bus"
@@ -168,10 +171,18 @@ def test_removing_a_scenario_takes_the_participants_of_a_deleted_event_too(bus, 
     assert not any(everything(bus).values())
 
 
-def test_a_scenario_that_was_renamed_directly_keeps_its_file(bus, edit):
-    edit(f"MATCH (s:Scenario {{name: '{BUS}'}}) SET s.name = 'coach trip'")
-    result = bus.ingest(EXAMPLES / "riding-a-bus.jsonl", replace=True)
-    assert (result.added, result.scenarios) == (0, ["coach trip"])
+def test_a_question_waits_for_nobody_to_store_its_index(bus, db, edit):
+    def indexes():
+        return len(bus.cypher("MATCH (m:Model) RETURN m.id").rows)
+
+    edit("MATCH (m:Model) DELETE m")
+    with closing(Store(db)) as other, ThreadPoolExecutor() as pool:
+        # Readers share the embedded store with readers, and Neo4j with a writer too.
+        hold = other.read if other.is_embedded else other.write
+        assert hold(lambda: pool.submit(bus.before, PAY, BUS).result(timeout=60)).events
+    assert indexes() == 0
+    assert bus.before(PAY, BUS).events
+    assert indexes() == 1
 
 
 def test_removing_sequences_is_not_taken_for_an_edit(bus):

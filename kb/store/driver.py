@@ -43,6 +43,9 @@ class Driver(Protocol):
         A read that may have met another's commit raises `OvertakenError`.
         """
 
+    def would_keep_writer_waiting(self) -> bool:
+        """Say, between transactions, whether a write that began now would wait for another's."""
+
     def meta(self) -> Row | None:
         """Return the store's format, and a `generation` that changes with every write."""
 

@@ -163,14 +163,15 @@ def _rebuild(
     )
     is_like_old = old is not None and old.settings == scenario.settings
     index = rebuild_index(task, event_ids, memberships, old if is_like_old else None)
-    row = _rebuilt(store)[scenario.id] = row_of(scenario.id, index, made_from)
-
-    def keep() -> None:
-        if scenarios.by_id(store).get(scenario.id) == scenario:
-            save(store, [row])
-
-    store.write_after_reading(keep)
+    _rebuilt(store)[scenario.id] = row_of(scenario.id, index, made_from)
+    store.write_after_reading(partial(_keep, store, _rebuilt(store), scenarios.by_id(store)))
     return index
+
+
+def _keep(store: Store, rebuilt: dict[str, Row], seen: dict[str, Scenario]) -> None:
+    """Store the rebuilt indexes of the scenarios that are still as they were seen."""
+    now = scenarios.by_id(store)
+    save(store, [row for id, row in rebuilt.items() if now.get(id) == seen[id]])
 
 
 def _rebuilt(store: Store) -> dict[str, Row]:

@@ -49,7 +49,7 @@ class Store:
         self._turn = RLock()
         self._mode: Mode | None = None
         self._changed = False
-        self._waiting_writes: list[Callable[[], None]] = []
+        self._waiting_write: Callable[[], None] | None = None
         self._generation = ""  # changes with every write, by any process
         self._memory: OrderedDict[Hashable, Any] = OrderedDict()
 
@@ -74,20 +74,24 @@ class Store:
         """Run `work` on one state of the store: before or after another's write, never a mix."""
         with self._turn:
             result = self._transact("read", work)
-            if self._mode is None and self._waiting_writes:
-                waiting, self._waiting_writes = self._waiting_writes, []
+            if self._mode is None and (waiting := self._waiting_write):
+                self._waiting_write = None
                 with suppress(StoreError):
-                    self._transact("write", lambda: [each() for each in waiting], retries=False)
+                    if self._driver.would_keep_writer_waiting():
+                        self._waiting_write = waiting
+                    else:
+                        self._transact("write", waiting, retries=False)
             return result
 
     def write_after_reading(self, work: Callable[[], None]) -> None:
         """Run `work` in a write once the open read has ended, if the store can be written.
 
-        It is tried only once, since an answer waits for it. To the driver, a cluster whose
-        database is read-only looks like one that is about to elect a leader.
+        It replaces any work that is waiting. An answer waits for it, so it is put off while the
+        store is busy, and is tried only once: to the driver, a cluster whose database is read-only
+        looks like one that is about to elect a leader.
         """
         if self._mode == "read":
-            self._waiting_writes.append(work)
+            self._waiting_write = work
 
     def write(self, work: Callable[[], Result], create: bool = False) -> Result:
         """Store all that `work` changes, or nothing. It may be run more than once."""

@@ -67,6 +67,9 @@ class EmbeddedDriver:
         except OSError as error:
             raise StoreError(f"The store {self.name} can't be used: {error}") from error
 
+    def would_keep_writer_waiting(self) -> bool:
+        return self._lock.is_held()
+
     def meta(self) -> Row | None:
         if self._meta is None or self._opened_at is None:  # a reader's can't change while open
             self._meta = next(iter(self.queries.run(query("meta"))), None)

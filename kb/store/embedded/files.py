@@ -127,6 +127,13 @@ class StoreLock:
             fcntl.flock(lock, fcntl.LOCK_EX)
             yield
 
+    def is_held(self) -> bool:
+        """Say whether anyone is reading or writing, or the lock is out of reach."""
+        with suppress(OSError), self._open(".lock") as lock:
+            fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+            return False
+        return True
+
     @contextmanager
     def _open(self, suffix: str, access: int = os.O_RDONLY) -> Iterator[int]:
         descriptor = os.open(f"{self._store}{suffix}", access | os.O_CREAT, 0o666)

@@ -81,6 +81,10 @@ class ServerDriver:
         with self._named_errors(), self._session(mode) as self._open_session, guarded:
             yield
 
+    def would_keep_writer_waiting(self) -> bool:
+        with self._named_errors():
+            return self._has_writers()
+
     def meta(self) -> Row | None:
         if self._transaction:
             return next(rows_of(self._transaction.run(query("meta"))), None)
@@ -227,14 +231,17 @@ class ServerDriver:
             time.sleep(_SECONDS_BETWEEN_LOOKS)
         raise OvertakenError
 
+    def _has_writers(self) -> bool:
+        with self._session("write") as leader:
+            return bool(leader.run(query("schema_neo4j_writers")).value()[0])
+
     def _settle_abandoned_write(self) -> bool:
         """Tidy up after a writer that is gone, if this account may. No answer depends on it."""
         if not self._version or self._version["staged"] in (None, self._unsettleable):
             return False
         try:
-            with self._session("write") as leader:
-                if leader.run(query("schema_neo4j_writers")).value()[0]:
-                    return False
+            if self._has_writers():
+                return False
             self._settle()
         except (exceptions.GqlError, TransientStoreError):
             self._unsettleable = self._version["staged"]
