@@ -6,6 +6,8 @@ from itertools import pairwise
 import pytest
 
 from kb import KnowledgeBase
+from kb.evaluation.metrics import b_cubed, b_cubed_counts
+from kb.library import scripts
 from kb.limits import MAX_EVENTS
 from kb.settings import DEFAULT_ENCODER
 from tests.helpers import BUS, EXAMPLES, everything, example, induced, labels
@@ -159,11 +161,9 @@ def test_off_topic_and_scrambled_sequences_are_flagged_and_carry_no_weight(embed
 
 def test_granularity_gives_coarser_or_finer_events(embedded):
     rides = example("riding-a-bus.jsonl")
-    largest = [
-        sum(sorted(len(e.steps) for e in induced(embedded, rides, granularity=g).events)[-6:])
-        for g in (-1, 0, 1)
-    ]
-    assert largest[0] > largest[1] > largest[2]
+    graphs = [induced(embedded, rides, granularity=value) for value in (-1, 0, 1)]
+    coarse, usual, fine = (len(graph.events) + len(graph.unassigned) for graph in graphs)
+    assert coarse < usual < fine
 
 
 def test_a_scenario_keeps_its_settings_until_others_are_given(embedded):
@@ -203,8 +203,19 @@ def test_activities_past_the_limit_are_announced_and_match_nothing(embedded):
     assert embedded.before(f"please {min(dropped)}", "office").match is None
 
 
+def test_short_sequences_do_not_align_by_chance(embedded):
+    steps = (
+        "feed the cat, paint the fence, sign the lease, tune the guitar, boil an egg, "
+        "reboot the server, fold the towels, climb the hill, count the votes, read a poem, "
+        "park the van, prune the roses"
+    )
+    graph = induced(embedded, [[step] for step in steps.split(", ")])
+    assert len(graph.unassigned) >= 10
+
+
 def test_a_scenario_where_nobody_agrees_has_no_events_and_says_so(embedded):
-    graph = induced(embedded, [[chr(0x4E00 + 7 * number) * 2] for number in range(12)])
+    unreadable = [[chr(0x4E00 + 7 * number) * 2] for number in range(12)]
+    graph = induced(embedded, unreadable, encoder=DEFAULT_ENCODER)
     assert (graph.events, len(graph.unassigned)) == ([], 12)
     assert embedded.before("pay").match is None
     assert embedded.order("pay", "sit", "test").inferred
@@ -247,3 +258,53 @@ def test_a_number_that_tells_events_apart_must_match(embedded):
     induced(embedded, [[f"go to floor {number}" for number in (1, 2, 3)]])
     assert embedded.before("go to floor 4").match is None
     assert embedded.before("walk to floor 3").match.label == "go to floor 3"
+
+
+def test_a_label_is_an_imperative_in_plain_case(embedded):
+    written = {
+        "Then I paid my fare.": "pay your fare",
+        "Feed The Cat": "feed the cat",
+        "LOCK THE DOOR!": "lock the door",
+        "Reading a book": "read a book",
+        "She waters the plants": "water the plants",
+        "Bus arrives.": "bus arrives",
+        "SSH to the host": "SSH to the host",
+        "Visit New York": "visit New York",
+        "Alice signs the PDF": "Alice signs the PDF",
+        "Baking powder goes in last": "baking powder goes in last",
+        "Next stop": "next stop",
+        "I didn't wave": "I didn't wave",
+        "Re-clone the standby": "re-clone the standby",
+    }
+    assert labels(induced(embedded, [list(written)])) == list(written.values())
+
+
+def test_a_label_is_the_wording_that_covers_its_steps(embedded):
+    ways = [
+        "Pay.",
+        "Pay the fare.",
+        "I paid the fare with the coins in my pocket",
+        "pay the bus fare",
+    ]
+    graph = induced(embedded, [["get on the bus", way, "sit down"] for way in ways])
+    assert labels(graph) == ["get on the bus", "pay the fare", "sit down"]
+
+
+def test_an_event_log_keeps_its_activity_names(embedded):
+    names = ["Create Purchase Order", "Approved by Manager", "SEND_INVOICE"]
+    assert labels(induced(embedded, [names] * 6)) == names
+
+
+def test_the_default_method_finds_the_events_of_unseen_scenarios(embedded):
+    """Neither training nor fitting has seen the library's `common` scripts."""
+    unseen = [script for script in scripts().values() if script.area == "common"][::3]
+    for script in unseen:
+        embedded.add(script.name, [[step.text for step in steps] for steps in script.sequences])
+    embedded.induce()
+    found, wanted = [], []
+    for script in unseen:
+        event_of = {s.text: e.id for e in embedded.show(script.name).events for s in e.steps}
+        for step in (step for steps in script.sequences for step in steps if len(step.events) == 1):
+            found.append(event_of[step.text])
+            wanted.append((script.name, *step.events))
+    assert b_cubed(b_cubed_counts(found, wanted).sum(axis=0)) > 0.83

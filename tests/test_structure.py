@@ -84,3 +84,50 @@ def test_next_has_the_planted_probabilities(cafe):
 def test_no_evidence_is_not_either_order(embedded):
     induced(embedded, [["open the door", "feed the cat"], ["open the door", "water the plants"]])
     assert embedded.order("feed the cat", "water the plants").relation == "unknown"
+
+
+def reworded(step, chance):
+    return chance.choice(OPENINGS) + step + chance.choice(ENDINGS)
+
+
+def flight(chance):
+    """Everybody takes off and lands, but few say so. Few read, and those who do say so."""
+    told = {
+        "check in at the counter": 0.9,
+        "go through security": 0.9,
+        "board the plane": 1,
+        "find your seat": 0.9,
+        "take off": 0.3,
+        "read a magazine": 0.3,
+        "land": 0.35,
+        "get off the plane": 0.9,
+    }
+    steps = [step for step, share in told.items() if chance.random() < share]
+    return [reworded(step, chance) for step in steps]
+
+
+def test_what_goes_without_saying_is_not_optional(embedded):
+    chance = random.Random(0)
+    graph = induced(embedded, [flight(chance) for _ in range(40)])
+    for unsaid in "take off", "land":
+        assert embedded.match(unsaid).events[0].frequency < 0.5
+    assert [event.label for event in graph.events if event.is_optional] == ["read a magazine"]
+
+
+def test_in_an_event_log_what_cases_lack_is_optional(embedded):
+    cases = [["board the plane", "take off", "leave the plane"]] * 6
+    graph = induced(embedded, cases + [["board the plane", "leave the plane"]] * 14)
+    assert [event.label for event in graph.events if event.is_optional] == ["take off"]
+
+
+def test_a_shorter_wording_is_no_alternative(embedded):
+    chance = random.Random(0)
+    ways = ["pay", "pay the cashier for the groceries"]
+    trips = [
+        ["fill the cart", "wait in line", chance.choice(ways), "drive home"] for _ in range(40)
+    ]
+    varied = [[reworded(step, chance) for step in trip] for trip in trips]
+    induced(embedded, varied)
+    embedded.split("test", sorted({trip[2] for trip in varied if "cashier" in trip[2]}))
+    assert len({embedded.match(way).events[0].id for way in ways}) == 2
+    assert embedded.show("test").alternatives == []

@@ -17,7 +17,12 @@ def wording(text: str) -> str:
     >>> wording("  Open  the door .")
     'open the door'
     """
-    plain = " ".join(unicodedata.normalize("NFKC", text).lower().replace("’", "'").split())
+    return cased_wording(text).lower()
+
+
+def cased_wording(text: str) -> str:
+    """Return a text's wording with its capitals kept."""
+    plain = " ".join(unicodedata.normalize("NFKC", text).replace("’", "'").split())
     return plain.rstrip(" .!,;") or plain
 
 

@@ -19,6 +19,7 @@ NO_VERBS = frozenset(
 _HOMOGRAPHS = {
     "left": "leave",
     "felt": "feel",
+    "found": "find",
     "thought": "think",
     "rose": "rise",
     "bit": "bite",

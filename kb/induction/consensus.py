@@ -104,6 +104,9 @@ class Steps:
         least = fitted.break_even * usual + fitted.few_wordings / (len(self.space.exemplars) + 3)
         gains = (self.to_exemplars - least) / fitted.temperature
         aligned = match_probabilities(gains, self.sequences, self.references)
+        # Short sequences align by chance, so only what similarity adds to a match counts.
+        added = -np.expm1(-np.maximum(self.to_exemplars, 0) / fitted.temperature)
+        aligned *= added.take(np.concatenate(self.references), axis=1)[self.rows]
         # A reference step matches itself. Others get that weight too, or noise would be blown up.
         aligned /= np.sqrt(np.maximum(np.vecdot(aligned, aligned), 1))[:, None]
         return aligned

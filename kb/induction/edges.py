@@ -13,11 +13,11 @@ from kb.induction import structure
 from kb.induction.corrections import Correction
 from kb.induction.counting import first_occurrences, order_counts
 from kb.induction.events import Events
+from kb.induction.parameters import FITTED
 from kb.induction.prior import ORDER
 from kb.induction.profiles import Profile
 from kb.partial_orders import closure
 
-_PARAPHRASE_COSINE = 0.85
 _MOST_REPRESENTATIVES = 2000
 
 
@@ -93,10 +93,18 @@ def ranker_log_odds(ranker: Ranker, profiles: list[Profile]) -> Floats:
 
 
 def _paraphrases(events: Events, profiles: list[Profile]) -> Array:
-    """Events so alike that writers' choosing one of them says nothing about what happens."""
-    centroids = np.array([profile.centroid for profile in profiles])
+    """Return the pairs of events between which writers choose only words, not what happens.
+
+    They mean nearly the same, or one has no word of its own, like "pay" beside "pay the cashier".
+    """
+    topics = np.array([profile.topic for profile in profiles])
     polarity = Polarity.of(events.entries.corpus.wordings.take([p.rows[0] for p in profiles]))
-    return (centroids @ centroids.T > _PARAPHRASE_COSINE) & ~polarity.contrasts(polarity)
+    shares = [profile.word_shares() for profile in profiles]
+    usual = [{word for word, share in own.items() if share >= 0.5} for own in shares]
+    known = [{word for word, share in own.items() if share > 0.1} for own in shares]
+    says_no_more = np.array([[mine <= theirs for theirs in known] for mine in usual])
+    alike = (topics @ topics.T > FITTED.paraphrase_cosine) | says_no_more | says_no_more.T
+    return alike & ~polarity.contrasts(polarity)
 
 
 _NOISE_IN_LOGS = 0.05

@@ -1,7 +1,11 @@
 """The values by which induction decides. `training/fit_induction.py` fits them."""
 
 from dataclasses import dataclass
+from typing import Any, Self
 
+import numpy as np
+
+from kb.arrays import Floats
 from kb.parameters import fitted
 
 
@@ -21,10 +25,14 @@ class Clustering:
 class Parameters:
     clustering: Clustering
     usual_similarity: float  # of a step to the most similar one in another sequence
+    paraphrase_cosine: float  # of two groups' topics, above which they are no alternatives
+    label_weights: Floats  # for the features of `labels.candidates`
+    extra_weights: Floats  # for `structure.extra_features`; above 0, an event sounds optional
     verbs: frozenset[str]  # the words that mostly open a step
 
     @classmethod
-    def from_section(cls, clustering: dict[str, float], verbs: str, **rest: float) -> "Parameters":
+    def from_section(cls, clustering: dict[str, float], verbs: str, **rest: Any) -> Self:
+        rest |= {name: np.array(rest[name]) for name in ("label_weights", "extra_weights")}
         return cls(Clustering(**clustering), verbs=frozenset(verbs.split()), **rest)
 
 

@@ -26,8 +26,9 @@ from kb.induction.corrections import Correction, idle_corrections
 from kb.induction.edges import relate
 from kb.induction.events import Events, find_events
 from kb.induction.indexing import index_of
+from kb.induction.labels import labels
 from kb.induction.participants import find_participants
-from kb.induction.profiles import Profile, labels
+from kb.induction.profiles import Profile
 from kb.induction.task import Task
 from kb.limits import MAX_EVENTS
 from kb.partial_orders import timeline, transitive_reduction
@@ -43,7 +44,7 @@ def induce_graph(task: Task) -> ScriptGraph:
     entries, corpus = events.entries, events.entries.corpus
     profiles = [Profile.of(entries, members) for members in rows_by(events.labels)]
     relations, overruled = relate(events, profiles, task.corrections)
-    names = labels(profiles)
+    names = labels(profiles, as_written=events.closed_vocabulary)
     for correction, (event, _) in zip(task.corrections, events.corrected, strict=True):
         if correction.kind == "relabel" and event is not None:
             names[event] = correction.label
@@ -58,7 +59,8 @@ def induce_graph(task: Task) -> ScriptGraph:
     paths = [sequence[sequence != UNASSIGNED] for sequence in sequences]
     support = relations.counts.diagonal()
     wordings = [profile.wordings() for profile in profiles]
-    optional = structure.optional_events(paths, wordings) | relations.alternatives.any(axis=0)
+    optional = structure.optional_events(paths, profiles, events.closed_vocabulary)
+    optional |= relations.alternatives.any(axis=0)
     repeats = structure.repeating_events(sequences, support, corpus.sequences)
     ids = event_ids(task.scenario.id, [p.steps() for p in profiles], task.previous_events)
     induced = [

@@ -1,20 +1,23 @@
-"""What each event's steps say: its centre, its label, and how well each step fits."""
+"""What each event's steps say: its centre, its wordings, and how well each step fits."""
 
-from collections import Counter
+from collections import Counter, defaultdict
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from kb.arrays import Floats, Ints, unit
-from kb.english.wording import wording
+from kb.english.wording import WORD, cased_wording, without_fillers
 from kb.graph import Membership
 from kb.induction.preparation import Entries
+
+_MOST_WRITERS = 15
+_MOST_WORDINGS = 50
 
 
 @dataclass(frozen=True)
 class Profile:
-    """An event's entries, and its distinct wordings as rows of the corpus, best label first."""
+    """An event's entries, and its distinct wordings as rows of the corpus, most typical first."""
 
     entries: Entries
     members: Ints
@@ -22,6 +25,7 @@ class Profile:
     uses: Ints
     cosines: Floats  # of each wording to the centroid
     centroid: Floats
+    topic: Floats  # the centroid of the other view
 
     @classmethod
     def of(cls, entries: Entries, members: Ints) -> Self:
@@ -29,14 +33,24 @@ class Profile:
         said = entries.corpus.wordings.take(rows)
         vectors = said.vectors
         centroid = unit(uses.astype(np.float32) @ vectors)
-        best = _label_ranking(said.texts, vectors, uses)
-        return cls(entries, members, rows[best], uses[best], (vectors @ centroid)[best], centroid)
+        best = _by_typicality(said.texts, vectors, uses)
+        cosines, topic = vectors @ centroid, unit(uses.astype(np.float32) @ said.topics)
+        return cls(entries, members, rows[best], uses[best], cosines[best], centroid, topic)
 
     def wordings(self) -> Counter[str]:
         texts = self.entries.corpus.wordings.texts
         return Counter(
             {texts[row]: uses for row, uses in zip(self.rows, self.uses.tolist(), strict=True)}
         )
+
+    def word_shares(self) -> dict[str, float]:
+        """Return the share of the event's steps that has each word, over its typical wordings."""
+        texts, uses = self.entries.corpus.wordings.texts, self.uses[:_MOST_WORDINGS]
+        shares = defaultdict[str, float](float)
+        for row, share in zip(self.rows.tolist(), (uses / uses.sum()).tolist(), strict=False):
+            for word in set(WORD.findall(without_fillers(texts[row]))):
+                shares[word] += share
+        return shares
 
     def steps(self) -> list[str]:
         return list(dict.fromkeys(self.entries.steps[member] for member in self.members))
@@ -57,29 +71,20 @@ class Profile:
                 found[step] = Membership(step, event_id, scores[row], part, texts[row])
         return list(found.values())
 
-    def label(self, taken: set[str]) -> str:
-        """A whole step, rightly spelt, if one of the best few free wordings has one."""
-        entries, texts = self.entries, self.entries.corpus.wordings.texts
-        free = [row for row in self.rows.tolist() if texts[row] not in taken] or [self.rows[0]]
-        for row in free[:3]:
-            written = [
-                entries.texts[m] for m in self.members[entries.rows[self.members] == row][:50]
-            ]
-            if whole := [text for text in written if wording(text) == texts[row]]:
-                return min(whole, key=lambda text: (text.isupper(), len(text), text.swapcase()))
-        return texts[free[0]]
+    def as_written(self, place: int) -> list[str]:
+        """Return the wording at this place of `rows` as some of its writers cased it."""
+        entries, row = self.entries, self.rows[place]
+        text = entries.corpus.wordings.texts[row]
+        found = []
+        for member in self.members[entries.rows[self.members] == row][:_MOST_WRITERS]:
+            step = cased_wording(entries.texts[member])
+            start = step.lower().find(text)  # a misspelt step doesn't hold its wording
+            if start >= 0 and len(step.lower()) == len(step):
+                found.append(step[start : start + len(text)])
+        return found or [text]
 
 
-def labels(profiles: list[Profile]) -> list[str]:
-    """Larger events choose first, so that two get one label only if they have no other."""
-    names, taken = [""] * len(profiles), set[str]()
-    for event in sorted(range(len(profiles)), key=lambda event: -len(profiles[event].members)):
-        names[event] = profiles[event].label(taken)
-        taken.add(wording(names[event]))
-    return names
-
-
-def _label_ranking(texts: list[str], vectors: Floats, uses: Ints) -> Ints:
+def _by_typicality(texts: list[str], vectors: Floats, uses: Ints) -> Ints:
     """Central, short, and used by several. The commonest wording alone is often silly."""
     centrality = vectors @ unit(np.sqrt(uses) @ vectors)
     words = np.array([len(text.split()) for text in texts])

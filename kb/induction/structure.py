@@ -7,11 +7,14 @@ from itertools import groupby, pairwise
 import numpy as np
 from scipy.special import betaln
 
-from kb.arrays import Array, Floats, Ints
+from kb.arrays import Array, Floats, Ints, unit
 from kb.index import UNASSIGNED
 from kb.induction.counting import first_occurrences
+from kb.induction.parameters import FITTED
+from kb.induction.profiles import Profile
 
 _SIGNIFICANCE = 0.05
+_SELDOM = 0.7
 _HEDGE = re.compile(
     r"\b(?:optional(?:ly)?|maybe|perhaps|possibly|sometimes|"
     r"(?:if|as|when) (?:needed|necessary|desired|required|wanted|applicable)|"
@@ -68,13 +71,13 @@ def _hypergeometric(met: int, a: Ints, b: Ints, total: Ints) -> Floats:
     return np.where(b - met > total - a, 0, chance)
 
 
-def optional_events(paths: list[Ints], wordings: list[Counter[str]]) -> Array:
-    """Events that writers hedge, or that even the thorough ones leave out.
+def optional_events(paths: list[Ints], profiles: list[Profile], closed: bool) -> Array:
+    """Return which events people really leave out, and not just leave unsaid.
 
-    Terse writers skip the obvious, so only the third who name the most other events are asked,
-    or six in a small scenario.
-    An event is optional if they name it under 0.7 as often as the well-attested events.
+    Those are the events that writers hedge, or that even the thorough ones seldom name. Writers
+    also skip what goes without saying, so outside an event log it must sound like an extra too.
     """
+    wordings = [profile.wordings() for profile in profiles]
     hedged = np.array(
         [
             sum(times for text, times in used.items() if _HEDGE.search(text)) > used.total() / 4
@@ -84,14 +87,33 @@ def optional_events(paths: list[Ints], wordings: list[Counter[str]]) -> Array:
     )
     if len(paths) < 5 or not wordings:
         return hedged
-    has = np.zeros((len(paths), len(wordings)), bool)
+    seldom = _seldom_named(paths, len(profiles))
+    if not closed:
+        seldom &= extra_features(profiles) @ FITTED.extra_weights > 0
+    return hedged | seldom
+
+
+def extra_features(profiles: list[Profile]) -> Floats:
+    """Return for each event what it means, how near it lies to the scenario's topic, and a one."""
+    topics = np.array([profile.topic for profile in profiles])
+    support = np.array([len(profile.members) for profile in profiles])
+    meanings = np.array([profile.centroid for profile in profiles])
+    return np.column_stack([meanings, topics @ unit(support @ topics), np.ones(len(profiles))])
+
+
+def _seldom_named(paths: list[Ints], size: int) -> Array:
+    """Return which events thorough writers name far less often than the well-attested ones.
+
+    The thorough are the third who name the most other events, or six in a small scenario.
+    """
+    has = np.zeros((len(paths), size), bool)
     for row, path in enumerate(paths):
         has[row, first_occurrences(path)] = True
     others = has.sum(axis=1, keepdims=True) - has
     thorough = others >= np.quantile(others, np.clip(1 - 6 / len(paths), 0, 2 / 3), axis=0)
     rate = (has & thorough).sum(axis=0) / thorough.sum(axis=0)
     well_attested = np.median(np.sort(rate)[-max(1, int(np.median(has.sum(axis=1)))) :])
-    return hedged | (rate < 0.7 * well_attested)
+    return rate < _SELDOM * well_attested
 
 
 def repeating_events(paths: list[Ints], support: Ints, wordings: list[Ints]) -> Array:

@@ -9,15 +9,12 @@ from kb.arrays import Ints, rows_by, split_like, unit
 from kb.embedding.phrases import Phrases
 from kb.english.quantities import without_quantities
 from kb.english.wording import WORD, without_fillers
+from kb.english.words import NO_VERBS
 from kb.index import TINY_SCENARIO
+from kb.induction.parameters import FITTED
 from kb.induction.task import Corpus
 
-_LINKING_WORDS = frozenset(
-    "to of for with by in on at from into onto up down out off and or it them is are be via "
-    "using through back over".split()
-)
 _LEAST_SHARE = 0.25
-_PARAPHRASE_COSINE = 0.8
 
 
 def split_variants(corpus: Corpus, events: list[Ints]) -> list[Ints]:
@@ -38,7 +35,7 @@ def _variants(steps: Phrases, least_steps: int) -> Ints:
         for text in set(steps.texts)
     }
     words = [words_of[text] for text in steps.texts]
-    uses = Counter((verb, word) for verb, *rest in words for word in set(rest) - _LINKING_WORDS)
+    uses = Counter((verb, word) for verb, *rest in words for word in set(rest) - NO_VERBS)
     least = max(least_steps, _LEAST_SHARE * len(steps))
     frequent = sorted((key for key in uses if uses[key] >= least), key=lambda k: (-uses[k], k))
     for (verb, one), (other_verb, other) in combinations(frequent, 2):
@@ -47,6 +44,6 @@ def _variants(steps: Phrases, least_steps: int) -> Ints:
             continue
         only_one, only_other = has_one & ~has_other, has_other & ~has_one
         centres = unit(np.array([steps.topics[m].mean(axis=0) for m in (only_one, only_other)]))
-        if centres[0] @ centres[1] < _PARAPHRASE_COSINE:
+        if centres[0] @ centres[1] < FITTED.paraphrase_cosine:
             return only_one + 2 * only_other
     return np.zeros(len(steps), int)
