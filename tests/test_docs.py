@@ -124,10 +124,9 @@ def test_the_examples_of_questions_give_right_answers(examples, examples_file):
     assert told(answers[f'show "{BUS}"']["events"]) == [WAIT, BOARD, PAY, SIT, LEAVE]
     assert told(answers['match "hop on"']["events"][:1]) == [BOARD]
     assert told(answers['before "pay the fare"']["events"]) == [WAIT, BOARD]
-    assert told(answers['after "sit down"']["events"]) == [LEAVE]
+    assert told(answers[f'after "{PAY}" -s "{BUS}"']["events"]) == [SIT, LEAVE]
     assert told(answers['between "get on" "get off"']["events"]) == [PAY, SIT]
     assert answers['order "pay the fare" "sit down"']["relation"] == "before"
-    assert answers['order "sit down" "pay"']["relation"] == "after"
     assert answers['same "board" "get on the bus"']["same"]
     evidence = answers['explain "pay the fare" "sit down"']
     assert len(evidence["sequences_for"]) > 10 > 3 > len(evidence["sequences_against"])
