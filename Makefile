@@ -43,6 +43,7 @@ lint: .venv/.dev
 # Trains the encoder and the order prior, and refits the parameters that rest on them.
 model: .venv/.dev
 	$(BIN)/python -m training.model
+	$(BIN)/python -m training.reference
 	$(BIN)/python -m training.fit
 
 neo4j: install

@@ -1,4 +1,4 @@
-"""The default encoder beside the full one that it imitates.
+"""The default encoder beside the full one that it was distilled from.
 
     python -m benchmarks.encoder
 
@@ -21,7 +21,7 @@ _FIGURES = "b_cubed", "precedes_f1", "order_accuracy"
 
 def row(name: str, texts: list[str]) -> list[str]:
     encoder, start = load_encoder(name), time.process_time()
-    vectors = encoder.embed(texts).vectors
+    vectors = encoder.embed(texts).topics
     cost = (time.process_time() - start) / len(texts)
     cosine = (vectors * plain_encoder(FULL_ENCODER).embed(texts).vectors).sum(axis=1).mean()
     cases = [replace(case, encoder=name) for case in descript_gold().values()]
@@ -33,7 +33,7 @@ def row(name: str, texts: list[str]) -> list[str]:
 def main() -> None:
     steps = {s for case in descript().values() for steps in case.sequences.values() for s in steps}
     texts = sorted(set(map(wording, steps)))[::4]
-    header = ["Encoder", "Core time for a step, µs", "Cosine to the full one"]
+    header = ["Encoder", "Core time for a step, µs", "Topic's cosine to the full one"]
     header += [FIGURES[figure].title for figure in _FIGURES]
     print(table := markdown_table(header, (row(name, texts) for name in ENGLISH_ENCODERS)))
     write_section("encoder", table)

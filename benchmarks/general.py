@@ -1,14 +1,16 @@
-"""The general ranker: on proScript, and as a help to scenarios with few sequences.
+"""The general ranker: as shipped, with no or few sequences, and after training on proScript.
 
-    python -m benchmarks.general
+    python -m benchmarks.general [--dev]
 
-It also writes its tables into docs/figures.md.
+With --dev it scores only the four development scenarios. A whole run also writes its tables into
+docs/figures.md.
 """
 
-from collections.abc import Iterator
+import argparse
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager
 from itertools import combinations
 from pathlib import Path
-from shutil import copy
 from tempfile import TemporaryDirectory
 
 import numpy as np
@@ -17,17 +19,14 @@ from benchmarks import corpora
 from benchmarks.figures import markdown_table, write_section
 from kb import KnowledgeBase
 from kb.arrays import Array
-from kb.embedding.encoder import load_encoder
-from kb.english.wording import wording
 from kb.evaluation import held_out, metrics
 from kb.evaluation.cases import Case
-from kb.evaluation.metrics import FIGURES, Counts, generator, resampled
+from kb.evaluation.metrics import FIGURES, generator, resampled
 from kb.loaders.partial_orders import read_orders
 from kb.results.reports import Estimate
 
 _SEQUENCE_COUNTS = (0, 1, 3, 10)
-_ASKED_SEQUENCES = 8
-_SAME_SCENARIO = 0.7  # cosine of two names
+_REQUIRED = {0: "0.77, error ≤ 0.05", 3: "0.83"}
 _ACCURACY = FIGURES["order_accuracy"]
 
 
@@ -35,16 +34,16 @@ def proscript(split: str) -> Path:
     return corpora.data_folder() / "proscript" / f"{split}.json"
 
 
-def train_store(path: Path) -> None:
-    """A store that holds a ranker of proScript's train split, and no scenario."""
-    with KnowledgeBase(path) as kb:
-        kb.add("placeholder", [["step"]])  # training creates no store
+@contextmanager
+def empty_store() -> Iterator[KnowledgeBase]:
+    with TemporaryDirectory() as folder, KnowledgeBase(Path(folder, "empty.kb")) as kb:
+        kb.add("placeholder", [["step"]])  # neither a question nor training creates a store
         kb.remove("placeholder")
-        kb.train(orders=[proscript("train")])
+        yield kb
 
 
-def cell(estimate: Estimate, sign: str = "") -> str:
-    return f"{estimate.value:{sign}.3f} [{estimate.low:.3f}, {estimate.high:.3f}]"
+def cell(estimate: Estimate) -> str:
+    return f"{estimate.value:.3f} [{estimate.low:.3f}, {estimate.high:.3f}]"
 
 
 def sort_counts(kb: KnowledgeBase, name: str, steps: list[str], pairs: Array) -> Array:
@@ -84,78 +83,59 @@ def proscript_table(kb: KnowledgeBase) -> str:
     return (
         f"Accuracy on the {len(pooled):,} ordered pairs of proScript's {len(scripts):,} dev "
         "scripts, without goal and start, after `kb train` on its train split alone. Intervals "
-        f"are 95%.\n\n{markdown_table(['Measure', 'Value'], rows)}"
+        f"are 95%. Required of `order`: 0.79.\n\n{markdown_table(['Measure', 'Value'], rows)}"
     )
 
 
-def untrained_cases() -> list[Case]:
-    """proScript has scripts for many of DeScript's scenarios. Those are left out."""
-    trained = sorted({wording(script.scenario) for script in read_orders(proscript("train"))})
-    encoder, cases = load_encoder(), corpora.descript()
-    nearest = (encoder.embed(list(cases)).topics @ encoder.embed(trained).topics.T).max(axis=1)
-    return [
-        case
-        for (name, case), cosine in zip(cases.items(), nearest, strict=True)
-        if cosine < _SAME_SCENARIO and name not in corpora.DEVELOPMENT
-    ]
-
-
-def accuracies(kb: KnowledgeBase, cases: list[Case]) -> dict[str, Counts]:
-    """By question and scenario."""
-    counts: dict[str, Counts] = {"order": {}, "sort": {}}
-    for case in cases:
-        seen, unseen = case.split(0)
-        asked = unseen.only(list(unseen.sequences)[:_ASKED_SEQUENCES])
-        trial = held_out.Trial(kb, case, seen, asked, seed=0)
-        counts["order"][case.name] = held_out.order(trial)["order_accuracy"]
-        counts["sort"][case.name] = np.array(
-            [
-                sort_counts(kb, case.name, [*s], np.array([*combinations(range(len(s)), 2)]))
-                for s in asked.sequences.values()
-                if len(s) > 1
-            ]
-        )
-    return counts
-
-
-def few_sequence_rows(trained: Path, cases: list[Case], size: int) -> Iterator[list[str]]:
-    with KnowledgeBase(copy(trained, trained.with_name(f"{size}.kb"))) as kb:
+def few_sequences_row(cases: list[Case], size: int) -> list[str]:
+    by_order, errors, by_sort = {}, {}, {}
+    with empty_store() as kb:
         if size:
             for case in cases:
                 kb.add(case.name, list(case.split(0)[0].sequences.values())[:size])
             kb.induce()
-        helped = accuracies(kb, cases)
-        kb.untrain()
-        alone = accuracies(kb, cases) if size else None
-    for question, counts in helped.items():
-        after = resampled(_ACCURACY, counts, 0)
-        without = gain = "–"
-        if alone:
-            before = resampled(_ACCURACY, alone[question], 0)
-            without, gain = f"{before.value:.3f}", cell(after.less(before), "+")
-        yield [f"`{question}`", str(size), without, f"{after.value:.3f}", gain]
+        for case in cases:
+            seen, asked = case.split(0)
+            counts = held_out.order(held_out.Trial(kb, case, seen, asked, seed=0))
+            by_order[case.name] = counts["order_accuracy"]
+            errors[case.name] = counts["calibration_error"]
+            by_sort[case.name] = np.array(
+                [
+                    sort_counts(kb, case.name, [*s], np.array([*combinations(range(len(s)), 2)]))
+                    for s in asked.sequences.values()
+                    if len(s) > 1
+                ]
+            )
+    return [
+        str(size),
+        cell(resampled(_ACCURACY, by_order, 0).estimate()),
+        f"{metrics.overall(FIGURES['calibration_error'], errors):.3f}",
+        f"{metrics.overall(_ACCURACY, by_sort):.3f}",
+        _REQUIRED.get(size, ""),
+    ]
 
 
-def few_sequences_table(trained: Path) -> str:
-    cases = untrained_cases()
-    rows = [row for size in _SEQUENCE_COUNTS for row in few_sequence_rows(trained, cases, size)]
-    header = ["Question", "Sequences", "Without", "With the general ranker", "Gain"]
+def few_sequences_table(names: Collection[str]) -> str:
+    cases = [corpora.descript()[name] for name in names]
+    header = ["Sequences", "`order`", "Calibration error", "`sort`", "Required"]
     return (
-        f"Accuracy on the pairs of {_ASKED_SEQUENCES} held-out sequences in each of {len(cases)} "
-        "scenarios of DeScript, with the same ranker. They are those whose name has a cosine "
-        f"below {_SAME_SCENARIO} to every name that it was trained on.\n\n"
-        f"{markdown_table(header, sorted(rows, key=lambda row: row[0]))}"
+        f"Accuracy on the pairs within every fifth sequence of {len(cases)} DeScript scenarios, "
+        "with the first few of the other sequences stored and nothing trained.\n\n"
+        f"{markdown_table(header, (few_sequences_row(cases, size) for size in _SEQUENCE_COUNTS))}"
     )
 
 
 def main() -> None:
-    with TemporaryDirectory() as folder:
-        train_store(trained := Path(folder, "trained.kb"))
-        with KnowledgeBase(trained) as kb:
-            first = proscript_table(kb)
-        tables = f"{first}\n\n{few_sequences_table(trained)}"
-    print(tables)
-    write_section("general", tables)
+    parser = argparse.ArgumentParser(description="Score the general ranker.")
+    parser.add_argument("--dev", action="store_true", help="only the development scenarios")
+    if parser.parse_args().dev:
+        print(few_sequences_table(corpora.DEVELOPMENT))
+        return
+    print(shipped := few_sequences_table(corpora.descript_gold()))
+    with empty_store() as kb:
+        kb.train(orders=[proscript("train")])
+        print(trained := proscript_table(kb))
+    write_section("general", f"{shipped}\n\n{trained}")
 
 
 if __name__ == "__main__":
