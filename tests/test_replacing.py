@@ -276,6 +276,20 @@ def test_a_move_stays_with_its_very_step(embedded, tmp_path, steps, named, now, 
     assert moved_steps(kb) == [expected]
 
 
+def test_a_move_follows_a_typo_that_is_mended_throughout_a_log(embedded, tmp_path):
+    kb, file = embedded, tmp_path / "log.jsonl"
+    cases = [["send order", "recieve money", "close case"]] * 1500
+    mended = [["send order", "receive money", "close case"]] * 1500
+    others = {"other": ["receive money", "close case", "archive"]}
+    kb.ingest(write_sequences(file, "sale", {f"a{n}": c for n, c in enumerate(cases)} | others))
+    kb.induce()
+    kb.move("sale", ["recieve money"], to="send order")
+    write_sequences(file, "sale", {f"b{n}": c for n, c in enumerate(mended)} | others)
+    kb.ingest(file, replace=True)
+    kb.induce()
+    assert sum(event.support > 1 for event in kb.show("sale").events) == 2
+
+
 def test_a_move_follows_its_sequence_into_another_file(embedded, tmp_path):
     kb, files = embedded, [tmp_path / "a.jsonl", tmp_path / "b.jsonl"]
     kb.ingest(write_sequences(files[0], BUS, OTHERS | {"x": MENDED}))

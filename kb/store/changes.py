@@ -7,6 +7,7 @@ from collections import defaultdict
 from collections.abc import Callable, Container, Hashable
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
+from itertools import islice
 
 from rapidfuzz import fuzz, process
 from rapidfuzz.distance import Indel
@@ -91,23 +92,31 @@ def _successors(
                 found[old[0].id] = free.pop(ids.pop())
 
     def pair_alike(least_likeness: float) -> None:
-        joined = {id: _joined(steps) for id, (_, steps) in free.items()}
+        """Compare each distinct text once, since a log has few of them among its many cases."""
+        waiting, copies = defaultdict(list), defaultdict(list)
+        for id, (_, steps) in reversed(free.items()):
+            waiting[_joined(steps)].append(id)
+        for old in unpaired():
+            copies[_joined(old[1])].append(old)
+        texts = {text: text for text in reversed(waiting)}
         by_key = {node.key: (node, steps) for node, steps in unpaired()}
-        most = max(_MOST_STAND_INS, _MOST_COMPARISONS // max(len(joined), 1))
-        for node, steps in unpaired()[:most]:
-            text = _joined(steps)
-            if best := process.extractOne(
-                text, joined, scorer=fuzz.ratio, score_cutoff=least_likeness
-            ):
-                other, other_steps = free[best[2]]
-                rival, rival_steps = by_key.get(other.key, (node, steps))
+        searches = max(_MOST_STAND_INS, _MOST_COMPARISONS // max(len(texts), 1))
+        for text, olds in islice(copies.items(), searches):
+            best = process.extractOne(text, texts, scorer=fuzz.ratio, score_cutoff=least_likeness)
+            if best is None:
+                continue
+            ids = waiting[best[0]]
+            for node, steps in olds[: len(ids)]:
+                other, other_steps = free[ids[-1]]
+                rival, its_steps = by_key.get(other.key, (node, steps))
                 if (
-                    rival is node
-                    or rival.id in found
-                    or likeness(rival_steps, other_steps) < best[1]
+                    rival.id in found
+                    or its_steps == steps
+                    or likeness(its_steps, other_steps) < best[1]
                 ):
-                    found[node.id] = free.pop(other.id)
-                    del joined[other.id]
+                    found[node.id] = free.pop(ids.pop())
+            if not ids:
+                del texts[best[0]]
 
     pair_equal(lambda sequence: sequence[1])
     pair_equal(lambda sequence: sequence[0].key, NEARLY_THE_SAME)
@@ -160,8 +169,10 @@ class Succession:
         }
         first = [*filter(None, map(self._now, correction.first)), *reworded]
         # Later arrivals in the new words follow too, unless others wrote those words and stayed.
-        moved = set(map(step_of, reworded))
-        others = {said for step, said in self._wordings.items() if step not in moved}
+        stayed = {self._heirs.get(step, step) for step in self._before} - set(
+            map(step_of, reworded)
+        )
+        others = {said for step, said in self._wordings.items() if step in stayed}
         others.update(row["wording"] for row in self._links.values() if row["step"] in self._after)
         respelt = [said for said in reworded.values() if said not in others]
         return replace(
