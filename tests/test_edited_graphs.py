@@ -7,7 +7,7 @@ from contextlib import closing
 import ladybug
 import pytest
 
-from kb import KnowledgeBase
+from kb import InputError, KnowledgeBase
 from kb.store.store import Store
 from tests.helpers import BUS, EXAMPLES, everything, labels, run_on_neo4j
 
@@ -169,6 +169,24 @@ def test_removing_a_scenario_takes_the_participants_of_a_deleted_event_too(bus, 
     for scenario in bus.scenarios().scenarios:
         bus.remove(scenario.name)
     assert not any(everything(bus).values())
+
+
+def test_events_whose_steps_are_swapped_swap_their_meanings(bus, edit):
+    bus.add("soup", [["chop leeks", "stir the pot", "serve"]] * 3)
+    bus.induce()
+    edit("MATCH (t:Step {text: 'chop leeks'})-[r:PARAPHRASE_OF]->() DELETE r")
+    edit("MATCH (t:Step {text: 'stir the pot'})-[r:PARAPHRASE_OF]->() DELETE r")
+    for old, new, text in ("chop leeks", "A", "stir the pot"), ("stir the pot", "B", "chop leeks"):
+        edit(f"MATCH {event(old)} SET e.label = '{new}'")
+        edit(f"MATCH {event(new)}, (t:Step {{text: '{text}'}}) CREATE (t)-[:PARAPHRASE_OF]->(e)")
+    assert bus.match("chop leeks", "soup").events[0].label == "B"
+
+
+def test_an_event_without_steps_takes_no_correction(bus, edit):
+    edit(f"MATCH {event(PAY)}<-[r:PARAPHRASE_OF]-() DELETE r")
+    with pytest.raises(InputError, match="no steps"):
+        bus.move(BUS, ["sit down"], to=PAY)
+    assert not bus.corrections(BUS).corrections
 
 
 def test_a_question_waits_for_nobody_to_store_its_index(bus, db, edit):

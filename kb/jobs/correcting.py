@@ -182,6 +182,8 @@ class Editor:
     def _anchors(self, event: int) -> list[str]:
         id = self._graph.events[event].id
         rows = [row for row in self._graph.memberships if row.event == id][:_MOST_ANCHORS]
+        if not rows:
+            raise InputError(f"{self._name(event)} has no steps for a correction to hold on to.")
         return [part_name(row.step, row.part) for row in rows]
 
     def _stayed(self, moved: list[str]) -> list[str]:
