@@ -31,8 +31,8 @@ from training import splits
 
 Sequences = Sequence[Sequence[LabelledStep]]
 
-_LOWEST = Clustering(0.25, 0.0, 0.06, 0.25, 0.5, 0.22)
-_HIGHEST = Clustering(0.55, 1.5, 0.12, 0.55, 1.1, 0.42)
+_LOWEST = Clustering(0.25, 0.5, 0.06, 0.25, 0.5, 0.22)
+_HIGHEST = Clustering(0.55, 2.0, 0.12, 0.55, 1.1, 0.42)
 _AFTER_VERBS = "the", "a", "your", "it", "down", "for", "to"
 _TRIALS = 64
 _SPREADS = 2.5  # standard deviations above the mean cosine of alternatives

@@ -142,7 +142,8 @@ class Sample:
         penalties += _stand_together(stripped[np.concatenate(sample)], steps.owners, steps.rows)
         best = steps.best_similarities()
         usual = (best.sum() + _PRIOR_STEPS * FITTED.usual_similarity) / (len(best) + _PRIOR_STEPS)
-        return cls(steps, worded, penalties, float(usual))
+        # Where steps have no counterparts at all, the bar must not sink until they find some.
+        return cls(steps, worded, penalties, max(float(usual), FITTED.usual_similarity))
 
     def clusters(self, fitted: Clustering) -> Ints:
         """Return each step's cluster."""
