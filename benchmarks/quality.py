@@ -33,7 +33,7 @@ _REQUIRED = {
     "precedes_f1": "0.80",
     "missing_top1": "0.58",
     "next_top1": "0.46",
-    "order_accuracy": "0.875",
+    "order_accuracy": "0.88",
     "calibration_error": "≤ 0.02",
     "edge_f1": "0.91",
 }
