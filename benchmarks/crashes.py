@@ -116,6 +116,7 @@ class Trial:
             absent = None if job == "migration" else self._state()  # a look would migrate it
             ending = self._run(job)
             assert ending.code == 0, ending.output
+            self._answers(job)
             self._states[job] = {"absent": absent, "whole": self._state()}
             self._seconds[job] = ending.seconds
             assert self._states[job]["whole"] != absent
@@ -126,10 +127,10 @@ class Trial:
             return f"fault: {job} ended with {ending.code}: {ending.output}"
         try:
             is_unmigrated = job == "migration" and self._stored_format() < FORMAT
+            if not self._answers(job):
+                return f"fault: after {job}, the next question had no answer"
+            state = self._state()
             with KnowledgeBase(self._db) as kb:
-                if job != "first ingest" and not kb.before("drink the tea").events:
-                    return f"fault: after {job}, the next question had no answer"
-                state = self._state()
                 kb.add("afterwards", [["carry on"]])
         except KBError as error:
             return f"fault: after {job}: {error}"
@@ -138,6 +139,11 @@ class Trial:
         allowed = ["whole"] if ending.code == 0 else ["whole", "absent"]
         found = (name for name in allowed if self._states[job][name] == state)
         return next(found, f"fault: {job} left the store in another state")
+
+    def _answers(self, job: str) -> bool:
+        """Ask a question, which also rebuilds and stores the indexes of a migrated store."""
+        with KnowledgeBase(self._db) as kb:
+            return job == "first ingest" or bool(kb.before("drink the tea").events)
 
     def _run(self, job: str, aim: Aim | None = None, file_limit: int | None = None) -> Ending:
         return run([*self._commands[job], "--db", self._db], self._log, aim, file_limit)
