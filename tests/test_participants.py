@@ -28,7 +28,7 @@ def test_arguments_are_nouns_and_not_the_verbs_beside_them():
 def test_a_scenarios_participants(either_examples):
     found = {p.label: p for p in either_examples.participants(scenario=BUS).participants}
     assert {"bus", "driver", "fare", "seat"} <= set(found)
-    assert any("seat" in label for label in found["seat"].events)
+    assert either_examples.match("find a seat", BUS).events[0].label in found["seat"].events
 
 
 def test_an_events_participants(either_examples):

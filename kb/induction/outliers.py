@@ -11,6 +11,7 @@ from kb.induction.task import Corpus
 
 _LEAST_SEQUENCES = 8
 _MOST_SAMPLED = 2000
+_REVERSED_SHARE = 0.2
 
 
 def off_topic(corpus: Corpus) -> list[int]:
@@ -40,18 +41,24 @@ def off_topic(corpus: Corpus) -> list[int]:
 def scrambled(events: list[Ints]) -> list[int]:
     """Sequences that reverse much of what nearly all the others agree on.
 
-    An order that three writers share is a variant, not an accident.
+    An order that three writers share is a variant, not an accident. Nor does one step make a
+    sequence scrambled, since it may just be in the wrong event.
     """
     if len(events) < _LEAST_SEQUENCES:
         return []
     counts = order_counts(events)
     suspects = defaultdict(list)
     for numbers, paths in paths_by_length(events):
-        first, second = (paths[:, slots] for slots in np.triu_indices(paths.shape[1], 1))
+        earlier, later = np.triu_indices(paths.shape[1], 1)
+        first, second = paths[:, earlier], paths[:, later]
         along, against = counts[first, second] - 1, counts[second, first]  # without its own vote
         more, fewer = np.maximum(along, against), np.minimum(along, against)
         settled = (more >= 4) & (more >= 5 * fewer)
-        judged, reversed_ = settled.sum(axis=1), (settled & (against > along)).sum(axis=1)
-        for row in np.flatnonzero((judged >= 6) & (3 * reversed_ >= judged)):
-            suspects[paths[row].tobytes()].append(int(numbers[row]))
+        wrong = settled & (against > along)
+        judged = settled.sum(axis=1)
+        for row in np.flatnonzero((judged >= 6) & (wrong.sum(axis=1) >= _REVERSED_SHARE * judged)):
+            worst = np.bincount(np.append(earlier[wrong[row]], later[wrong[row]])).argmax()
+            others = settled[row] & (earlier != worst) & (later != worst)
+            if others.any() and wrong[row, others].mean() >= _REVERSED_SHARE:
+                suspects[paths[row].tobytes()].append(int(numbers[row]))
     return sorted(number for copies in suspects.values() if len(copies) < 3 for number in copies)

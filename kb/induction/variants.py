@@ -15,6 +15,7 @@ from kb.induction.parameters import FITTED
 from kb.induction.task import Corpus
 
 _LEAST_SHARE = 0.25
+_MOST_WORDS = 6  # among long steps, some two words exclude each other by chance
 
 
 def split_variants(corpus: Corpus, events: list[Ints]) -> list[Ints]:
@@ -35,6 +36,8 @@ def _variants(steps: Phrases, least_steps: int) -> Ints:
         for text in set(steps.texts)
     }
     words = [words_of[text] for text in steps.texts]
+    if np.mean(list(map(len, words))) > _MOST_WORDS:
+        return np.zeros(len(steps), int)
     uses = Counter((verb, word) for verb, *rest in words for word in set(rest) - NO_VERBS)
     least = max(least_steps, _LEAST_SHARE * len(steps))
     frequent = sorted((key for key in uses if uses[key] >= least), key=lambda k: (-uses[k], k))
