@@ -85,6 +85,13 @@ def test_a_deleted_event_is_matched_no_more_and_induce_brings_it_back(bus, edit)
     assert not bus.induce(BUS).scenarios[0].warnings
 
 
+def test_a_wording_that_one_writer_used_goes_with_its_event(bus, edit):
+    said = bus.match(PAY, BUS).events[0].wordings
+    for deleted in PAY, WAIT:  # the second rebuild starts from the first one's index
+        edit(f"MATCH {event(deleted)} DETACH DELETE e")
+        assert [text for text in said if bus.before(text, BUS).match] == []
+
+
 def test_a_new_label_is_shown_and_matched(bus, edit):
     edit(f"MATCH {event(PAY)} SET e.label = 'settle up'")
     assert bus.before("settle up", BUS).match.label == "settle up"

@@ -24,8 +24,12 @@ def index_of(
     counts: Ints,
     ranker: Ranker,
     log_odds: Floats,
+    old: ScenarioIndex | None = None,
 ) -> ScenarioIndex:
-    """Return the index for entries that belong to `events`, which are numbered as `event_ids`."""
+    """Return the index for entries that belong to `events`, which are numbered as `event_ids`.
+
+    `old` is the index from before the graph was edited.
+    """
     sequences = entries.by_sequence(events)
     sampled = sequences[: sample_size(sequences, MOST_PATH_STEPS)]
     return ScenarioIndex(
@@ -38,7 +42,7 @@ def index_of(
         ranker=ranker,
         ranker_log_odds=log_odds,
         paths=[sequence[sequence != UNASSIGNED] for sequence in sampled],
-        left_out=hashed(_left_out(entries, events, is_full=len(event_ids) >= MAX_EVENTS)),
+        left_out=hashed(_left_out(entries, events, old, is_full=len(event_ids) >= MAX_EVENTS)),
     )
 
 
@@ -64,7 +68,7 @@ def rebuild_index(
     log_odds[np.ix_(told, told)] = ranker_log_odds(ranker, profiles)
     counts = order_counts(entries.by_sequence(events))
     counts = np.pad(counts, (0, size - len(counts)))
-    return index_of(task, entries, events, event_ids, counts, ranker, log_odds)
+    return index_of(task, entries, events, event_ids, counts, ranker, log_odds, old)
 
 
 def _entries_and_events(
@@ -106,7 +110,9 @@ def _usage(entries: Entries, events: Ints) -> Ints:
     return np.column_stack([codes >> 16, (codes & 0xFFFF) - 1, uses])
 
 
-def _left_out(entries: Entries, events: Ints, is_full: bool) -> list[str]:
+def _left_out(
+    entries: Entries, events: Ints, old: ScenarioIndex | None, is_full: bool
+) -> list[str]:
     """Return the wordings that have no event, although they are no stray remark of one writer.
 
     Their event was deleted, or there was no room for it.
@@ -114,4 +120,9 @@ def _left_out(entries: Entries, events: Ints, is_full: bool) -> list[str]:
     wordings, is_unassigned = entries.corpus.wordings.texts, events == UNASSIGNED
     uses = np.bincount(entries.rows[is_unassigned], minlength=len(wordings))
     uses[entries.rows[~is_unassigned]] = 0
-    return [wordings[row] for row in np.flatnonzero(uses >= (1 if is_full else 2))]
+    had_event = {old.space.exemplars.texts[row] for row in old.assigned_usage[0]} if old else ()
+    return [
+        text
+        for text, times in zip(wordings, uses.tolist(), strict=True)
+        if times > 1 or (times and (is_full or text in had_event or (old and old.leaves_out(text))))
+    ]
