@@ -290,6 +290,24 @@ def test_a_move_follows_a_typo_that_is_mended_throughout_a_log(embedded, tmp_pat
     assert sum(event.support > 1 for event in kb.show("sale").events) == 2
 
 
+@pytest.mark.parametrize(
+    "now",
+    [
+        ["Pay the bus fare.", "sit down", *RIDE[:3]],
+        ["look up the timetable online", "lock the front door", *RIDE, "walk on to the office"],
+    ],
+    ids=["reordered", "extended"],
+)
+def test_a_correction_outlasts_a_large_edit_of_a_file_without_keys(embedded, tmp_path, now):
+    kb, file = embedded, tmp_path / "ride.md"
+    kb.ingest(write_list(file, RIDE, BUS))
+    kb.induce()
+    kb.relabel(BUS, "pay the fare", "settle up")
+    kb.ingest(write_list(file, now, BUS), replace=True)
+    kb.induce()
+    assert "settle up" in labels(kb.show(BUS))
+
+
 def test_a_move_follows_its_sequence_into_another_file(embedded, tmp_path):
     kb, files = embedded, [tmp_path / "a.jsonl", tmp_path / "b.jsonl"]
     kb.ingest(write_sequences(files[0], BUS, OTHERS | {"x": MENDED}))

@@ -27,6 +27,7 @@ _EDITED_STEP = 60
 _EDITED_SEQUENCE = 75
 NEARLY_THE_SAME = 92
 _MOST_COMPARISONS = 2_000_000
+_COST_BY_WORDS = 20  # in comparisons by characters
 _MOST_STAND_INS = 500
 
 Incoming = tuple[SequenceNode, Steps]
@@ -72,9 +73,9 @@ def _successors(
 ) -> dict[str, Incoming]:
     """Return what became of each removed sequence, by its id.
 
-    That is a `new` one with the same steps, else the most alike, else the one with its key. Ids
-    may have been dealt out again, so a key alone settles only a slight edit. Failing all those, it
-    is any sequence that is nearly the same.
+    That is a `new` one with the same steps, else the most alike, else the one with its key, else
+    one with most of its words. Ids may have been dealt out again, so at first a key settles only a
+    slight edit. Failing all those, it is any sequence that is nearly the same.
     """
     found: dict[str, Incoming] = {}
     free = {node.id: (node, steps) for node, steps in candidates if node.id in new}
@@ -91,7 +92,7 @@ def _successors(
             if ids and likeness(old[1], free[ids[-1]][1]) >= least_likeness:
                 found[old[0].id] = free.pop(ids.pop())
 
-    def pair_alike(least_likeness: float) -> None:
+    def pair_alike(least_likeness: float, by_words: bool = False) -> None:
         """Compare each distinct text once, since a log has few of them among its many cases."""
         waiting, copies = defaultdict(list), defaultdict(list)
         for id, (_, steps) in reversed(free.items()):
@@ -101,8 +102,9 @@ def _successors(
         texts = {text: text for text in reversed(waiting)}
         by_key = {node.key: (node, steps) for node, steps in unpaired()}
         searches = max(_MOST_STAND_INS, _MOST_COMPARISONS // max(len(texts), 1))
-        for text, olds in islice(copies.items(), searches):
-            best = process.extractOne(text, texts, scorer=fuzz.ratio, score_cutoff=least_likeness)
+        scorer, cost = (fuzz.token_set_ratio, _COST_BY_WORDS) if by_words else (fuzz.ratio, 1)
+        for text, olds in islice(copies.items(), searches // cost):
+            best = process.extractOne(text, texts, scorer=scorer, score_cutoff=least_likeness)
             if best is None:
                 continue
             ids = waiting[best[0]]
@@ -122,6 +124,7 @@ def _successors(
     pair_equal(lambda sequence: sequence[0].key, NEARLY_THE_SAME)
     pair_alike(_EDITED_SEQUENCE)
     pair_equal(lambda sequence: sequence[0].key)
+    pair_alike(_EDITED_SEQUENCE, by_words=True)  # its steps were reordered, or many were added
     free.update((node.id, (node, steps)) for node, steps in candidates if node.id not in new)
     pair_equal(lambda sequence: sequence[1])
     pair_alike(NEARLY_THE_SAME)
