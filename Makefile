@@ -51,7 +51,7 @@ neo4j: install
 
 # These two rewrite their sections of docs/figures.md. They need the corpora in KB_DATA.
 quality: .venv/.dev
-	for name in quality encoder systems checking stories prose general; do \
+	for name in quality trust encoder systems checking stories prose general; do \
 		$(BIN)/python -m benchmarks.$$name || exit; done
 
 bench: .venv/.dev .venv-peers/.installed

@@ -66,12 +66,12 @@ def show_matches(answer: Matches) -> None:
     if not answer.events:
         note("No event matches." + (" These are the nearest." if answer.nearest else ""))
     if events := answer.events or answer.nearest:
-        rows = table("event", "scenario", ">score", "also written")
+        rows = table("event", "scenario", ">probability", "also written")
         for event in events:
             label = text(event.label, "bold") + text(" (unsure)" * event.uncertain, "yellow")
             others = [other for other in event.wordings if other != wording(event.label)]
             wordings = text("; ".join(others[:3]), "dim")
-            rows.add_row(label, text(event.scenario), f"{event.score:.2f}", wordings)
+            rows.add_row(label, text(event.scenario), f"{event.probability:.2f}", wordings)
         show(rows)
     if answer.stale:
         stale_note(None)

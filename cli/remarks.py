@@ -43,9 +43,8 @@ def match_notes(phrase: str, match: Match | None, nearest: Sequence[Event] = ())
 
 
 def pair_notes(answer: PairAnswer, first: str, second: str) -> None:
-    half = len(answer.nearest) // 2 if answer.first is answer.second is None else None
-    match_notes(first, answer.first, answer.nearest[:half])
-    match_notes(second, answer.second, answer.nearest[half:])
+    for phrase, match in {first: answer.first, second: answer.second}.items():
+        match_notes(phrase, match, [offer for offer in answer.nearest if offer.phrase == phrase])
     origin_notes(answer)
 
 

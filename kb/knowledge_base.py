@@ -382,8 +382,7 @@ class KnowledgeBase:
             scenario: The name of an activity, such as "riding a bus". Default: the best fit.
             context: A text about the situation, to find the scenario by when none is named.
         """
-        found = candidates(self._store, scenario, context, [event])
-        return events.match([each.graph for each in found], event)
+        return events.match(candidates(self._store, scenario, context, [event]), event)
 
     @question
     def before(

@@ -2,6 +2,7 @@ import pytest
 
 from kb import NotFoundError
 from kb.questions.grammar import FORMS, parses
+from kb.results.answers import doubted
 from tests.helpers import BUS, run_kb
 
 TEA, DINING = "making tea", "eating at a restaurant"
@@ -44,7 +45,10 @@ def test_a_question_gets_the_answer_of_the_one_it_was_taken_for(
     asked = examples.ask(question)
     assert (asked.op, asked.arguments) == (op, arguments | {"scenario": scenario})
     direct = examples.answer({"op": op, **asked.arguments})
-    assert vars(asked.answer) | {"rival_scenarios": []} == vars(direct)
+    chance = asked.answer.scenario_probability
+    assert chance > 0.5
+    origin = {"rival_scenarios": [], "scenario_probability": 1}
+    assert vars(asked.answer) | origin == vars(doubted(direct, chance) if chance < 1 else direct)
 
 
 @pytest.mark.parametrize(

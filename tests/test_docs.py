@@ -154,7 +154,10 @@ def test_the_examples_of_questions_give_right_answers(examples, examples_file):
     ("name", "holds"),
     [
         ("merge", lambda kb: kb.same("walk to the bus stop", WAIT, BUS).same),
-        ("assert", lambda kb: kb.order("greet the driver", "thank the driver").probability == 1),
+        (
+            "assert",
+            lambda kb: kb.order("greet the driver", "thank the driver", BUS).probability == 1,
+        ),
         ("forbid", lambda kb: kb.order(PAY, SIT, BUS).relation != "before"),
         ("move", lambda kb: kb.same("request your stop", "press the stop button", BUS).same),
         ("split", lambda kb: not kb.same("pay cash", PAY, BUS).same),

@@ -14,11 +14,10 @@ from benchmarks.corpora import descript_gold
 from benchmarks.story_corpora import inscript
 from kb import InputError, NotFoundError
 from kb.embedding.encoder import recent_embeddings
-from kb.matching.scenarios import TextTopic
-from kb.matching.stories import MAX_TEXT_CHARACTERS
-from kb.questions.stories import forward_backward
+from kb.matching.scenarios import Summary, TextTopic
+from kb.matching.stories import MAX_TEXT_CHARACTERS, expected_by_order
 from kb.settings import DEFAULT_ENCODER
-from kb.store import indexes
+from kb.store import sequences
 from tests.helpers import BUS, EXAMPLES, induced, labels, run_kb
 
 BUS_STORY = (
@@ -44,9 +43,10 @@ def test_detect_names_the_scenario_or_none(either_examples):
     assert either_examples.detect(TEA_STORY).scenario == "making tea"
     declined = either_examples.detect(NEWS)
     assert declined.scenario is None
-    scores = [candidate.score for candidate in declined.candidates]
-    assert len(scores) == 4
-    assert scores == sorted(scores, reverse=True)
+    margins = [candidate.score - candidate.needed for candidate in declined.candidates]
+    assert len(margins) == 4
+    assert margins == sorted(margins, reverse=True)
+    assert sum(candidate.probability for candidate in declined.candidates) < 0.05
 
 
 def test_detect_can_consider_one_scenario(examples):
@@ -79,7 +79,7 @@ def test_the_words_of_a_name_count_in_any_form():
     [topic] = clauses.topics
 
     def score(text, name):
-        return TextTopic([text], clauses).aboutness(name, topic, topic, clauses.topics)
+        return TextTopic([text], clauses).aboutness(Summary(name, 1, topic, topic)).score
 
     whole, part, none = (score(t, "ironing shirts") for t in ["Ironed a shirt", "A shirt", "Hi"])
     assert whole > part > none
@@ -90,7 +90,10 @@ def test_a_score_does_not_depend_on_the_other_scenarios(embedded):
     induced(embedded, [LETTER], "sending a letter")
     [alone] = embedded.detect(LETTER_STORY).candidates
     induced(embedded, [LETTER], "posting a letter")
-    assert alone in embedded.detect(LETTER_STORY).candidates
+    both = {found.scenario: found for found in embedded.detect(LETTER_STORY).candidates}
+    assert (both[alone.scenario].score, both[alone.scenario].needed) == (alone.score, alone.needed)
+    assert both[alone.scenario].probability < alone.probability
+    assert 0.9 < sum(found.probability for found in both.values()) <= 1
     assert len(embedded.read(LETTER_STORY).rival_scenarios) == 1
 
 
@@ -108,8 +111,8 @@ def test_detection_looks_at_few_of_many_scenarios(embedded, tmp_path, monkeypatc
     (tmp_path / "many.jsonl").write_text("\n".join(map(json.dumps, lines)))
     embedded.ingest(tmp_path / "many.jsonl")
     embedded.induce()
-    opened, centroids = [], indexes.centroids
-    monkeypatch.setattr(indexes, "centroids", lambda *a: opened.append(a) or centroids(*a))
+    opened, count = [], sequences.count
+    monkeypatch.setattr(sequences, "count", lambda *a: opened.append(a) or count(*a))
     assert embedded.detect(LETTER_STORY).scenario == "sending a letter"
     assert 0 < len(opened) <= 48 < len(lines)
 
@@ -175,7 +178,8 @@ def test_implied_events_are_untold_and_have_happened(examples):
     reading = examples.read("I waited for the bus. I found a seat.", scenario=BUS)
     implied = {found.id: found.probability for found in reading.implied}
     assert implied[event(examples, "get on the bus")] > 0.9
-    assert 0.5 < implied[event(examples, "pay the fare")] < 0.95
+    assert implied[event(examples, "pay the fare")] > 0.9
+    assert 0.5 < implied[event(examples, "walk to the bus stop")] < 0.9  # 17 of 20 writers
     assert event(examples, "get off the bus") not in implied
     assert event(examples, "find a seat") not in implied
 
@@ -212,7 +216,8 @@ def test_forward_backward_equals_the_sum_over_all_readings():
             if now != 2:
                 weight, last = weight * transitions[last, now] * odds[at, now], now
         expected[range(4), told] += weight
-    assert forward_backward(transitions, odds) == pytest.approx(expected[:, :2] / expected[0].sum())
+    told = expected_by_order(transitions, odds) * odds
+    assert told == pytest.approx(expected[:, :2] / expected[:, 2:])
 
 
 @pytest.mark.parametrize(

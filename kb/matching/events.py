@@ -14,8 +14,8 @@ from kb.english.wording import WORD, check_text, wording
 from kb.english.words import leading_verbs
 from kb.graph import ScriptGraph
 from kb.limits import MAX_STEP_CHARACTERS
-from kb.matching.scoring import EventScorer, PhraseMatch
-from kb.results.answers import Match, ScoredEvent
+from kb.matching.scoring import POSSIBLE, EventScorer, PhraseMatch
+from kb.results.answers import SURE, Match, Offer
 
 _RIVAL_SHARE = 0.15
 _MOST_REMEMBERED = 4096
@@ -34,10 +34,9 @@ class Matcher:
         self._by_label: dict[str, list[int]] = {}
         for number, event in enumerate(events):
             self._by_label.setdefault(wording(event.label), []).append(number)
-        self._scorer = EventScorer(index)
+        self.scorer = EventScorer(index)
         self._meanings: dict[str, PhraseMatch] = {}
         self.size = len(events)
-        self.least_score = self._scorer.least_score
 
     def read(self, text: str) -> PhraseMatch:
         if text not in self._meanings:
@@ -53,18 +52,19 @@ class Matcher:
             check_text(text, "The phrase", MAX_STEP_CHARACTERS)
             plain = wording(text)
             if named := [self._by_id[text]] if text in self._by_id else self._by_label.get(plain):
-                self._meanings[text] = self._named(named)
+                self._meanings[text] = self._named(text, named)
             else:
                 is_known = plain in self._rows or self._index.leaves_out(plain)
                 spelt = plain if is_known else self._speller.correct(plain)
                 unnamed.append((text, spelt))
         for start in range(0, len(unnamed), _PHRASES_AT_ONCE):
             some = dict(unnamed[start : start + _PHRASES_AT_ONCE])
-            meanings = self._scorer.read(self._embed(list(some.values())))
+            meanings = self.scorer.read(self._embed(list(some.values())))
             for (text, spelt), meaning in zip(some.items(), meanings, strict=True):
                 if self._index.leaves_out(spelt):
-                    meaning = replace(meaning, event=None)
-                self._meanings[text] = self._with_quantities_checked(meaning, spelt)
+                    meaning = meaning.refused()
+                meaning = self._with_quantities_checked(meaning, spelt)
+                self._meanings[text] = replace(meaning, text=text)
 
     @cached_property
     def verbs(self) -> frozenset[str]:
@@ -75,28 +75,26 @@ class Matcher:
         return [text for text in dict.fromkeys(texts) if text not in self._meanings]
 
     def match(self, meaning: PhraseMatch, event: int | None = None) -> Match | None:
-        """The meaning's match, or another event as a possible one."""
+        """Return the meaning's match, or another event as a possible one."""
         event = meaning.event if event is None else event
         if event is None:
             return None
-        uncertain = meaning.uncertain or event != meaning.event
-        likeliest = self.ranking(meaning)[:4] if uncertain else []
+        probability = round(meaning.known * float(meaning.distribution[event]), 4)
+        likeliest = self.ranking(meaning)[:4] if probability < SURE else []
         rivals = [e for e in likeliest if e != event and meaning.distribution[e] >= _RIVAL_SHARE]
         return Match(
             **vars(self._events[event]),
             score=_score(meaning, event),
-            uncertain=uncertain,
+            probability=probability,
+            uncertain=probability < SURE,
             rivals=[self._events[rival].label for rival in rivals],
         )
 
-    def scored(self, meaning: PhraseMatch, event: int) -> ScoredEvent:
-        return ScoredEvent(**vars(self._events[event]), score=_score(meaning, event))
-
-    def nearest(self, *meanings: PhraseMatch) -> list[ScoredEvent]:
+    def nearest(self, *meanings: PhraseMatch) -> list[Offer]:
         """Return the events to offer for each of these phrases that matches nothing."""
         return [
-            self.scored(meaning, event)
-            for meaning in meanings
+            Offer(**vars(self._events[event]), score=_score(meaning, event), phrase=text)
+            for text, meaning in {meaning.text: meaning for meaning in meanings}.items()
             if meaning.event is None
             for event in np.argsort(-meaning.scores, kind="stable")[:3]
         ]
@@ -117,24 +115,19 @@ class Matcher:
     def wordings(self, event: int, fallback: str = "") -> list[str]:
         """An event's wordings, most used first."""
         texts = self._index.space.exemplars.texts
-        return [texts[row] for row in self._scorer.wordings(event)] or [fallback]
+        return [texts[row] for row in self.scorer.wordings(event)] or [fallback]
 
     def is_stored(self, text: str) -> bool:
         """Whether meaning this text needs no encoder."""
         plain = wording(text)
         return text in self._by_id or plain in self._by_label or plain in self._rows
 
-    def _named(self, events: list[int]) -> PhraseMatch:
+    def _named(self, text: str, events: list[int]) -> PhraseMatch:
         distribution = np.zeros(len(self._events))
         distribution[events] = [max(self._events[event].support, 1) for event in events]
         scores = (distribution > 0).astype(float)
-        return PhraseMatch(
-            distribution / distribution.sum(),
-            scores,
-            int(distribution.argmax()),
-            len(events) > 1,
-            None,
-        )
+        distribution /= distribution.sum()
+        return PhraseMatch(text, distribution, 1, 1, scores, int(distribution.argmax()), None)
 
     def _with_quantities_checked(self, meaning: PhraseMatch, text: str) -> PhraseMatch:
         """Rule out each event whose writers agree on another quantity than the phrase gives."""
@@ -148,13 +141,13 @@ class Matcher:
             event
             for event in self.ranking(meaning)
             if fits[event]
-            and meaning.scores[event] >= self.least_score
+            and meaning.probabilities[event] >= POSSIBLE
             and any(a.agrees(b) for a in given for b in self._agreed_quantities[event])
         )
-        distribution = meaning.distribution * np.where(fits, 1, 1e-9)
-        return replace(
-            meaning, event=next(instead, None), distribution=distribution / distribution.sum()
-        )
+        if (event := next(instead, None)) is None:
+            return meaning.refused()
+        distribution = meaning.distribution * fits
+        return replace(meaning, event=event, distribution=distribution / distribution.sum())
 
     def _embed(self, texts: list[str]) -> Phrases:
         packed = self._index.space.exemplars.packed[[self._rows.get(text, 0) for text in texts]]

@@ -1,21 +1,39 @@
-"""Whether a story is about a scenario."""
+"""The probability that a text, or a question's phrases, are about each scenario."""
 
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
+from numpy.typing import ArrayLike
 
-from kb.arrays import Floats, unit
+from kb.arrays import Floats, logit, softmax, unit
 from kb.embedding.phrases import Phrases
 from kb.english.words import lemmas
+from kb.graph import ScriptGraph
+from kb.matching.events import Matcher
+from kb.matching.weights import SCENARIOS, weigh
 
-_WEIGHTS = 0.52, 0.2, 0.28, 0.08  # topic, name, coverage, the name's words
-# A name such as "process 17" says nothing. The topic stands in for it, at a handicap.
-_MEANINGFUL_NAME = 0.3
-_NAME_HANDICAP = 0.15
-_FOCUS_WEIGHT = 0.8
-_USUAL_FOCUS = 0.2
-_MOST_FOCUS = 0.32
-_FOCUS_PRIOR = 20  # in pairs of clauses
+# The clues that compare a text with a scenario, each up to 1. The others say how much is needed.
+_LIKENESSES = "topic", "name", "name_words"
+
+
+@dataclass(frozen=True)
+class Summary:
+    """A scenario in the encoder's topic view."""
+
+    name: str
+    sequences: int
+    name_vector: Floats
+    topic: Floats  # the mean of its steps
+
+
+@dataclass(frozen=True)
+class Aboutness:
+    """How far a text is about one scenario, whatever other scenarios there are."""
+
+    score: float  # the weighted mean of the likenesses
+    needed: float  # the score at which that scenario is as likely as none
+    log_odds: float  # against none
 
 
 class TextTopic:
@@ -27,36 +45,68 @@ class TextTopic:
         self._words = set(lemmas(" ".join(sentences)))
         self.direction = unit(self._clauses.mean(axis=0))
 
-    def aboutness(self, name: str, name_vector: Floats, topic: Floats, events: Floats) -> float:
-        """How far the text has a scenario's topic, names it, and tells its main `events`.
+    def aboutness(self, scenario: Summary) -> Aboutness:
+        """Return how far the text has a scenario's topic, and names it."""
+        clues, weights = self.clues(scenario), SCENARIOS.text
+        likenesses = {name: weights[name] for name in _LIKENESSES}
+        log_odds, total = float(weigh(weights, clues)), sum(likenesses.values())
+        score = float(weigh(likenesses, clues)) / total
+        return Aboutness(score, score - log_odds / total, log_odds)
 
-        They stand most attested first.
-        """
+    def clues(self, scenario: Summary) -> dict[str, float]:
+        """Return the clues that the text is about this scenario, as against none."""
         clauses = self._clauses
-        named = max((clauses @ name_vector).max(), (clauses @ topic).max() - _NAME_HANDICAP)
-        events = events if len(events) else topic[None]
-        weights = 1 / (3 + np.arange(len(events)))
-        covered = np.average((clauses @ events.T).max(axis=0), weights=weights)
-        spelt = self._share_of(name) if name_vector @ topic >= _MEANINGFUL_NAME else 0.5
-        parts = np.array([self.direction @ topic, named, covered, spelt])
-        return float(parts @ _WEIGHTS - _FOCUS_WEIGHT * (self._focus - _USUAL_FOCUS))
+        # A name such as "process 17" says nothing of its scenario, so a text need not have it.
+        is_telling = float(scenario.name_vector @ scenario.topic)
+        return {
+            "topic": float(self.direction @ scenario.topic),
+            "name": float((clauses @ scenario.name_vector).max()),
+            "name_words": self._share_of(scenario.name),
+            "telling_name": is_telling,
+            "short_text": len(clauses) ** -0.5,
+            "few_sequences": 1 / max(scenario.sequences, 1),
+            "bias": 1.0,
+        }
 
     def _share_of(self, name: str) -> float:
-        """Of the name's words, in the text. Long words say more than "a" and "go"."""
+        """Return the share of the name's words that the text has. Long words count for more."""
         weights = {word: len(word) ** 2 for word in lemmas(name)}
         found = sum(weight for word, weight in weights.items() if word in self._words)
         return found / max(sum(weights.values()), 1)
 
-    @cached_property
-    def _focus(self) -> float:
-        """The mean cosine between clauses. A focused text comes near its topic's neighbours too."""
-        size = len(self._clauses)
-        total = np.square(self._clauses.sum(axis=0)).sum() - size
-        mean = (total + _FOCUS_PRIOR * _USUAL_FOCUS) / (size * (size - 1) + _FOCUS_PRIOR)
-        return min(float(mean), _MOST_FOCUS)
+
+def chances_of_text(fits: Sequence[Aboutness]) -> list[float]:
+    """Return the probability of each of a text's candidates. The rest is for none."""
+    return softmax(np.array([*(fit.log_odds for fit in fits), 0]))[:-1].tolist()
 
 
-def least_aboutness(clauses: int, sequences: int) -> float:
-    """A short text and a scenario with few sequences both show less of their topic."""
-    by_length = np.interp(np.log(clauses), np.log([1, 4, 20, 40]), [0.45, 0.54, 0.67, 0.7])
-    return float(by_length - np.interp(sequences, [1, 3, 10], [0.035, 0.018, 0]))
+def chances_of_phrases(graphs: Sequence[ScriptGraph], phrases: list[str]) -> list[float]:
+    """Return the probability of each graph, given that the phrases are about one of them.
+
+    The chance that they are about none is already part of each phrase's match. A graph in which
+    no phrase matches has no chance against one in which some do.
+    """
+    scores = [weigh(SCENARIOS.phrases, phrase_clues(graph, phrases)) for graph in graphs]
+    contends = [
+        any(graph.derived(Matcher).read(phrase).event is not None for phrase in phrases)
+        for graph in graphs
+    ]
+    return softmax(
+        np.where(contends, scores, -np.inf) if any(contends) else np.array(scores)
+    ).tolist()
+
+
+def phrase_clues(graph: ScriptGraph, phrases: list[str]) -> dict[str, float]:
+    """Return the clues that some phrases are steps of this scenario and not of another."""
+    matcher = graph.derived(Matcher)
+    matcher.read_ahead(phrases)
+    meanings = list(map(matcher.read, phrases))
+    # Among scenarios that all have such an event, this prefers the one where it matters most.
+    usual = np.array([event.support / (graph.index.sequences + 1) for event in graph.events])
+    clues: dict[str, ArrayLike] = {
+        "on_topic": logit(np.clip([meaning.on_topic for meaning in meanings], 0.002, 0.998)),
+        "cosine": [meaning.scores.max(initial=0) for meaning in meanings],
+        "frequency": np.log([meaning.probabilities @ usual + 0.01 for meaning in meanings]),
+    }
+    # One question's phrases are not independent witnesses.
+    return {name: float(np.sum(clue)) / len(phrases) ** 0.5 for name, clue in clues.items()}

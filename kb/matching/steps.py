@@ -9,23 +9,24 @@ from kb.arrays import Array, Floats, Ints
 from kb.english.clauses import split_step
 from kb.english.wording import wording
 from kb.matching.events import Matcher
-from kb.matching.scoring import PhraseMatch
+from kb.matching.scoring import LIKELY, PhraseMatch
 
-# A step this near to some wording is on topic. Even if it matches no event, it hints at its place.
-ON_TOPIC = 0.45
 _MOST_PARTS = 5
 
 
 @dataclass(frozen=True)
 class MatchedSteps:
-    """A step may tell several events, or none. Arrays run over the parts that are on topic."""
+    """A step may tell several events, or none.
+
+    Arrays run over the parts that are on topic. One that matches no event still hints at its place.
+    """
 
     texts: list[str]
     meanings: list[list[PhraseMatch]]  # of each step's parts
     steps: Ints  # the step that each part belongs to, from 0
-    distributions: Floats
+    distributions: Floats  # given that the part means some event
+    probabilities: Floats
     events: Ints  # the likeliest
-    scores: Floats  # cosine to the nearest wording
     sure: Array  # it is a match, and not an uncertain one
 
     def gap(self, at: int) -> int:
@@ -35,15 +36,16 @@ class MatchedSteps:
     @cached_property
     def told(self) -> Floats:
         """The probability that each event is among the steps."""
-        return told(self.distributions)
+        return at_least_once(self.probabilities)
 
     @cached_property
     def matched(self) -> list[int]:
         return [r.event for parts in self.meanings for r in parts if r.event is not None]
 
 
-def told(distributions: Floats) -> Floats:
-    return 1 - np.prod(1 - distributions, axis=0)
+def at_least_once(probabilities: Floats) -> Floats:
+    """Return for each column the probability that at least one of the rows has it."""
+    return 1 - np.prod(1 - probabilities, axis=0)
 
 
 def read_steps(matcher: Matcher, texts: list[str]) -> MatchedSteps:
@@ -53,20 +55,19 @@ def read_steps(matcher: Matcher, texts: list[str]) -> MatchedSteps:
         (step, meaning)
         for step, own in enumerate(meanings)
         for meaning in own
-        if meaning.event is not None or meaning.scores.max(initial=0) >= ON_TOPIC
+        if meaning.event is not None or meaning.on_topic >= LIKELY
     ]
+    shape = len(parts), matcher.size
     return MatchedSteps(
         texts=texts,
         meanings=meanings,
         steps=np.array([step for step, _ in parts], int),
-        distributions=np.array([r.distribution for _, r in parts]).reshape(
-            len(parts), matcher.size
-        ),
+        distributions=np.array([r.distribution for _, r in parts]).reshape(shape),
+        probabilities=np.array([r.probabilities for _, r in parts]).reshape(shape),
         events=np.array(
             [r.distribution.argmax() if r.event is None else r.event for _, r in parts], int
         ),
-        scores=np.array([r.scores.max() for _, r in parts]),
-        sure=np.array([r.event is not None and not r.uncertain for _, r in parts], bool),
+        sure=np.array([not r.uncertain for _, r in parts], bool),
     )
 
 

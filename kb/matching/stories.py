@@ -1,21 +1,21 @@
-"""A story's clauses, and what the wording of each says about the event that it tells."""
+"""A story's clauses, and which event each tells: the event scorer, with the story as a prior."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
+from functools import cached_property
 from typing import Self
 
 import numpy as np
 
-from kb.arrays import Array, Floats, softmax, sum_by, unit
-from kb.embedding.contrast import Polarity
+from kb.arrays import Floats, logit, softmax, sum_by
 from kb.embedding.encoder import recent_embeddings
 from kb.embedding.phrases import Phrases
 from kb.english.clauses import Clause, clauses
 from kb.english.sentences import sentences
-from kb.english.wording import WORD, check_text
-from kb.english.words import lemma
+from kb.english.wording import check_text, wording
 from kb.errors import InputError
-from kb.index import ScenarioIndex
-from kb.matching.scoring import event_kernel, fit_classifier
+from kb.graph import ScriptGraph
+from kb.matching.events import Matcher
+from kb.matching.weights import MATCHING, Clues, weigh
 
 MAX_TEXT_CHARACTERS = 50_000
 
@@ -47,136 +47,101 @@ class Story:
         return recent_embeddings(encoder).embed([clause.text for clause in self.clauses])
 
 
-_NEIGHBOUR_SHARPNESS = 10
-_NEIGHBOUR_WEIGHT = 5.6
-_CLASSIFIER_WEIGHT = 8.4
-_LEMMA_SHARE = 0.4
-
-# Which event a clause tells.
-_CLAUSE_WEIGHT = 0.6
-_SENTENCE_WEIGHT = 1.2
-_STORY_WEIGHT = 1.6
-_STORY_PRIOR = 10  # in clauses
-_COHESION_WEIGHT = 5
-_COHESION_PRIOR = 30  # in sequences
-
-# Whether it tells any.
-_LEAD_BONUS = 0.38
-_DISTANCE_PENALTY = 12
-_OPENING_PENALTY = 2.0
-_CLOSING_PENALTY = 1.3
-_STATE_PENALTY = 1.5
-_UNREAL_PENALTY = 1.0
-_LENGTH_BONUS = 1.4
-_USUAL_WORDS = 5
-_FEWEST_WORDS = 3
-_NAMING_COSINE = 0.5
-_NAMING_PENALTY = 6
-_DENYING_SIMILARITY = 0.55
+_SKIP = 0.6  # how much less likely an event is told next for each step that lies between
+_ORDER_PRIOR = 3  # in sequences
+_JUMP = 0.1
+_DWELL = 0.1
 
 
-class ClauseEvidence:
-    """Nearest steps, joined by a kernel ridge classifier that learns what sets events apart."""
+class StoryReader:
+    """Reads the stories of one scenario."""
 
-    def __init__(self, index: ScenarioIndex, name: Floats) -> None:
-        """`name` is the embedding of the scenario's name."""
-        self._name = name
-        self._near_enough = _near_enough(index.sequences)
-        self._lemmas = _Lemmas(index.space.exemplars.texts)
-        self._space = index.space
-        self._polarity = Polarity.of(index.space.exemplars)
-        uses = index.uses_by_event().astype(float)
-        self._assigned = uses.any(axis=1)
-        self._wordings = uses / np.maximum(uses.sum(axis=0), 1)
-        self._prior = uses.sum(axis=0) / uses.sum()
-        similarity = index.space.similarity(index.space.exemplars)
-        self._cohesion = _cohesion(uses, similarity) / (1 + _COHESION_PRIOR / index.sequences)
-        lemma_cosines = self._lemmas.cosines(index.space.exemplars.texts)
-        self._classifier = fit_classifier(_blend(similarity, lemma_cosines), uses)
+    def __init__(self, graph: ScriptGraph) -> None:
+        self._index, self._scorer = graph.index, graph.derived(Matcher).scorer
+        self._encoder = graph.index.settings.encoder
+        [self._name] = recent_embeddings(self._encoder).embed([wording(graph.scenario.name)]).topics
+        self._prior = _shares(graph.index.counts.diagonal() + 1e-3)
 
-    def odds(self, story: Story, phrases: Phrases) -> Floats:
-        """For each clause and event, how much likelier the wording is than if it told none."""
-        scores, nearest = self._compare(phrases, np.array([c.negated for c in story.clauses]))
-        _, sentence, sizes = np.unique(story.owners, return_inverse=True, return_counts=True)
-        around = sum_by(sentence, scores) / sizes[:, None]
-        # An event that every clause resembles only shares the story's nouns.
-        throughout = scores.sum(axis=0) / (len(scores) + _STORY_PRIOR)
-        wording = _CLAUSE_WEIGHT * scores + _SENTENCE_WEIGHT * around[sentence]
-        which = softmax(wording - _STORY_WEIGHT * throughout + _COHESION_WEIGHT * self._cohesion)
-        telling = _LEAD_BONUS * (scores.max(axis=1) - scores.mean(axis=1))
-        telling -= _DISTANCE_PENALTY * np.maximum(self._near_enough - nearest, 0)
-        telling += np.array([_form(clause) for clause in story.clauses]) - _framing(len(scores))
-        # "I took a bath" names the whole scenario, not one of its events.
-        telling -= _NAMING_PENALTY * np.maximum(phrases.topics @ self._name - _NAMING_COSINE, 0)
-        return which * (np.exp(telling) / (which @ self._prior))[:, None]
+    def told(self, story: Story) -> Floats:
+        """Return the probability that each clause tells each event. The rest is for none."""
+        scores = weigh(MATCHING.story, self.clues(story))
+        return softmax(np.pad(scores, ((0, 0), (0, 1))))[:, :-1]
 
-    def denied(self, clauses: list[Clause], phrases: Phrases) -> dict[int, int]:
-        """By clause, the event that it says did not happen."""
-        rows = [row for row, clause in enumerate(clauses) if clause.negated]
-        if not rows:
+    def denied(self, story: Story) -> dict[int, int]:
+        """Return by clause the event that it says did not happen."""
+        if not (rows := [row for row, clause in enumerate(story.clauses) if clause.negated]):
             return {}
-        scores, nearest = self._compare(phrases.take(rows), np.zeros(len(rows), bool))
-        found = zip(rows, scores.argmax(axis=1).tolist(), nearest, strict=True)
-        return {row: event for row, event, near in found if near >= _DENYING_SIMILARITY}
+        meanings = self._scorer.read(story.embedded(self._encoder).take(rows), affirmed=True)
+        found = zip(rows, meanings, strict=True)
+        return {row: meaning.event for row, meaning in found if meaning.event is not None}
 
-    def _compare(self, phrases: Phrases, negated: Array) -> tuple[Floats, Floats]:
-        """Each phrase's log-score for each event, and its similarity to the nearest step."""
-        similarity = self._space.similarity(phrases).astype(np.float64)
-        opposed = replace(Polarity.of(phrases), negated=negated).contrasts(self._polarity)
-        agreeing = np.where(opposed, -1, similarity)
-        density = np.exp(_NEIGHBOUR_SHARPNESS * agreeing) @ self._wordings
-        neighbours = np.log(density + 1e-12) / _NEIGHBOUR_SHARPNESS
-        blended = _blend(similarity, self._lemmas.cosines(phrases.texts))
-        votes = event_kernel(blended) @ self._classifier
-        scores = _NEIGHBOUR_WEIGHT * neighbours + _CLASSIFIER_WEIGHT * votes
-        return scores, agreeing[:, self._assigned].max(axis=1)
+    def clues(self, story: Story) -> Clues:
+        """Return the clues that the row's clause tells the column's event, as against none."""
+        phrases, size = story.embedded(self._encoder), len(story.clauses)
+        evidence = self._scorer.evidence(phrases, np.array([c.negated for c in story.clauses]))
+        which, known = evidence.distributions + 1e-9, evidence.known.clip(1e-6, 0.99)
+        _, sentence, sizes = np.unique(story.owners, return_inverse=True, return_counts=True)
+        place = np.arange(size) / size
+        odds = which * (known / (1 - known) / (which @ self._prior))[:, None]
+        expected = expected_by_order(self._transitions, odds)
+        of_clause = {
+            "known": logit(known),
+            "awaited": np.log(np.vecdot(expected, which) + 1e-9),
+            "on_topic": logit(evidence.on_topic.clip(1e-6, 0.99)),
+            "state": np.array([clause.is_state for clause in story.clauses]),
+            "unreal": np.array([clause.unreal for clause in story.clauses]),
+            "length": np.log([len(clause.text.split()) for clause in story.clauses]),
+            # A longer story opens with its setting and closes with a comment.
+            "opening": np.exp(-8 * place) * min(size / 10, 1) ** 2,
+            "closing": np.exp(-8 * place[::-1]) * min(size / 10, 1) ** 2,
+            # "I took a bath" names the whole scenario, not one of its events.
+            "naming": phrases.topics @ self._name,
+        }
+        return {
+            "event": np.log(which),
+            "sentence": np.log(sum_by(sentence, which) / sizes[:, None])[sentence],
+            "order": np.log(_shares(expected) * len(self._prior) + 1e-9),
+            **{name: clue[:, None] for name, clue in of_clause.items()},
+            "bias": 1.0,
+        }
 
+    @cached_property
+    def _transitions(self) -> Floats:
+        """Which event a story tells next, after each event and, in the last row, at its start.
 
-class _Lemmas:
-    """TF-IDF over the base forms in a scenario's steps, which sees "paid" in "pay"."""
-
-    def __init__(self, steps: list[str]) -> None:
-        vocabulary = sorted({lemma(word) for step in steps for word in WORD.findall(step)})
-        self._columns = {word: column for column, word in enumerate(vocabulary)}
-        held = self._held(steps)
-        self._idf = np.log((len(steps) + 1) / held.sum(axis=0))
-        self._steps = unit(held * self._idf)
-
-    def cosines(self, texts: list[str]) -> Floats:
-        return unit(self._held(texts) * self._idf) @ self._steps.T
-
-    def _held(self, texts: list[str]) -> Floats:
-        held = np.zeros((len(texts), len(self._columns)), np.float32)
-        for row, text in enumerate(texts):
-            lemmas = map(lemma, WORD.findall(text))
-            held[row, [self._columns[word] for word in lemmas if word in self._columns]] = 1
-        return held
-
-
-def _cohesion(uses: Floats, similarity: Floats) -> Floats:
-    """How alike each event's steps are. A loose event is near much that it does not mean."""
-    steps = uses.sum(axis=0)
-    to_others = (uses * (similarity @ uses)).sum(axis=0) - similarity.diagonal() @ uses
-    return to_others / np.maximum(steps * (steps - 1), 1)
-
-
-def _framing(clauses: int) -> Floats:
-    """A longer story opens with its setting and closes with a comment."""
-    at = np.arange(clauses)
-    penalty = _OPENING_PENALTY * np.exp(-at / 4) + _CLOSING_PENALTY * np.exp(-at[::-1] / 2)
-    return penalty * np.interp(clauses, [4, 20], [0, 1])
-
-
-def _near_enough(sequences: int) -> float:
-    """A clause whose nearest step is less similar is in doubt. More steps bring it nearer."""
-    return float(np.interp(np.log(sequences), np.log([1, 3, 10, 100]), [0.21, 0.28, 0.33, 0.42]))
+        Stories skip steps, dwell on one, and now and then jump anywhere.
+        """
+        size = len(self._prior)
+        follows = np.zeros((size + 1, size))
+        for path in self._index.paths:
+            walk = np.append(size, path)
+            for gap in range(1, min(len(walk), 16)):
+                np.add.at(follows, (walk[:-gap], walk[gap:]), _SKIP ** (gap - 1))
+        later = np.vstack([self._index.confidence, np.ones(size)])
+        onward = _shares(follows + _ORDER_PRIOR * _shares(later * self._prior))
+        dwell = np.eye(size + 1, size)
+        return _shares((1 - _JUMP - _DWELL) * onward + _JUMP * self._prior + _DWELL * dwell)
 
 
-def _blend(similarity: Floats, shared_lemmas: Floats) -> Floats:
-    return (1 - _LEMMA_SHARE) * similarity + _LEMMA_SHARE * shared_lemmas
+def expected_by_order(transitions: Floats, odds: Floats) -> Floats:
+    """Return the odds that each clause tells each event and not none, by the other clauses alone.
+
+    This is forward-backward over a hidden Markov model whose state is the event told last.
+    A clause that tells none has odds 1 and keeps the state.
+    """
+    state: Floats = np.zeros(len(transitions))
+    state[-1] = 1
+    earlier = []
+    for clause in odds:
+        earlier.append(state)
+        state = _shares(state + np.append(state @ transitions * clause, 0))
+    rest: Floats = np.ones(len(transitions))
+    expected = np.zeros_like(odds)
+    for at, state in reversed(list(enumerate(earlier))):
+        expected[at] = state @ transitions * rest[:-1] / (state @ rest)
+        rest = _shares(rest + transitions @ (odds[at] * rest[:-1]))
+    return expected
 
 
-def _form(clause: Clause) -> float:
-    """Log-odds from the grammar. Extra words dilute a clause's similarity, so length gives back."""
-    length = _LENGTH_BONUS * np.log(max(len(clause.text.split()), _FEWEST_WORDS) / _USUAL_WORDS)
-    return float(length - _STATE_PENALTY * clause.is_state - _UNREAL_PENALTY * clause.unreal)
+def _shares(weights: Floats) -> Floats:
+    return weights / weights.sum(axis=-1, keepdims=True)

@@ -6,23 +6,19 @@ from typing import Literal
 
 import numpy as np
 
-from kb.arrays import Floats, Ints, logit
+from kb.arrays import Array, Floats, logit, sigmoid
 from kb.english.wording import wording
 from kb.graph import Event, ScriptGraph
 from kb.matching.steps import MatchedSteps
+from kb.matching.weights import MATCHING, weigh
 from kb.questions.prediction import omissions
 from kb.questions.statistics import SequenceStatistics
 from kb.questions.steps import understand
-from kb.results.answers import StepsAnswer
+from kb.results.answers import SURE, StepsAnswer
 
-# Set so that under one in ten development sequences raises an alarm of any kind. Where there
-# are two values, the first is for a fixed vocabulary and the second for free text, in which a
-# seeming fault is often a misreading.
-_NOVELTY = (0.05, 0.55)
-_MISORDERED_LOG_ODDS = (1.4, 4.9)
-_FOREIGN_COSINE = (0.65, 0.35)
-_MISSING_SHARE = 0.93
-_DOUBT_OF_LOOSE_MATCHES = 4
+_FIXED_VOCABULARY = 0.05  # the novelty up to which a scenario is a log, and nothing is misread
+_LEAST_FAULT = 0.7
+_MISSING_SHARE = 0.95
 _RARELY_AGAIN = 0.05
 _UNANIMOUS = 15
 
@@ -37,6 +33,7 @@ class Problem:
     other_step: str | None = None
     support: int  # the sequences that show this to be a problem
     against: int  # those that do as the steps do
+    probability: float  # that it is one, and no misreading or other way to do it
     message: str
 
 
@@ -60,10 +57,53 @@ def check(graph: ScriptGraph, steps: list[str]) -> Checked:
     return Checked(given=listed, problems=found)
 
 
+class Clashes:
+    """The pairs of steps that stand against the graph's order.
+
+    Arrays run over `parts`, which are the first to tell their events. In a clash, the row's part
+    belongs before the column's and stands after it.
+    """
+
+    def __init__(self, stats: SequenceStatistics, given: MatchedSteps) -> None:
+        self._stats, self._given = stats, given
+        self.parts = np.sort(np.unique(given.events, return_index=True)[1])
+        steps, events = given.steps[self.parts], given.events[self.parts]
+        self._pairs = np.ix_(events, events)
+        self.reversed: Array = stats.before[self._pairs] & (steps[:, None] > steps)
+        chances = given.probabilities[self.parts]
+        self._belief = (0.5 + chances @ (stats.confidence - 0.5) @ chances.T).clip(1e-4, 1 - 1e-4)
+        self._read_right = given.probabilities[self.parts, events].clip(1e-4)
+
+    def clues(self) -> dict[str, Floats]:
+        """Return the clues that a clash is a fault. One misread step explains all of its own."""
+        weights = (2 * self._belief - 1).clip(0) * self.reversed
+        totals, read_right = np.log1p((weights + weights.T).sum(axis=1)), np.log(self._read_right)
+        return {
+            "order": logit(self._belief),
+            "read_right": np.add.outer(read_right, read_right),
+            "most_clashes": np.maximum.outer(totals, totals),
+            "fewest_clashes": np.minimum.outer(totals, totals),
+            "bias": np.ones(weights.shape),
+        }
+
+    def faults(self) -> Floats:
+        """Return the probability of each clash that is to be reported, and elsewhere zero."""
+        stats, given = self._stats, self._given
+        # An event's label or stored wording can't be misread, so the writers' word decides.
+        sure = given.sure[self.parts]
+        stored = sure & [stats.matcher.is_stored(given.texts[s]) for s in given.steps[self.parts]]
+        counts = stats.index.counts[self._pairs]
+        is_strict = stats.novelty <= _FIXED_VOCABULARY or stats.index.is_tiny
+        is_plain = np.outer(stored, stored) & (is_strict | (counts >= _UNANIMOUS) & (counts.T == 0))
+        is_plain |= np.outer(sure, sure) & stats.asserted[self._pairs]
+        fault = sigmoid(weigh(MATCHING.misordered, self.clues()))
+        return self.reversed * np.where(is_plain, self._belief, fault * (fault >= _LEAST_FAULT))
+
+
 def _misordered(stats: SequenceStatistics, given: MatchedSteps) -> Iterator[Problem]:
     """Blames as few steps as it can: one that stands far too early is one problem."""
-    parts = np.sort(np.unique(given.events, return_index=True)[1])
-    clashes = _clashes(stats, given, parts)
+    found = Clashes(stats, given)
+    parts, clashes = found.parts, found.faults()
     clashes += clashes.T
     blame = clashes.sum(axis=1)
     while clashes.any():
@@ -78,24 +118,10 @@ def _misordered(stats: SequenceStatistics, given: MatchedSteps) -> Iterator[Prob
             evidence = "that follows from the order of other events"
         message = f"It belongs {'before' if culprit > other else 'after'} {{}}: {evidence}."
         pair = parts[culprit], parts[other]
-        yield _clash(stats, given, "misordered", pair, (support, against), message)
+        chance = clashes[culprit, other]
+        yield _clash(stats, given, "misordered", pair, (support, against), chance, message)
         blame -= clashes[culprit]
         blame[culprit] = clashes[culprit] = clashes[:, culprit] = 0
-
-
-def _clashes(stats: SequenceStatistics, given: MatchedSteps, parts: Ints) -> Floats:
-    """How surely the row's part belongs before the column's, where it stands after; else 0."""
-    steps, distributions, sure = given.steps[parts], given.distributions[parts], given.sure[parts]
-    pairs = np.ix_(given.events[parts], given.events[parts])
-    belief = np.clip(distributions @ stats.confidence @ distributions.T, 1e-4, 1 - 1e-4)
-    doubt = -_DOUBT_OF_LOOSE_MATCHES * np.log(given.scores[parts])
-    is_clear = logit(belief) - np.add.outer(doubt, doubt) >= _bar(stats, _MISORDERED_LOG_ODDS)
-    is_clear |= np.outer(sure, sure) & (stats.asserted[pairs] | stats.index.is_tiny)
-    # A label or id can't be misread, so it is enough that many writers agree.
-    named = np.array([all(r.phrase is None for r in given.meanings[s]) for s in steps], bool)
-    counts = stats.index.counts[pairs]
-    is_clear |= np.outer(named & sure, named & sure) & (counts >= _UNANIMOUS) & (counts.T == 0)
-    return belief * (stats.before[pairs] & is_clear & (steps[:, None] > steps))
 
 
 def _missing(stats: SequenceStatistics, given: MatchedSteps) -> Iterator[Problem]:
@@ -104,7 +130,8 @@ def _missing(stats: SequenceStatistics, given: MatchedSteps) -> Iterator[Problem
     chances = left_out.probability.copy()
     for number in np.argsort(-chances, kind="stable"):
         rivals = np.flatnonzero(stats.exclusive[number])
-        if not chances[number] or chances[number] + chances[rivals].sum() < _MISSING_SHARE:
+        chance = min(chances[number] + chances[rivals].sum(), 1)
+        if not chances[number] or chance < _MISSING_SHARE:
             continue
         chances[rivals] = 0
         event = stats.events[number]
@@ -116,6 +143,7 @@ def _missing(stats: SequenceStatistics, given: MatchedSteps) -> Iterator[Problem
             event=event,
             support=support,
             against=sequences - support,
+            probability=round(float(chance), 4),
             message=f"{support} of {sequences} sequences have {what}.",
         )
 
@@ -125,15 +153,16 @@ def _foreign(stats: SequenceStatistics, given: MatchedSteps) -> Iterator[Problem
     for at, (text, (meaning, *_)) in enumerate(zip(given.texts, given.meanings, strict=True)):
         if meaning.event is not None:
             continue
-        is_far = meaning.scores.max(initial=0) < _bar(stats, _FOREIGN_COSINE)
-        was_written = stats.matcher.is_stored(text)
-        if stats.novelty <= _NOVELTY[0] or not given.matched or (is_far and not was_written):
+        is_strict = stats.novelty <= _FIXED_VOCABULARY or not given.matched
+        chance = 1 - (meaning.known if is_strict else meaning.on_topic)
+        if is_strict or (chance >= SURE and not stats.matcher.is_stored(text)):
             yield Problem(
                 kind="unexpected",
                 at=at,
                 step=text,
                 support=stats.index.sequences,
                 against=0,
+                probability=round(chance, 4),
                 message="It is like no event of this scenario.",
             )
 
@@ -154,7 +183,9 @@ def _surplus(stats: SequenceStatistics, given: MatchedSteps) -> Iterator[Problem
         else:
             continue
         evidence = times - against, against
-        yield _clash(stats, given, "unexpected", (part, other), evidence, message)
+        read_right = given.probabilities[[part, other], given.events[[part, other]]].prod()
+        chance = read_right * (times - against + 1) / (times + 2)
+        yield _clash(stats, given, "unexpected", (part, other), evidence, chance, message)
 
 
 def _is_echo(stats: SequenceStatistics, given: MatchedSteps, first: int, again: int) -> bool:
@@ -169,6 +200,7 @@ def _clash(
     kind: Literal["misordered", "unexpected"],
     parts: tuple[int, int],
     evidence: tuple[int, int],
+    probability: float,
     message: str,
 ) -> Problem:
     """A problem of one part with another, which `message` has a place for."""
@@ -182,9 +214,6 @@ def _clash(
         other_step=given.texts[other_at],
         support=int(evidence[0]),
         against=int(evidence[1]),
+        probability=round(float(probability), 4),
         message=message.format(f"“{given.texts[other_at]}”"),
     )
-
-
-def _bar(stats: SequenceStatistics, bars: tuple[float, float]) -> float:
-    return float(np.interp(stats.novelty, _NOVELTY, bars))

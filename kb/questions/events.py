@@ -4,12 +4,15 @@ from collections import defaultdict
 from dataclasses import dataclass
 from typing import Literal
 
+import numpy as np
+
 from kb.english.wording import wording
 from kb.errors import InputError
 from kb.graph import LEAST_CONFIDENCE, Event, ScriptGraph
 from kb.matching.events import Matcher
-from kb.matching.scoring import PhraseMatch
-from kb.results.answers import Answer, Match, ScoredEvent
+from kb.matching.scoring import POSSIBLE, PhraseMatch
+from kb.questions.locating import Located
+from kb.results.answers import Answer, Match, Offer, doubted
 from kb.store import graphs
 from kb.store.store import Store
 
@@ -21,6 +24,7 @@ Side = Literal["before", "after"]
 
 @dataclass(frozen=True, kw_only=True)
 class FoundEvent(Match):
+    phrase: str
     scenario: str
     wordings: list[str]
 
@@ -50,7 +54,7 @@ class Neighbours(Answer):
     match: Match | None
     events: list[Neighbour]  # in timeline order
     hidden: int  # left out for low confidence or frequency
-    nearest: list[ScoredEvent]  # offered when nothing matches
+    nearest: list[Offer]  # offered when nothing matches
 
     @property
     def answered(self) -> bool:
@@ -70,35 +74,28 @@ class Participant:
 class Participants(Answer):
     match: Match | None  # none too when no event was asked about
     participants: list[Participant]  # most often named first
-    nearest: list[ScoredEvent]  # offered when nothing matches
+    nearest: list[Offer]  # offered when nothing matches
 
     @property
     def answered(self) -> bool:
         return not self.nearest
 
 
-def match(candidates: list[ScriptGraph], phrase: str) -> Matches:
-    """Return the events of these graphs that a phrase may mean, best first."""
-    firsts, others, nearest = [], [], []
-    for graph in candidates:
-        matcher = graph.derived(Matcher)
+def match(candidates: list[Located], phrase: str) -> Matches:
+    """Return the events of these scenarios that a phrase may mean, best first."""
+    events, nearest = [], []
+    for located in candidates:
+        graph, matcher = located.graph, located.graph.derived(Matcher)
         meaning = matcher.read(phrase)
         if meaning.event is None:
-            nearest += [
-                _found(graph, meaning, graph.number[e.id]) for e in matcher.nearest(meaning)
-            ]
+            offered = (graph.number[offer.id] for offer in matcher.nearest(meaning))
+            nearest += [_found(located, meaning, number) for number in offered]
             continue
-        firsts.append(_found(graph, meaning, meaning.event))
-        others += [
-            _found(graph, meaning, number)
-            for number in matcher.ranking(meaning)[:_MOST_MATCHES]
-            if number != meaning.event
-            and meaning.scores[number] >= matcher.least_score
-            and meaning.distribution[number] >= 0.02
-        ]
-    events = (firsts + others)[:_MOST_MATCHES]
+        possible = np.flatnonzero(meaning.probabilities * located.probability >= POSSIBLE).tolist()
+        events += [_found(located, meaning, e) for e in dict.fromkeys([meaning.event, *possible])]
+    events = sorted(events, key=lambda found: -found.probability)[:_MOST_MATCHES]
     nearest = [] if events else sorted(nearest, key=lambda near: -near.score)[:3]
-    stale = {graph.scenario.name for graph in candidates if graph.scenario.stale}
+    stale = {each.graph.scenario.name for each in candidates if each.graph.scenario.stale}
     is_stale = any(found.scenario in stale for found in events + nearest)
     return Matches(events=events, nearest=nearest, stale=is_stale)
 
@@ -155,12 +152,13 @@ def participants(graph: ScriptGraph, phrase: str | None) -> Participants:
     return Participants(match=found, participants=listed, nearest=nearest)
 
 
-def _found(graph: ScriptGraph, meaning: PhraseMatch, event: int) -> FoundEvent:
-    matcher = graph.derived(Matcher)
-    found = matcher.match(meaning, event)
-    assert found is not None
+def _found(located: Located, meaning: PhraseMatch, event: int) -> FoundEvent:
+    graph, matcher = located.graph, located.graph.derived(Matcher)
+    found = doubted(matcher.match(meaning, event), located.probability)
     wordings = matcher.wordings(event, wording(found.label))[:10]
-    return FoundEvent(**vars(found), scenario=graph.scenario.name, wordings=wordings)
+    return FoundEvent(
+        **vars(found), phrase=meaning.text, scenario=graph.scenario.name, wordings=wordings
+    )
 
 
 def _listed(

@@ -13,18 +13,16 @@ from kb.english.wording import check_text, wording
 from kb.errors import InputError, NotFoundError
 from kb.graph import Scenario, ScriptGraph
 from kb.limits import MAX_STEP_CHARACTERS
-from kb.matching.events import Matcher
-from kb.matching.scenarios import TextTopic, least_aboutness
+from kb.matching.scenarios import Summary, TextTopic, chances_of_phrases, chances_of_text
 from kb.matching.stories import Story
-from kb.results.answers import Answer
+from kb.results.answers import Answer, doubted
 from kb.store import graphs, indexes, scenarios, sequences
 from kb.store.store import Store
 
 _EVENT_ID = re.compile(r"[0-9a-f]{16}")
 _BY_TOPIC = 48
 _BY_EVENTS = 5
-_CLOSE_RIVAL = 0.15
-_CLOSE_RIVAL_OF_TEXT = 0.05
+_RIVAL_PROBABILITY = 0.1
 
 Arguments = ParamSpec("Arguments")
 AnyAnswer = TypeVar("AnyAnswer", bound=Answer)
@@ -35,6 +33,7 @@ class ScenarioCandidate:
     scenario: str
     score: float  # a mean of cosines, up to 1
     needed: float  # the score from which a text of this length is about this scenario
+    probability: float  # that the text is about it, and not another or none
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -50,9 +49,10 @@ class Detection:
 
 @dataclass(frozen=True)
 class Located:
-    """The graph that a question is about, and other scenarios that fit nearly as well."""
+    """The graph that a question is about, and the other scenarios that it may be about."""
 
     graph: ScriptGraph
+    probability: float = 1.0
     rivals: tuple[str, ...] = ()
 
     def answer(
@@ -65,9 +65,15 @@ class Located:
         return self.signed(question(self.graph, *args, **kwargs))
 
     def signed(self, answer: AnyAnswer) -> AnyAnswer:
-        """Return the answer with this scenario's name, staleness and rivals."""
-        found, rivals = self.graph.scenario, list(self.rivals)
-        return replace(answer, scenario=found.name, stale=found.stale, rival_scenarios=rivals)
+        """Return the answer with this scenario's name, staleness and rivals, and the doubt."""
+        found, chance = self.graph.scenario, self.probability
+        return replace(
+            doubted(answer, chance) if chance < 1 else answer,
+            scenario=found.name,
+            scenario_probability=chance,
+            stale=found.stale,
+            rival_scenarios=list(self.rivals),
+        )
 
 
 def locate(store: Store, scenario: str | None, context: str | None, phrases: list[str]) -> Located:
@@ -92,15 +98,12 @@ def candidates(
     loaded = [graphs.load(store, each) for each in found]
     if len(loaded) == 1:
         return [Located(loaded[0])]
-    fits = {graph: _fit(graph, phrases) for graph in loaded}
-    best, *others = sorted(loaded, key=fits.__getitem__, reverse=True)
-    matched, fit = fits[best]
+    chances = (round(chance, 4) for chance in chances_of_phrases(loaded, phrases))
+    best, *others = sorted(map(Located, loaded, chances), key=lambda each: -each.probability)
     rivals = tuple(
-        other.scenario.name
-        for other in others
-        if fits[other][0] == matched > 0 and fits[other][1] > fit - _CLOSE_RIVAL
+        other.graph.scenario.name for other in others if other.probability >= _RIVAL_PROBABILITY
     )
-    return [Located(best, rivals), *map(Located, others)]
+    return [replace(best, rivals=rivals), *others]
 
 
 def locate_story(store: Store, story: Story) -> Located:
@@ -112,34 +115,38 @@ def locate_story(store: Store, story: Story) -> Located:
         message = f"The text is about no known scenario.{hint} Name one with --scenario."
         raise NotFoundError(message, nearest)
     best, *others = (c for c in detection.candidates if c.score >= c.needed)
-    rivals = tuple(c.scenario for c in others if c.score > best.score - _CLOSE_RIVAL_OF_TEXT)
-    return Located(graphs.named(store, best.scenario), rivals)
+    rivals = tuple(c.scenario for c in others if c.probability >= _RIVAL_PROBABILITY)
+    return Located(graphs.named(store, best.scenario), best.probability, rivals)
 
 
 def detect(store: Store, story: Story, only: Scenario | None = None) -> Detection:
     """Score the scenarios nearest to a story, or only the one given."""
-    known, scores = scenarios.by_id(store), {}
+    known, fits = scenarios.by_id(store), {}
     for encoder, (ids, vectors) in _topics(store).items() if story.clauses else ():
         topic = TextTopic(story.sentences, story.embedded(encoder))
         if only is None:
-            near = [known[ids[row]] for row in _nearest(vectors @ topic.direction)]
-        elif not (near := [only] * (only.id in ids)):
+            rows = _nearest(vectors @ topic.direction)
+        elif not (rows := [row for row, id in enumerate(ids) if id == only.id]):
             continue
+        near = [known[ids[row]] for row in rows]
         names = recent_embeddings(encoder).embed([wording(found.name) for found in near])
-        for found, name in zip(near, names.topics, strict=True):
-            summary = indexes.centroids(store, found.id, vectors.shape[1])
-            scores[found] = topic.aboutness(found.name, name, summary[0], summary[1:])
-    scored, accepted = [], []
-    length = len({clause.text for clause in story.clauses})
-    for found in _best(scores):
-        score = round(scores[found], 4)
-        needed = round(least_aboutness(length, sequences.count(store, found.id)), 4)
-        scored.append(ScenarioCandidate(scenario=found.name, score=score, needed=needed))
-        if score >= needed:
-            accepted.append(found)
-    if not accepted:
+        for found, name, row in zip(near, names.topics, rows, strict=True):
+            size = sequences.count(store, found.id)
+            fits[found] = topic.aboutness(Summary(found.name, size, name, vectors[row]))
+    chances = dict(zip(fits, chances_of_text(list(fits.values())), strict=True))
+    likeliest = _best({found: fit.log_odds for found, fit in fits.items()})
+    scored = [
+        ScenarioCandidate(
+            scenario=found.name,
+            score=round(fits[found].score, 4),
+            needed=round(fits[found].needed, 4),
+            probability=round(chances[found], 4),
+        )
+        for found in likeliest
+    ]
+    if not scored or scored[0].score < scored[0].needed:
         return Detection(scenario=None, candidates=scored, stale=False)
-    return Detection(scenario=accepted[0].name, candidates=scored, stale=accepted[0].stale)
+    return Detection(scenario=likeliest[0].name, candidates=scored, stale=likeliest[0].stale)
 
 
 def shortlist(store: Store, phrases: list[str]) -> list[Scenario]:
@@ -172,18 +179,3 @@ def _nearest(by_topic: Floats) -> list[int]:
 
 def _best(fits: dict[Scenario, float]) -> list[Scenario]:
     return sorted(fits, key=lambda found: (-fits[found], found.name))[:_BY_EVENTS]
-
-
-def _fit(graph: ScriptGraph, phrases: list[str]) -> tuple[int, float]:
-    """Return how many of the phrases match, and how well they fit on average.
-
-    Among scenarios that all have such an event, this prefers the one where it matters most.
-    """
-    fit, matched = 0.0, 0
-    for meaning in map(graph.derived(Matcher).read, phrases):
-        fit += meaning.scores.max(initial=0)
-        if meaning.event is not None:
-            support = graph.events[meaning.event].support
-            fit += 0.2 * support / (graph.index.sequences + 3)  # a few prove little
-            matched += 1
-    return matched, fit / len(phrases)

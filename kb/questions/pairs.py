@@ -11,11 +11,11 @@ from kb.graph import Event, ScriptGraph
 from kb.index import ScenarioIndex
 from kb.induction.prior import GeneralRanker
 from kb.matching.events import Matcher
-from kb.matching.scoring import PhraseMatch
+from kb.matching.scoring import LIKELY, PhraseMatch
 from kb.questions import unseen
 from kb.questions.events import LEAST_FREQUENCY
 from kb.questions.locating import Located
-from kb.results.answers import PairAnswer, Relation
+from kb.results.answers import PairAnswer, Relation, doubted, towards
 from kb.store import graphs
 from kb.store.store import Store
 
@@ -73,6 +73,14 @@ class Between(PairAnswer):
     relation: Relation  # of `first` to `second`
     events: list[Event]  # in timeline order
     hidden: int  # left out for low confidence or frequency
+
+
+@doubted.register
+def _(answer: Order | Explanation | Same, chance: float) -> Order | Explanation | Same:
+    """In another scenario the order is open, and so is whether two phrases are one event."""
+    guess = LIKELY if not isinstance(answer, Same) or answer.same else 0
+    probability = towards(answer.probability, guess, chance)
+    return replace(doubted.dispatch(object)(answer, chance), probability=probability)
 
 
 def order_anywhere(
@@ -143,19 +151,15 @@ def same(graph: ScriptGraph, first: str, second: str) -> Same:
     matcher = graph.derived(Matcher)
     a, b = matcher.read(first), matcher.read(second)
     is_same = a.event is not None and a.event == b.event
-    probability = float(a.distribution @ b.distribution)
+    probability = float(a.probabilities @ b.probabilities)
     if wording(first) == wording(second):
         is_same, probability = True, 1.0
-    elif is_same:
-        probability = (1 + probability) / 2
-    elif a.event is None or b.event is None:
-        probability *= float(min(a.scores.max(initial=0), b.scores.max(initial=0))) / 2
     return Same(
         first=matcher.match(a),
         second=matcher.match(b),
         nearest=matcher.nearest(a, b),
         same=is_same,
-        probability=round(probability if is_same else min(probability, 0.49), 4),
+        probability=round(max(probability, LIKELY) if is_same else min(probability, 0.49), 4),
     )
 
 

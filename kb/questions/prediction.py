@@ -1,15 +1,14 @@
 """Which event fills a gap among steps, and what steps leave out when no gap is named."""
 
-from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from kb.arrays import Array, Floats, Ints, softmax
-from kb.matching.steps import MatchedSteps, told
+from kb.matching.steps import MatchedSteps, at_least_once
+from kb.matching.weights import MATCHING, Clues, Weights, weigh
 from kb.questions.statistics import REACH, SequenceStatistics
 
-_TEMPER = 0.75  # meanings are surer of themselves than they should be
 _SELDOM_REVERSED = 0.1
 
 
@@ -22,10 +21,19 @@ class Gap:
         self._stats, self._given, self._places = stats, given, stats.places
         self._open_ended = open_ended
         self._at = given.gap(at)
-        distributions = given.distributions**_TEMPER
-        distributions /= distributions.sum(axis=1, keepdims=True)
+        distributions = given.distributions
         self._left, self._right = distributions[: self._at], distributions[self._at :]
-        self._told = told(distributions)
+        self._told = given.told
+
+    def clues(self) -> Clues:
+        """Return the clues that apply: nothing follows an open end, and only it can be the end."""
+        clues = [self.frequency, self.previous, self.second_previous, self.after_the_left]
+        clues += [self.untold, self.company, self.coherence, self.like_places]
+        if self._open_ended:
+            clues += [self.skipped, self.end]
+        else:
+            clues += [self.following, self.second_following, self.before_the_right]
+        return {clue.__name__: clue() for clue in clues}
 
     def frequency(self) -> Floats:
         return np.log(self._places.prior)
@@ -75,9 +83,9 @@ class Gap:
         distance = np.zeros(len(places.starts))
         sides = [(self._left, -1), (self._right, 1)]
         for side, (distributions, offset) in enumerate(sides[: 1 if self._open_ended else 2]):
-            distance += places.sums_around(1 - 2 * told(distributions))[side]
+            distance += places.sums_around(1 - 2 * at_least_once(distributions))[side]
             distance -= self._neighbour(offset)[places.around[offset]]
-        rounds = len(self._left) - told(self._left).sum()  # how far into a loop the gap is
+        rounds = len(self._left) - at_least_once(self._left).sum()  # how far into a loop the gap is
         distance += np.abs(places.repeats_before - rounds) * self._stats.repeats.any()
         return np.log(np.bincount(places.around[0], softmax(-distance)) + 0.05 * places.prior)
 
@@ -106,48 +114,18 @@ class Gap:
         return _or_end(fits.sum(axis=0) / np.sqrt(1 + len(fits)))
 
 
-Weights = dict[Callable[[Gap], Floats], float]
-
-# `python -m benchmarks.prediction_weights` fits these.
-NEXT_WEIGHTS: Weights = {
-    Gap.frequency: -0.24,
-    Gap.previous: 0.24,
-    Gap.second_previous: 0.14,
-    Gap.after_the_left: 0.46,
-    Gap.untold: 0.39,
-    Gap.company: 0.69,
-    Gap.skipped: -0.41,
-    Gap.coherence: 0.88,
-    Gap.like_places: 0.70,
-    Gap.end: 0.07,
-}
-GAP_WEIGHTS: Weights = {
-    Gap.frequency: -0.34,
-    Gap.previous: 0.30,
-    Gap.second_previous: 0.15,
-    Gap.following: 0.30,
-    Gap.second_following: 0.11,
-    Gap.after_the_left: 0.43,
-    Gap.before_the_right: 0.63,
-    Gap.untold: 0.65,
-    Gap.company: 0.49,
-    Gap.coherence: 1.19,
-    Gap.like_places: 0.33,
-}
-
-
 def next_chances(stats: SequenceStatistics, given: MatchedSteps) -> Floats:
     """The probability of each event coming next, and last that of the end."""
-    return _probabilities(Gap(stats, given, len(given.texts), True), NEXT_WEIGHTS)
+    return _probabilities(Gap(stats, given, len(given.texts), True), MATCHING.next)
 
 
 def gap_chances(stats: SequenceStatistics, given: MatchedSteps, at: int) -> Floats:
     """The probability of each event, given that one is missing after `at` steps."""
-    return _probabilities(Gap(stats, given, at, False), GAP_WEIGHTS)[:-1]
+    return _probabilities(Gap(stats, given, at, False), MATCHING.gap)[:-1]
 
 
 def _probabilities(gap: Gap, weights: Weights) -> Floats:
-    scores = np.sum([weight * clue(gap) for clue, weight in weights.items()], axis=0)
+    scores = weigh(weights, gap.clues())
     allowed = ~gap.ruled_out()
     return softmax(np.where(allowed, scores, -1e9)) * allowed
 

@@ -1,23 +1,24 @@
 """Questions about a list of steps: what comes next, which option does, and what is missing."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
-from kb.arrays import Floats, sigmoid
+from kb.arrays import Floats
 from kb.english.wording import check_text
 from kb.errors import InputError
 from kb.graph import Event, ScriptGraph
 from kb.limits import MAX_STEP_CHARACTERS, MAX_STEPS_IN_SEQUENCE
 from kb.matching.events import Matcher
-from kb.matching.steps import ON_TOPIC, MatchedSteps, read_steps
+from kb.matching.steps import MatchedSteps, read_steps
 from kb.questions import prediction
 from kb.questions.statistics import SequenceStatistics
-from kb.results.answers import GivenStep, StepsAnswer
+from kb.results.answers import GivenStep, StepsAnswer, doubted, towards
 
 _MOST_EVENTS = 10
 _LEAST_PROBABILITY = 0.001
 _LIKELY_GAP = 0.25
+_STRAY = 0.05  # the chance that a writer goes on with any event at all
 _MOST_LOCATING_STEPS = 30
 
 
@@ -56,6 +57,24 @@ class Choice(StepsAnswer):
         return super().answered and any(option.matches for option in self.options)
 
 
+@doubted.register
+def _(answer: Choice, chance: float) -> Choice:
+    """The options' probabilities still add up to one."""
+    options = [
+        replace(
+            doubted(o, chance), probability=towards(o.probability, 1 / len(answer.options), chance)
+        )
+        for o in answer.options
+    ]
+    return replace(answer, given=doubted(answer.given, chance), options=options)
+
+
+@doubted.register
+def _(answer: NextEvents, chance: float) -> NextEvents:
+    end = round(answer.end_probability * chance, 4)
+    return replace(doubted.dispatch(object)(answer, chance), end_probability=end)
+
+
 def next_events(graph: ScriptGraph, steps: list[str]) -> NextEvents:
     """Return the likeliest events after these steps, and the chance that nothing follows."""
     stats, given, listed = understand(graph, steps)
@@ -72,10 +91,9 @@ def choose(graph: ScriptGraph, steps: list[str], options: list[str]) -> Choice:
     _, offered, described = understand(graph, options)
     weights = np.ones(len(options))
     if _gives_a_footing(stats, given):
-        chances = prediction.next_chances(stats, given)[:-1] + 1e-4
+        chances = prediction.next_chances(stats, given)[:-1] + _STRAY / stats.size
         for n, (meaning, *_) in enumerate(offered.meanings):
-            on_topic = sigmoid(30 * (meaning.scores.max() - ON_TOPIC - 0.1))
-            weights[n] = meaning.distribution @ chances * (on_topic if meaning.event is None else 1)
+            weights[n] = meaning.probabilities @ chances + 1e-12
     shares = (weights / weights.sum()).round(4).tolist()
     ranked = [Option(**vars(described[n]), probability=shares[n]) for n in _best_first(weights)]
     return Choice(given=listed, options=ranked)

@@ -14,7 +14,7 @@ from kb.limits import MAX_NAME_CHARACTERS, MAX_STEP_CHARACTERS
 from kb.matching.events import Matcher
 from kb.matching.scoring import PhraseMatch
 from kb.questions.locating import Located, locate
-from kb.results.answers import ScoredEvent
+from kb.results.answers import Offer
 from kb.sequences import name_key
 from kb.store import general, scenarios
 from kb.store.store import Store
@@ -31,7 +31,7 @@ class Unseen:
     name: str  # the one that was given, if any
     similar: list[str]  # the stored names that resemble it
     log_odds: Floats  # between the phrases
-    nearest: list[list[ScoredEvent]]  # for each phrase, in the scenario that came closest
+    nearest: list[list[Offer]]  # for each phrase, in the scenario that came closest
 
 
 def locate_or_infer(
@@ -43,7 +43,7 @@ def locate_or_infer(
     for phrase in phrases:
         check_text(phrase, "The phrase", MAX_STEP_CHARACTERS)
     similar: list[str] = []
-    nearest: list[list[ScoredEvent]] = [[] for _ in phrases]
+    nearest: list[list[Offer]] = [[] for _ in phrases]
     if scenario is not None:
         check_text(scenario, "The scenario's name", MAX_NAME_CHARACTERS)
         similar = store.remembered(("like", scenario), lambda: _names_like(store, scenario))

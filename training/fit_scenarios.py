@@ -1,0 +1,92 @@
+"""Fits the scorer that says which scenario a text is about, on the held-out scenarios.
+
+The scenarios that are hard to tell from a text's own are its neighbours, so each imagined store has
+some of the library's nearest. Half of the stores lack the text's own.
+"""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from kb.arrays import Floats, unit
+from kb.embedding.encoder import recent_embeddings
+from kb.english.wording import wording
+from kb.library import Script, scripts
+from kb.matching.scenarios import Summary, TextTopic, phrase_clues
+from kb.matching.stories import Story
+from kb.settings import DEFAULT_ENCODER
+from training.choices import Choices, fit_choices, or_none
+from training.splits import held_out, name_hash, training
+from training.trials import Trial, crowded, trial
+
+_NEIGHBOURS = 6
+_STORED_NEIGHBOURS = 0.5  # the chance that a store has any one of them
+_STORES = 12  # for each text
+_SEQUENCES = 1, 3, 6, 6
+_NAMELESS = 0.1  # the share of stores whose names say nothing
+_SHARED_CREDIT = 10  # makes likenesses that agree share their weight
+
+
+def fit() -> dict[str, Any]:
+    """Return the section."""
+    library = held_out() + training()
+    names = _topics([script.name for script in library])
+    by_text: list[Choices] = []
+    for script, name in zip(held_out(), names, strict=False):
+        nearest = [library[n] for n in np.argsort(-names @ name) if library[n] is not script]
+        by_text += _stores(script, nearest[:_NEIGHBOURS])
+    trials = [trial(script, _SEQUENCES[n % 4]) for n, script in enumerate(held_out())]
+    trials[3::4] = [crowded(each, 60, 2) for each in trials[3::4]]
+    return {
+        "text": fit_choices(by_text, _SHARED_CREDIT),
+        "phrases": fit_choices(_questions(trials), _SHARED_CREDIT),
+    }
+
+
+def _stores(script: Script, neighbours: list[Script]) -> Iterator[Choices]:
+    """Yield the choice among the scenarios of a store, for several stores and texts."""
+    random = np.random.default_rng(name_hash(script))
+    story = [sentence.text for sentence in script.story]
+    *_, one, other = ([step.text for step in steps] for steps in script.sequences)
+    for sentences in story, story + one, story + one + other, story[:2], story[2:5], one[2:4]:
+        told = Story.from_sentences(sentences)
+        text = TextTopic(sentences, told.embedded(DEFAULT_ENCODER))
+        for store in range(_STORES):
+            stored = [each for each in neighbours if random.random() < _STORED_NEIGHBOURS]
+            if not (stored := [script] * (store % 2) + stored):
+                continue
+            summaries = [_summary(each.name, random.choice(_SEQUENCES)) for each in stored]
+            if random.random() < _NAMELESS:
+                [vector] = _topics([name := f"process {store}"])
+                summaries = [replace(each, name=name, name_vector=vector) for each in summaries]
+            is_own = np.array([[each is script for each in stored]])
+            yield or_none(_by_name([text.clues(summary) for summary in summaries]), is_own)
+
+
+@cache
+def _summary(name: str, sequences: int) -> Summary:
+    steps = [step.text for steps in scripts()[name].sequences[:sequences] for step in steps]
+    return Summary(name, sequences, _topics([name])[0], unit(_topics(steps).mean(axis=0)))
+
+
+def _questions(trials: list[Trial]) -> Iterator[Choices]:
+    """Yield the choice among the graphs nearest in topic, for one, two and four new steps."""
+    topics = np.array([_summary(each.script.name, len(each.seen)).topic for each in trials])
+    for own, each in enumerate(trials):
+        for steps in each.unseen[:2]:
+            for some in steps[:1], steps[2:3], steps[-1:], steps[3:5], steps[1:5]:
+                if phrases := [step.text for step in some]:
+                    near = np.argsort(-topics @ _topics(phrases).mean(axis=0))[:5]
+                    clues = [phrase_clues(trials[n].graph, phrases) for n in near]
+                    yield _by_name(clues), (near == own)[None]
+
+
+def _by_name(options: list[dict[str, float]]) -> dict[str, Floats]:
+    return {name: np.array([clues[name] for clues in options]) for name in options[0]}
+
+
+def _topics(texts: list[str]) -> Floats:
+    return recent_embeddings(DEFAULT_ENCODER).embed(list(map(wording, texts))).topics
