@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from functools import cached_property
+from functools import cached_property, lru_cache
 from itertools import islice
 
 import numpy as np
@@ -38,15 +38,21 @@ def labels(profiles: list[Profile], as_written: bool) -> list[str]:
     casing = _Casing(profiles[0].entries.texts if profiles else [])
     for event in sorted(range(len(profiles)), key=lambda event: -len(profiles[event].members)):
         profile = profiles[event]
-        texts, features = candidates(profile)
-        scores = (features @ FITTED.label_weights).round(6) - 100 * np.isin(texts, list(taken))
-        written = profile.as_written(int(scores.argmax()))
-        if not as_written:
-            written = [imperative(casing.plain(text)) for text in written]
-        uses = Counter(written)
+        uses = Counter[str]()
+        for text, times in profile.as_written(_best(profile, taken)).items():
+            uses[text if as_written else imperative(casing.plain(text))] += times
         names[event] = min(uses, key=lambda text: (-uses[text], text.isupper(), text.swapcase()))
         taken.add(wording(names[event]))
     return names
+
+
+def _best(profile: Profile, taken: set[str]) -> int:
+    """Return the place in `profile.rows` of the wording that gives the best free label."""
+    if len(profile.rows) == 1:
+        return 0
+    texts, features = candidates(profile)
+    scores = (features @ FITTED.label_weights).round(6).tolist()
+    return max(range(len(texts)), key=lambda place: (texts[place] not in taken, scores[place]))
 
 
 def candidates(profile: Profile) -> tuple[list[str], Floats]:
@@ -73,6 +79,8 @@ def imperative(text: str) -> str:
     >>> imperative("the bus arrives")
     'the bus arrives'
     """
+    if text.partition(" ")[0] in FITTED.verbs:
+        return text
     lead_in = _LEAD_IN.match(text)
     assert lead_in  # all of it is optional
     first, *rest = text[lead_in.end() :].split(" ")
@@ -102,6 +110,7 @@ def _base_form(word: str) -> str:
     return next((form for form in forms if form in FITTED.verbs), lemma(word) if word else word)
 
 
+@lru_cache(10_000)
 def _is_verb(word: str) -> bool:
     return word in FITTED.verbs or (word.isalpha() and lemma(word) == word and is_verb(word))
 
@@ -114,6 +123,10 @@ class _Casing:
 
     def plain(self, text: str) -> str:
         """Return a text with no capital but those of names and acronyms."""
+        first, space, rest = text.partition(" ")
+        is_plain_verb = first.istitle() and first.lower() in FITTED.verbs
+        if rest == rest.lower() and (first.islower() or is_plain_verb):  # as most steps are
+            return first.lower() + space + rest
         words = WORD.findall(text)
         shouted = text.isupper()
         if _is_title(words):

@@ -71,17 +71,18 @@ class Profile:
                 found[step] = Membership(step, event_id, scores[row], part, texts[row])
         return list(found.values())
 
-    def as_written(self, place: int) -> list[str]:
-        """Return the wording at this place of `rows` as some of its writers cased it."""
+    def as_written(self, place: int) -> Counter[str]:
+        """Return how often some writers cased the wording at this place of `rows` in each way."""
         entries, row = self.entries, self.rows[place]
         text = entries.corpus.wordings.texts[row]
-        found = []
-        for member in self.members[entries.rows[self.members] == row][:_MOST_WRITERS]:
-            step = cased_wording(entries.texts[member])
+        members = self.members[entries.rows[self.members] == row][:_MOST_WRITERS].tolist()
+        found = Counter[str]()
+        for written, times in Counter(entries.texts[member] for member in members).items():
+            step = cased_wording(written)
             start = step.lower().find(text)  # a misspelt step doesn't hold its wording
             if start >= 0 and len(step.lower()) == len(step):
-                found.append(step[start : start + len(text)])
-        return found or [text]
+                found[step[start : start + len(text)]] += times
+        return found or Counter([text])
 
 
 def _by_typicality(texts: list[str], vectors: Floats, uses: Ints) -> Ints:
