@@ -92,14 +92,15 @@ def reworded(step, chance):
 
 def flight(chance):
     """Everybody takes off and lands, but few say so. Few read, and those who do say so."""
+    says_so = chance.random() < 0.3
     told = {
         "check in at the counter": 0.9,
         "go through security": 0.9,
         "board the plane": 1,
         "find your seat": 0.9,
-        "take off": 0.3,
+        "take off": says_so,
         "read a magazine": 0.3,
-        "land": 0.35,
+        "land": says_so,
         "get off the plane": 0.9,
     }
     steps = [step for step, share in told.items() if chance.random() < share]
