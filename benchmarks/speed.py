@@ -177,7 +177,7 @@ def batch() -> Comparison:
     )
     ours = process(KB, "batch", "--db", descript_store()[0], stdin=lines)
     program = "import sys, kb.embedding.encoder as e\n"
-        "e.load_encoder().embed(sys.stdin.read().splitlines())"
+    program += "e.load_encoder().embed(sys.stdin.read().splitlines())"
     theirs = process(sys.executable, "-c", program, stdin="\n".join(texts))
     work = f"`kb batch`, {len(texts):,} new wordings"
     return Comparison(work, ours, "the bare encoder, as a process", theirs, None, 1.5)
