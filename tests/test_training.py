@@ -87,9 +87,9 @@ def test_phrases_that_match_nothing_need_no_scenario(trained, context):
     assert trained.order("pay the fare", "get off the bus").scenario == BUS
 
 
-@pytest.mark.parametrize("scenario", ["going to a planetarium", None])
+@pytest.mark.parametrize("scenario", ["painting a landscape", None])
 def test_the_order_prior_answers_without_training(examples, scenario):
-    steps = ["book the observatory visit online", "admire the galaxies", "drive back home"]
+    steps = ["buy a canvas", "sketch the mountains", "varnish the finished painting"]
     order, listed = examples.order(*steps[:2], scenario), examples.sort(steps[::-1], scenario)
     assert (order.relation, order.inferred, order.answered) == ("before", True, True)
     assert 0.6 < order.probability < 1

@@ -19,8 +19,10 @@ from kb.results.answers import PairAnswer, Relation, doubted, towards
 from kb.store import graphs
 from kb.store.store import Store
 
-# How much of what the ranker sees in the very words, beyond their events, is to be believed.
-_WORDING_WEIGHT = 0.5
+# How much of what the ranker sees in the very words is to be believed, and how much of it their
+# events have said already. The library has too few writers to fit these, so they were set on the
+# development scenarios.
+_WORDING_WEIGHT, _EXPECTED_WEIGHT = 0.5, 0.4
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -256,7 +258,7 @@ def order_log_odds(index: ScenarioIndex, meanings: list[PhraseMatch], by_words: 
     events = np.array([meaning.distribution for meaning in meanings])
     by_events = np.clip(0.5 + events @ (index.confidence - 0.5) @ events.T, 1e-6, 1 - 1e-6)
     expected = events @ index.ranker_log_odds @ events.T
-    return logit(by_events) + _WORDING_WEIGHT * (by_words - expected)
+    return logit(by_events) + _WORDING_WEIGHT * by_words - _EXPECTED_WEIGHT * expected
 
 
 def _with_prior(

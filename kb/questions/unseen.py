@@ -74,8 +74,8 @@ def prior_log_odds(graph: ScriptGraph, meanings: list[PhraseMatch], prior: Gener
 
 
 def _fits(matcher: Matcher, phrases: list[str]) -> bool:
-    """A stray match says little of the topic, so half of the phrases must have one."""
-    return 2 * sum(matcher.read(phrase).event is not None for phrase in phrases) >= len(phrases)
+    """A stray match says little of the topic, so half of the phrases must mean an event."""
+    return 2 * sum(matcher.read(phrase).known for phrase in phrases) >= len(phrases)
 
 
 def _names_like(store: Store, name: str) -> list[str]:
