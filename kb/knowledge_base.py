@@ -22,6 +22,7 @@ from kb.questions.pairs import Between, Explanation, Order, Same
 from kb.questions.sorting import SortedSteps
 from kb.questions.steps import Choice, MissingEvents, NextEvents, locating_phrases
 from kb.questions.stories import StoryReading
+from kb.questions.unseen import even_without
 from kb.results.contents import ClosedGraph, Exported, Rows, Scenarios, Sequences, ShownGraph
 from kb.results.reports import (
     Copied,
@@ -61,10 +62,15 @@ def reads(method: Method[Arguments, Result]) -> Method[Arguments, Result]:
     return reading
 
 
-def question(method: Method[Arguments, Result]) -> Method[Arguments, Result]:
-    """Offer a method that `reads` in every interface, described by its docstring."""
+def offered(method: Method[Arguments, Result]) -> Method[Arguments, Result]:
+    """Offer a method in every interface, described by its docstring."""
     QUESTIONS[method.__name__] = method
-    return reads(method)
+    return method
+
+
+def question(method: Method[Arguments, Result]) -> Method[Arguments, Result]:
+    """Make a method one that `reads` and is `offered`."""
+    return reads(offered(method))
 
 
 class KnowledgeBase:
@@ -448,7 +454,7 @@ class KnowledgeBase:
         found = locate(self._store, scenario, context, [] if event is None else [event])
         return found.answer(events.participants, event)
 
-    @question
+    @offered
     def order(
         self, first: str, second: str, scenario: str | None = None, context: str | None = None
     ) -> Order:
@@ -460,7 +466,9 @@ class KnowledgeBase:
             scenario: The name of an activity, such as "riding a bus". Default: the best fit.
             context: A text about the situation, to find the scenario by when none is named.
         """
-        return pairs.order_anywhere(self._store, first, second, scenario, context)
+        return even_without(
+            self._store, lambda store: pairs.order_anywhere(store, first, second, scenario, context)
+        )
 
     @question
     def same(
@@ -561,7 +569,7 @@ class KnowledgeBase:
         found = locate(self._store, scenario, context, locating_phrases(steps))
         return found.answer(step_lists.missing, steps, at)
 
-    @question
+    @offered
     def sort(
         self, steps: list[str], scenario: str | None = None, context: str | None = None
     ) -> SortedSteps:
@@ -572,7 +580,9 @@ class KnowledgeBase:
             scenario: The name of an activity, such as "riding a bus". Default: the best fit.
             context: A text about the situation, to find the scenario by when none is named.
         """
-        return sorting.sort_anywhere(self._store, steps, scenario, context)
+        return even_without(
+            self._store, lambda store: sorting.sort_anywhere(store, steps, scenario, context)
+        )
 
     @question
     def check(

@@ -283,3 +283,11 @@ def test_a_ranker_from_a_newer_release_is_refused(monkeypatch):
 def test_calibration_shrinks_log_odds_to_what_held_out_pairs_bear_out():
     right_three_times_in_four = np.array([4.0, 4.0, 4.0, -4.0])
     assert 4 * calibration_scale(right_three_times_in_four) == pytest.approx(np.log(3), rel=0.05)
+
+
+def test_the_prior_orders_steps_before_there_is_a_store(embedded, tmp_path, caplog):
+    order = embedded.order("buy a ticket", "leave the zoo", "visiting a zoo")
+    assert (order.relation, order.inferred) == ("before", True)
+    assert embedded.sort(["go home", "buy a ticket"]).steps == ["buy a ticket", "go home"]
+    assert "There is no store" in caplog.text
+    assert not (tmp_path / "embedded.kb").exists()

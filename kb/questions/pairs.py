@@ -86,7 +86,7 @@ def _(answer: Order | Explanation | Same, chance: float) -> Order | Explanation 
 
 
 def order_anywhere(
-    store: Store, first: str, second: str, scenario: str | None, context: str | None
+    store: Store | None, first: str, second: str, scenario: str | None, context: str | None
 ) -> Order:
     """Return the order of two phrases in the scenario that fits, or else by the general ranker."""
     found = unseen.locate_or_infer(store, scenario, context, [first, second], [first, second])

@@ -34,7 +34,7 @@ class SortedSteps(StepsAnswer):
 
 
 def sort_anywhere(
-    store: Store, steps: list[str], scenario: str | None, context: str | None
+    store: Store | None, steps: list[str], scenario: str | None, context: str | None
 ) -> SortedSteps:
     """Return steps in the order of the scenario that fits, or else of the general ranker."""
     locating, distinct = locating_phrases(steps), sorted(set(steps))

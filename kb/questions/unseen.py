@@ -1,12 +1,15 @@
 """Order where the store has little or nothing to say: the general ranker's part in questions."""
 
+import logging
+from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import TypeVar
 
 from kb.arrays import Floats
 from kb.embedding.encoder import load_encoder
 from kb.english.wording import WORD, check_text
-from kb.errors import NotFoundError
+from kb.errors import NoStoreError, NotFoundError
 from kb.graph import ScriptGraph
 from kb.induction.prior import GeneralRanker, order_prior, scarcity
 from kb.induction.ranker import KernelRanker
@@ -18,6 +21,10 @@ from kb.results.answers import Offer
 from kb.sequences import name_key
 from kb.store import general, scenarios
 from kb.store.store import Store
+
+log = logging.getLogger("kb")
+
+Result = TypeVar("Result")
 
 # The trained ranker's weight beside a scenario's own evidence, which outgrows it.
 _WEIGHT_AT_ONE_SEQUENCE = 0.6
@@ -34,11 +41,24 @@ class Unseen:
     nearest: list[list[Offer]]  # for each phrase, in the scenario that came closest
 
 
+def even_without(store: Store, question: Callable[[Store | None], Result]) -> Result:
+    """Ask within one read of the store, or with None if there is no store yet."""
+    try:
+        return store.read(lambda: question(store))
+    except NoStoreError as error:
+        log.warning("%s", error)
+        return question(None)
+
+
 def locate_or_infer(
-    store: Store, scenario: str | None, context: str | None, phrases: list[str], locating: list[str]
+    store: Store | None,
+    scenario: str | None,
+    context: str | None,
+    phrases: list[str],
+    locating: list[str],
 ) -> Located | Unseen:
     """Return the scenario that the `locating` phrases fit, or else the order of all `phrases`."""
-    if scenario is not None and name_key(scenario) in scenarios.by_name(store):
+    if store and scenario is not None and name_key(scenario) in scenarios.by_name(store):
         return locate(store, scenario, context, locating)
     for phrase in phrases:
         check_text(phrase, "The phrase", MAX_STEP_CHARACTERS)
@@ -46,21 +66,25 @@ def locate_or_infer(
     nearest: list[list[Offer]] = [[] for _ in phrases]
     if scenario is not None:
         check_text(scenario, "The scenario's name", MAX_NAME_CHARACTERS)
+    if store and scenario is not None:
         similar = store.remembered(("like", scenario), lambda: _names_like(store, scenario))
-    else:
+    elif store:
         with suppress(NotFoundError):  # no graph yet, or a context about something else
             found = locate(store, None, context, locating)
             matcher = found.graph.derived(Matcher)
             if context is not None or _fits(matcher, locating):
                 return found
             nearest = [matcher.nearest(matcher.read(phrase)) for phrase in phrases]
-    name, ranker = (scenario or "").strip(), general.ranker(store) or order_prior()
+    name, ranker = (
+        (scenario or "").strip(),
+        (general.ranker(store) if store else None) or order_prior(),
+    )
     return Unseen(name, similar, ranker.log_odds(name, phrases), nearest)
 
 
-def prior_for(store: Store, graph: ScriptGraph) -> GeneralRanker | None:
+def prior_for(store: Store | None, graph: ScriptGraph) -> GeneralRanker | None:
     """Return the ranker from `kb train`, if there is one and the scenario is small."""
-    return general.ranker(store) if scarcity(graph.index.sequences) else None
+    return general.ranker(store) if store and scarcity(graph.index.sequences) else None
 
 
 def prior_log_odds(graph: ScriptGraph, meanings: list[PhraseMatch], prior: GeneralRanker) -> Floats:
