@@ -2,6 +2,8 @@
 
     python -m benchmarks.stories [--dev]
 
+With --dev it reads only the stories of the four development scenarios, and detects those same
+stories: once among the library's versions of the other 36, and once with their own left out.
 A whole run also writes its table into docs/figures.md.
 """
 
@@ -9,7 +11,6 @@ import argparse
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
-from hashlib import sha256
 from pathlib import Path
 from statistics import mean
 from tempfile import TemporaryDirectory
@@ -20,6 +21,7 @@ from benchmarks.story_corpora import LabelledSentence, inscript, label_key, mcsc
 from kb import KnowledgeBase
 from kb.evaluation.against_gold import majority_labels
 from kb.evaluation.cases import Case
+from kb.library import scripts
 
 Outcomes = dict[str, list[bool]]  # by scenario
 
@@ -63,23 +65,31 @@ def detection(kb: KnowledgeBase, stories: list[tuple[str, str]]) -> tuple[Outcom
     return right, declined
 
 
-def is_development(name: str) -> bool:
-    """The four development scenarios, and a fifth of those that DeScript lacks."""
-    if name in descript():
-        return name in DEVELOPMENT
-    return sha256(name.encode()).digest()[0] % 5 == 0
+def development_detection() -> tuple[Outcomes, Outcomes]:
+    """Return what `detection` does, without a look at any test scenario or story."""
+    stories = [
+        (name, " ".join(sentence.text for sentence in story))
+        for name in DEVELOPMENT
+        for story in inscript(name)
+    ]
+    others = [
+        Case(s.name, {str(n): tuple(step.text for step in q) for n, q in enumerate(s.sequences)})
+        for s in scripts().values()
+        if s.area == "common" and s.name not in DEVELOPMENT
+    ]
+    with induced(others) as kb:
+        _, declined = detection(kb, stories)
+        for name in DEVELOPMENT:
+            kb.add(name, [list(steps) for steps in descript()[name].sequences.values()])
+        kb.induce()
+        right, _ = detection(kb, stories)
+    return right, declined
 
 
 def row(title: str, outcomes: Outcomes, required: str, pooled: bool) -> list[str]:
-    def cell(parts: list[list[bool]]) -> str:
-        cases = [outcome for part in parts for outcome in part]
-        if not cases:
-            return ""
-        return f"{mean(cases) if pooled else mean(map(mean, parts)):.3f} ({len(cases):,})"
-
-    development = [part for name, part in outcomes.items() if is_development(name)]
-    rest = [part for name, part in outcomes.items() if not is_development(name)]
-    return [title, cell(development), cell(rest), cell(development + rest), required]
+    cases = [outcome for part in outcomes.values() for outcome in part]
+    figure = mean(cases) if pooled else mean(map(mean, outcomes.values()))
+    return [title, f"{figure:.3f}", f"{len(cases):,}", required]
 
 
 def main() -> None:
@@ -87,24 +97,26 @@ def main() -> None:
     parser.add_argument("--dev", action="store_true", help="only the development scenarios")
     only_development = parser.parse_args().dev
 
-    def wanted(name: str) -> bool:
-        return is_development(name) or not only_development
-
     read: Outcomes = {}
     left_alone: Outcomes = {}
-    cases = [case for case in descript_gold().values() if wanted(case.name)]
+    cases = [
+        descript_gold()[name] for name in (DEVELOPMENT if only_development else descript_gold())
+    ]
     with induced(cases) as kb:
         for case in cases:
             read[case.name], left_alone[case.name] = reading(kb, case, inscript(case.name))
-    with induced(descript().values()) as kb:
-        right, declined = detection(kb, [story for story in mcscript() if wanted(story[0])])
+    if only_development:
+        corpus, (right, declined) = "InScript", development_detection()
+    else:
+        with induced(descript().values()) as kb:
+            corpus, (right, declined) = "MCScript", detection(kb, mcscript())
     markdown = markdown_table(
-        ["Stories (sentences or stories counted)", "Development", "Rest", "All", "Required"],
+        ["Measure", "Figure", "Sentences or stories", "Required"],
         [
-            row("InScript: the top event is one of the sentence's", read, "0.66", pooled=False),
-            row("InScript: no script event, and left alone", left_alone, "", pooled=False),
-            row("MCScript: known scenario, detected", right, "0.90", pooled=True),
-            row("MCScript: unknown scenario, declined", declined, "0.80", pooled=True),
+            row("InScript: the top event is one of the sentence's", read, "0.68", pooled=False),
+            row("InScript: no script event, and left alone", left_alone, "0.60", pooled=False),
+            row(f"{corpus}: known scenario, detected", right, "0.92", pooled=True),
+            row(f"{corpus}: unknown scenario, declined", declined, "0.85", pooled=True),
         ],
     )
     print(markdown)

@@ -50,9 +50,10 @@ def detect(
 def _show_detection(answer: Detection) -> None:
     show(text(answer.scenario or "The text is about no known scenario.", "bold"))
     if answer.candidates:
-        rows = table("candidate", ">score", ">needed")
+        rows = table("candidate", ">probability", ">score", ">needed")
         for found in answer.candidates:
-            rows.add_row(text(found.scenario), f"{found.score:.2f}", f"{found.needed:.2f}")
+            figures = found.probability, found.score, found.needed
+            rows.add_row(text(found.scenario), *(f"{figure:.2f}" for figure in figures))
         show("")
         show(rows)
     if answer.stale:

@@ -75,6 +75,37 @@ def test_close_rival_scenarios_are_named(kb):
     assert {answer.scenario, *answer.rival_scenarios} == {BUS, "eating at a restaurant"}
 
 
+def test_a_match_is_uncertain_below_four_fifths(kb):
+    phrases = "get on the bus", "get on", "hand the driver the fare", "look for a free spot"
+    matches = [kb.before(phrase, BUS).match for phrase in phrases]
+    assert [match.uncertain for match in matches] == [match.probability < 0.8 for match in matches]
+    assert {match.uncertain for match in matches} == {True, False}
+    assert matches[0].probability == 1 > matches[1].probability > 0.8
+    assert matches[1].id == matches[0].id
+
+
+def test_match_and_read_agree(kb):
+    [told] = kb.read("I handed the driver the fare.", scenario=BUS).sentences[0].events
+    assert told.label == kb.before("hand the driver the fare", BUS).match.label == "pay the fare"
+
+
+def test_doubt_about_the_scenario_lowers_every_probability(kb):
+    found = kb.order("pay", "sit down")
+    named, chance = kb.order("pay", "sit down", found.scenario), found.scenario_probability
+    assert named.scenario_probability == 1 > 0.8 > chance
+    assert (named.first.uncertain, found.first.uncertain) == (False, True)
+    assert found.first.probability == pytest.approx(chance * named.first.probability, abs=1e-4)
+    assert found.probability - 0.5 == pytest.approx(chance * (named.probability - 0.5), abs=1e-4)
+    assert sum(event.probability for event in kb.match("pay").events) <= 1.001
+    options = kb.choose(["pay"], ["sit down", "leave"]).options
+    assert sum(option.probability for option in options) == pytest.approx(1, abs=1e-3)
+
+
+def test_each_offer_names_its_phrase(kb):
+    offers = kb.same("feed the giraffe", "knead the dough", BUS).nearest
+    assert [offer.phrase for offer in offers] == ["feed the giraffe"] * 3 + ["knead the dough"] * 3
+
+
 def test_order_is_symmetric(kb):
     forward, backward = kb.order("board", "sit", BUS), kb.order("sit", "board", BUS)
     assert (forward.relation, backward.relation) == ("before", "after")

@@ -178,6 +178,7 @@ def test_check_finds_a_gap_and_an_intruder(examples):
     answer = examples.check([*RIDE[:2], *RIDE[3:5], FOREIGN, *RIDE[5:]], BUS)
     assert kinds(answer) == [("missing", 2), ("unexpected", 4)]
     assert answer.problems[0].event.id == event_of(examples, RIDE[2])
+    assert all(0.8 <= problem.probability <= 1 for problem in answer.problems)
 
 
 @pytest.mark.parametrize(

@@ -27,7 +27,7 @@ from training.splits import held_out, name_hash
 from training.trials import Trial, crowded, trial
 
 _CROWD = 60
-_CARELESS_JITTER = 1.0
+_CARELESS_JITTER = 0.6
 _SIZES = (1, 0), (3, 0), (6, 0), (6, 2), (6, 4)  # sequences, and the first of them
 _ASKED_SEQUENCES = 2
 _FOREIGN_STEPS = 4  # beside some twenty of the scenario's own

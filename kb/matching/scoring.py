@@ -13,7 +13,7 @@ from kb.matching.weights import MATCHING, Clues, weigh
 from kb.results.answers import SURE
 
 POSSIBLE, LIKELY = 0.02, 0.5
-_LEAST_MATCH = 0.25  # a phrase that is somewhat like many events matches none
+_LEAST_MATCH = 0.2  # a phrase that is somewhat like many events matches none
 _SHARPNESS = 10  # of the kernel whose density around a phrase is a clue
 _RIDGE = 0.5
 # The library's writers say what they mean. Among a real crowd's, this share of the wordings that
@@ -129,8 +129,8 @@ class EventScorer:
         density = np.exp(_SHARPNESS * agreeing) @ model.shares
         by_event = {
             "cosine": scores,
-            "density": np.log(density + np.exp(-_SHARPNESS)) / _SHARPNESS,
-            "centre": agreeing @ model.shares / model.lengths,
+            "density": np.log(density + np.exp(-_SHARPNESS)) / _SHARPNESS / model.usual,
+            "centre": agreeing @ model.shares / model.lengths / model.usual,
             "votes": _kernel(agreeing) @ model.classifier,
             "frequency": model.log_frequency,
             "purity": model.purity,
@@ -191,11 +191,12 @@ class _EventModel:
         similarity = index.space.similarity(exemplars)
         within = (self.shares * (similarity @ self.shares)).sum(axis=0)
         self.lengths = np.sqrt(np.maximum(within, 1e-6))  # of the events' centres
-        # The mean similarity between two of an event's steps, drawn towards that of all events.
+        # An event's purity is the mean similarity between two of its steps. That of all events is
+        # the unit in which nearness is measured: long, technical steps are all less alike.
         pairs = steps * (steps - 1)
         alike = steps**2 * within - steps
-        usual = (alike.sum() + 0.5) / (pairs.sum() + 1)
-        self.purity = (alike + 2 * usual) / (pairs + 2)
+        self.usual = max(float(alike.sum() + 20 * 0.45) / float(pairs.sum() + 20), 0.2)
+        self.purity = (alike + 2 * self.usual) / (pairs + 2)
 
         # Nearness finds like wordings. Kernel ridge regression learns what sets events apart.
         times = np.maximum(self.uses.sum(axis=1, keepdims=True), 1)

@@ -6,14 +6,16 @@ from typing import Self
 
 import numpy as np
 
-from kb.arrays import Floats, logit, softmax, sum_by
+from kb.arrays import Floats, logit, softmax, sum_by, unit
 from kb.embedding.encoder import recent_embeddings
 from kb.embedding.phrases import Phrases
 from kb.english.clauses import Clause, clauses
 from kb.english.sentences import sentences
 from kb.english.wording import check_text, wording
+from kb.english.words import lemmas
 from kb.errors import InputError
 from kb.graph import ScriptGraph
+from kb.index import ScenarioIndex
 from kb.matching.events import Matcher
 from kb.matching.weights import MATCHING, Clues, weigh
 
@@ -61,6 +63,7 @@ class StoryReader:
         self._encoder = graph.index.settings.encoder
         [self._name] = recent_embeddings(self._encoder).embed([wording(graph.scenario.name)]).topics
         self._prior = _shares(graph.index.counts.diagonal() + 1e-3)
+        self._lemmas = _Lemmas(graph.index)
 
     def told(self, story: Story) -> Floats:
         """Return the probability that each clause tells each event. The rest is for none."""
@@ -100,6 +103,7 @@ class StoryReader:
         return {
             "event": np.log(which),
             "sentence": np.log(sum_by(sentence, which) / sizes[:, None])[sentence],
+            "lemmas": self._lemmas.cosines(phrases.texts),
             "order": np.log(_shares(expected) * len(self._prior) + 1e-9),
             **{name: clue[:, None] for name, clue in of_clause.items()},
             "bias": 1.0,
@@ -121,6 +125,28 @@ class StoryReader:
         onward = _shares(follows + _ORDER_PRIOR * _shares(later * self._prior))
         dwell = np.eye(size + 1, size)
         return _shares((1 - _JUMP - _DWELL) * onward + _JUMP * self._prior + _DWELL * dwell)
+
+
+class _Lemmas:
+    """TF-IDF over base forms. It finds an event's words in a long clause, and "pay" in "paid"."""
+
+    def __init__(self, index: ScenarioIndex) -> None:
+        steps = index.space.exemplars.texts
+        vocabulary = sorted({word for step in steps for word in lemmas(step)})
+        self._columns = {word: column for column, word in enumerate(vocabulary)}
+        held = self._held(steps)
+        self._idf = np.log((len(steps) + 1) / held.sum(axis=0))
+        self._events = unit(index.uses_by_event().T @ unit(held * self._idf))
+
+    def cosines(self, texts: list[str]) -> Floats:
+        """Return the cosine of each text to the mean of each event's steps."""
+        return unit(self._held(texts) * self._idf) @ self._events.T
+
+    def _held(self, texts: list[str]) -> Floats:
+        held = np.zeros((len(texts), len(self._columns)), np.float32)
+        for row, text in enumerate(texts):
+            held[row, [self._columns[word] for word in lemmas(text) if word in self._columns]] = 1
+        return held
 
 
 def expected_by_order(transitions: Floats, odds: Floats) -> Floats:

@@ -17,10 +17,9 @@ from kb.questions.steps import understand
 from kb.results.answers import SURE, StepsAnswer
 
 _FIXED_VOCABULARY = 0.05  # the novelty up to which a scenario is a log, and nothing is misread
-_LEAST_FAULT = 0.7
-_MISSING_SHARE = 0.95
+_BEYOND_DOUBT = 0.98  # an order this sure makes a problem of a single clash
+_MISSING_SHARE = 0.93
 _RARELY_AGAIN = 0.05
-_UNANIMOUS = 15
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,19 +69,16 @@ class Clashes:
         steps, events = given.steps[self.parts], given.events[self.parts]
         self._pairs = np.ix_(events, events)
         self.reversed: Array = stats.before[self._pairs] & (steps[:, None] > steps)
-        chances = given.probabilities[self.parts]
-        self._belief = (0.5 + chances @ (stats.confidence - 0.5) @ chances.T).clip(1e-4, 1 - 1e-4)
-        self._read_right = given.probabilities[self.parts, events].clip(1e-4)
+        chances = given.distributions[self.parts]
+        self._belief = (chances @ stats.confidence @ chances.T).clip(1e-4, 1 - 1e-4)
 
     def clues(self) -> dict[str, Floats]:
         """Return the clues that a clash is a fault. One misread step explains all of its own."""
         weights = (2 * self._belief - 1).clip(0) * self.reversed
-        totals, read_right = np.log1p((weights + weights.T).sum(axis=1)), np.log(self._read_right)
+        totals = np.log1p((weights + weights.T).sum(axis=1))
         return {
             "order": logit(self._belief),
-            "read_right": np.add.outer(read_right, read_right),
-            "most_clashes": np.maximum.outer(totals, totals),
-            "fewest_clashes": np.minimum.outer(totals, totals),
+            "clashes": np.minimum.outer(totals, totals),
             "bias": np.ones(weights.shape),
         }
 
@@ -92,12 +88,11 @@ class Clashes:
         # An event's label or stored wording can't be misread, so the writers' word decides.
         sure = given.sure[self.parts]
         stored = sure & [stats.matcher.is_stored(given.texts[s]) for s in given.steps[self.parts]]
-        counts = stats.index.counts[self._pairs]
         is_strict = stats.novelty <= _FIXED_VOCABULARY or stats.index.is_tiny
-        is_plain = np.outer(stored, stored) & (is_strict | (counts >= _UNANIMOUS) & (counts.T == 0))
+        is_plain = np.outer(stored, stored) & is_strict | (self._belief >= _BEYOND_DOUBT)
         is_plain |= np.outer(sure, sure) & stats.asserted[self._pairs]
         fault = sigmoid(weigh(MATCHING.misordered, self.clues()))
-        return self.reversed * np.where(is_plain, self._belief, fault * (fault >= _LEAST_FAULT))
+        return self.reversed * np.where(is_plain, self._belief, fault * (fault >= SURE))
 
 
 def _misordered(stats: SequenceStatistics, given: MatchedSteps) -> Iterator[Problem]:

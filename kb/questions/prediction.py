@@ -21,9 +21,10 @@ class Gap:
         self._stats, self._given, self._places = stats, given, stats.places
         self._open_ended = open_ended
         self._at = given.gap(at)
-        distributions = given.distributions
+        distributions = self._in_context(given.distributions)
         self._left, self._right = distributions[: self._at], distributions[self._at :]
-        self._told = given.told
+        known = given.probabilities.sum(axis=1, keepdims=True)
+        self._told = at_least_once(known * distributions)
 
     def clues(self) -> Clues:
         """Return the clues that apply: nothing follows an open end, and only it can be the end."""
@@ -102,6 +103,15 @@ class Gap:
             out |= stats.before[:, last] & one_way & ~stats.repeats
         return np.append(out, not self._open_ended)
 
+    def _in_context(self, distributions: Floats) -> Floats:
+        """Return what each step means, with the steps beside it as a prior."""
+        places = self._places
+        earlier, later = places.expected_beside(distributions)
+        by_earlier, by_later = earlier[:-1] / places.prior, later[1:] / places.prior
+        by_later[self._at - 1 : self._at] = by_earlier[self._at : self._at + 1] = 1  # the gap
+        weights = distributions * np.sqrt(by_earlier * by_later)[:, :-1]
+        return weights / weights.sum(axis=1, keepdims=True)
+
     def _neighbour(self, offset: int) -> Floats:
         side = self._left[::-1] if offset < 0 else self._right
         return _or_end(side[abs(offset) - 1]) if abs(offset) <= len(side) else self.end()
@@ -168,8 +178,6 @@ def _places(stats: SequenceStatistics, given: MatchedSteps) -> Ints:
     distributions, size = given.distributions, stats.size
     follows = np.clip(distributions @ stats.confidence, 0.01, 0.99)
     gains = np.vstack([np.zeros(size), np.cumsum(np.log(follows / (1 - follows)), axis=0)])
-    boundary = np.eye(1, size + 1, size)
-    padded = np.vstack([boundary, np.pad(distributions, ((0, 0), (0, 1))), boundary])
-    neighbours = (padded[:-1] @ stats.places.given(-1)) * (padded[1:] @ stats.places.given(1))
-    scores = gains + np.log(neighbours[:, :size]) / 2
+    earlier, later = stats.places.expected_beside(distributions)
+    scores = gains + np.log(earlier * later)[:, :size] / 2
     return scores[np.searchsorted(given.steps, np.arange(len(given.texts) + 1))].argmax(axis=0)

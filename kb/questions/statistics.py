@@ -57,6 +57,12 @@ class Places:
             self._follows[offset] = smoothed / smoothed.sum(axis=1, keepdims=True)
         return self._follows[offset]
 
+    def expected_beside(self, steps: Floats) -> tuple[Floats, Floats]:
+        """Return what each gap among steps holds, by the step before it and by the one after it."""
+        padded = np.zeros((len(steps) + 2, self.boundary + 1))
+        padded[1:-1, :-1], padded[[0, -1], -1] = steps, 1
+        return padded[:-1] @ self.given(-1), padded[1:] @ self.given(1)
+
     def sums_around(self, values: Floats) -> tuple[Floats, Floats]:
         """Sums of a value per event, over the events that a path has before a place and after."""
         return self._sums(np.append(values, 0)[self.around[0]] * self.is_first)

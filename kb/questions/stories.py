@@ -15,6 +15,7 @@ from kb.questions.locating import locate, locate_story
 from kb.results.answers import Answer, doubted
 from kb.store.store import Store
 
+_TELLS_SOMETHING = 0.6  # a wrong event misleads more than a missed one
 _TELLS_ANOTHER = 0.4
 _LEAST_IMPLIED = 0.25
 
@@ -94,7 +95,7 @@ def read(graph: ScriptGraph, story: Story) -> StoryReading:
 
 def _told(by_clause: Floats) -> dict[int, float]:
     """A sentence's events with their probabilities, best first."""
-    if at_least_once(by_clause.sum(axis=1)) < LIKELY:
+    if at_least_once(by_clause.sum(axis=1)) < _TELLS_SOMETHING:
         return {}
     scores = at_least_once(by_clause)
     best, *others = np.argsort(-scores, kind="stable").tolist()
