@@ -139,6 +139,10 @@ def test_check_passes_sound_sequences(examples, logs):
         assert logs.check(steps, scenario).problems == []
 
 
+def test_check_of_no_steps_finds_only_gaps(logs):
+    assert {problem.kind for problem in logs.check([], "claims").problems} == {"missing"}
+
+
 def test_check_blames_the_one_step_out_of_place(examples):
     (problem,) = examples.check([RIDE[-1], *RIDE[:-1]], BUS).problems
     assert (problem.kind, problem.at, problem.step) == ("misordered", 0, RIDE[-1])

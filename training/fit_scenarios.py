@@ -23,7 +23,7 @@ from training.splits import held_out, name_hash, training
 from training.trials import Trial, crowded, trial
 
 _NEIGHBOURS = 6
-_STORED_NEIGHBOURS = 0.5  # the chance that a store has any one of them
+_STORED_NEIGHBOURS = 0.42  # the chance that a store has any one of them
 _STORES = 12  # for each text
 _SEQUENCES = 1, 3, 6, 6
 _NAMELESS = 0.1  # the share of stores whose names say nothing

@@ -117,7 +117,7 @@ class EventScorer:
             polarity = replace(polarity, negated=negated)
         opposed = polarity.contrasts(model.polarity)
         similarity = index.space.similarity(phrases).astype(float)
-        agreeing = np.where(opposed, np.minimum(similarity, 0), similarity)
+        similarity[opposed] = np.minimum(similarity[opposed], 0)
         cosines = polarity.vectors @ model.polarity.vectors.T
         cosines[cosines > 0.999] = 1  # rounding leaves a vector's length a little off
         cosines[opposed] *= 1e-5  # as good as nothing, but the nearest can still be offered
@@ -126,12 +126,12 @@ class EventScorer:
         for at, text in enumerate(phrases.texts):
             if (row := index.space.rows.get(text)) is not None and not opposed[at, row]:
                 written[at] = model.uses[row] / max(model.uses[row].sum(), 1)
-        density = np.exp(_SHARPNESS * agreeing) @ model.shares
+        density = np.exp(_SHARPNESS * similarity) @ model.shares
         by_event = {
             "cosine": scores,
             "density": np.log(density + np.exp(-_SHARPNESS)) / _SHARPNESS / model.usual,
-            "centre": agreeing @ model.shares / model.lengths / model.usual,
-            "votes": _kernel(agreeing) @ model.classifier,
+            "centre": similarity @ model.shares / model.lengths / model.usual,
+            "votes": _kernel(similarity) @ model.classifier,
             "frequency": model.log_frequency,
             "purity": model.purity,
         }
@@ -145,7 +145,7 @@ class EventScorer:
         misleading = _MISLEADING * index.sequences / (index.sequences + 10)
         # A phrase that is nearest to an activity with no event means that activity.
         is_left_out = cosines[:, self._left_out].max(axis=1, initial=-1) > scores.max(axis=1)
-        is_opposed = ~opposed @ model.shares == 0
+        is_opposed = self._nearest(~opposed) == 0
         credit = np.where(written.any(axis=1), 1, 1 - misleading)
         credit *= ~is_left_out & ~is_opposed.all(axis=1)
         return Evidence(by_event, by_phrase, written, is_opposed, credit)
@@ -155,7 +155,7 @@ class EventScorer:
         own = np.flatnonzero(self._events == event)
         return self._rows[own[np.argsort(-self._uses[own], kind="stable")]]
 
-    def _nearest(self, to_exemplars: Floats) -> Floats:
+    def _nearest(self, to_exemplars: Array) -> Floats:
         """Return the highest value among each event's exemplars, or zero if it has none."""
         nearest = np.zeros((len(to_exemplars), len(self._index.event_ids)))
         by_event = to_exemplars.take(self._rows, axis=1)

@@ -39,7 +39,4 @@ SCENARIOS = fitted(ScenarioWeights, "scenarios")
 
 def weigh(weights: Weights, clues: Clues) -> Floats:
     """Return the weighted sum of the clues."""
-    total: Floats = np.zeros(())
-    for name, weight in weights.items():
-        total = total + np.float64(weight) * clues[name]
-    return total
+    return np.asarray(sum(weight * clues[name] for name, weight in weights.items()), float)

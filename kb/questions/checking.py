@@ -87,7 +87,8 @@ class Clashes:
         stats, given = self._stats, self._given
         # An event's label or stored wording can't be misread, so the writers' word decides.
         sure = given.sure[self.parts]
-        stored = sure & [stats.matcher.is_stored(given.texts[s]) for s in given.steps[self.parts]]
+        texts = (given.texts[step] for step in given.steps[self.parts])
+        stored = sure & np.fromiter(map(stats.matcher.is_stored, texts), bool)
         is_strict = stats.novelty <= _FIXED_VOCABULARY or stats.index.is_tiny
         is_plain = np.outer(stored, stored) & is_strict | (self._belief >= _BEYOND_DOUBT)
         is_plain |= np.outer(sure, sure) & stats.asserted[self._pairs]
