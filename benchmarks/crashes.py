@@ -108,7 +108,7 @@ class Trial:
             ending = self._run(job, aim=Aim(phase, delay, disturb))
             if ending.seconds_to_exit is not None or ending.code != 0:
                 return ending
-            self._seconds[job] = ending.seconds
+            self._seconds[job] |= ending.seconds  # a read may put off its migration
 
     def _rehearse(self, job: str) -> None:
         if job not in self._states:

@@ -31,8 +31,8 @@ MEASURES += ("procedures", "recipes")
 _NOISE_SEEDS = range(3)
 _REQUIRED = {
     "precedes_f1": "0.80",
-    "missing_top1": "0.58",
-    "next_top1": "0.46",
+    "missing_top1": "0.61",
+    "next_top1": "0.48",
     "order_accuracy": "0.88",
     "calibration_error": "≤ 0.02",
     "edge_f1": "0.91",
