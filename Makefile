@@ -37,7 +37,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check
 	rm -rf build
 	$(BIN)/python -m pip install --quiet --no-deps --target build/typed .
-	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache kb
+	cp -r training build/typed
+	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache \
+		kb training
 	cd build/typed && ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache
 
 # Trains the encoder and the order prior, and refits the parameters that rest on them.

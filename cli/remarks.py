@@ -35,7 +35,7 @@ def match_notes(phrase: str, match: Match | None, nearest: Sequence[Event] = ())
     if match is None:
         offers = ", ".join(quoted(event.label) for event in nearest)
         note(f"No event matches {quoted(phrase)}." + (f" Nearest: {offers}." if offers else ""))
-    elif match.uncertain:
+    elif match.uncertain and (match.rivals or phrase != match.label):  # else only its scenario is
         rivals = (
             f" It may also mean {' or '.join(map(quoted, match.rivals))}." if match.rivals else ""
         )

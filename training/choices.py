@@ -14,13 +14,13 @@ Choices = tuple[Clues, Array]
 
 def or_none(clues: Clues, right: Array, is_none: Array | None = None) -> Choices:
     """Return the choices with one more option, none, whose clues are all zero."""
-    is_none = ~right.any(axis=1) if is_none is None else is_none
+    last = ~right.any(axis=1) if is_none is None else is_none
     zeros = np.zeros(len(right))
     wider = {
         name: np.column_stack([np.broadcast_to(clue, right.shape), zeros])
         for name, clue in clues.items()
     }
-    return wider, np.column_stack([right, is_none])
+    return wider, np.column_stack([right, last])
 
 
 def yes_or_no(clues: Clues, is_yes: Array, among: Array | slice = slice(None)) -> Choices:

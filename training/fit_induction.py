@@ -185,7 +185,8 @@ def fit_labels(scripts: list[Script]) -> Floats:
             choices.append((features, softmax(10 * overlap)))
 
     def loss(weights: Floats) -> float:
-        return weights @ weights / 20 - sum(p @ log_softmax(x @ weights) for x, p in choices)
+        fit = sum(p @ log_softmax(x @ weights) for x, p in choices)
+        return float(weights @ weights / 20 - fit)
 
     return minimize(loss, np.zeros(choices[0][0].shape[1])).x
 

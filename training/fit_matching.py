@@ -85,7 +85,7 @@ class _Asked:
         phrases = embed([wording(step.text) for step in own + foreign])
         self.evidence: Evidence = trial.graph.derived(Matcher).scorer.evidence(phrases)
         self.right: Array = trial.right(own + foreign)
-        self.is_known: Array = self.right.any(axis=1)
+        self.is_known: Array = np.asarray(self.right.any(axis=1))
         self.is_own: Array = np.arange(len(phrases)) < len(own)
 
 

@@ -174,7 +174,8 @@ class Network(nn.Module):
 
     def _states(self, words: Tensor, places: Tensor, allowed: Tensor | None = None) -> Tensor:
         states = 18 * words + places  # to a variance near one
-        for norm, layer in self.layers:
+        for block in self.layers:
+            norm, layer = block.children()
             states = states + layer(norm(states), allowed)
         return states
 
