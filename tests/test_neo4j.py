@@ -482,3 +482,19 @@ def test_neo4j_uri_alone_makes_no_local_file(tmp_path):
     assert list(tmp_path.iterdir()) == [file]
     assert ingest("--db", "scripts.kb").returncode == 0
     assert ingest().returncode == 0  # a store that is there already stays in use
+
+
+def test_a_ctrl_c_that_breaks_the_drivers_tidying_is_still_a_ctrl_c(neo4j_db, monkeypatch):
+    def interrupted(_):
+        try:
+            raise KeyboardInterrupt
+        finally:
+            raise BufferError
+
+    with KnowledgeBase(neo4j_db) as kb:
+        kb.add("tea", [["boil water", "drink"]])
+        with monkeypatch.context() as patch:
+            patch.setattr("neo4j.Transaction.commit", interrupted)
+            with pytest.raises(KeyboardInterrupt):
+                kb.add("coffee", [["grind beans", "drink"]])
+        assert [scenario.name for scenario in kb.scenarios().scenarios] == ["tea"]

@@ -79,7 +79,13 @@ class ServerDriver:
         self._transaction = self._staging = None
         guarded = self._reading() if mode == "read" else self._writing(mode)
         with self._named_errors(), self._session(mode) as self._open_session, guarded:
-            yield
+            try:
+                yield
+            except Exception as error:
+                # After a Ctrl-C in mid-message, the driver's own tidying may fail and hide it.
+                if isinstance(error.__context__, KeyboardInterrupt):
+                    raise error.__context__ from None
+                raise
 
     def would_keep_writer_waiting(self) -> bool:
         with self._named_errors():
