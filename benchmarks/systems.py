@@ -10,6 +10,7 @@ from collections.abc import Iterator
 
 from benchmarks import corpora
 from benchmarks.figures import markdown_table, write_section
+from kb import KnowledgeBase
 from kb.evaluation.cases import Case
 from kb.evaluation.comparison import run
 from kb.evaluation.metrics import FIGURES, Counts, overall, scores
@@ -44,8 +45,10 @@ def tested(figure: str, counts: list[Counts], systems: list[Settings]) -> list[s
 
 
 def paraphrase_tables(cases: list[Case]) -> Iterator[str]:
-    labelled = run([case.only(case.labels) for case in cases], _METHODS, ["paraphrase"])
-    whole = run(cases, _METHODS, ["paraphrase"])
+    labelled = run(
+        KnowledgeBase, [case.only(case.labels) for case in cases], _METHODS, ["paraphrase"]
+    )
+    whole = run(KnowledgeBase, cases, _METHODS, ["paraphrase"])
     yield systems_table(
         f"B-cubed F1 on {len(cases)} gold scenarios of DeScript:",
         _METHODS,
@@ -65,7 +68,7 @@ def paraphrase_tables(cases: list[Case]) -> Iterator[str]:
 
 
 def order_table(corpus: str, cases: list[Case]) -> str:
-    tallies = run(cases, _ALL, ["order"])
+    tallies = run(KnowledgeBase, cases, _ALL, ["order"])
     return systems_table(
         f"Order accuracy on held-out sequences of {len(cases)} scenarios of {corpus}:",
         _ALL,
