@@ -3,7 +3,7 @@
 set -eu
 python=$1
 
-has_wordnet() { "$python" -c 'from kb.text.wordnet import load_wordnet; load_wordnet()' 2>/dev/null; }
+has_wordnet() { "$python" -c 'from kb.papers.wordnet import load_wordnet; load_wordnet()' 2>/dev/null; }
 
 has_wordnet && exit
 if [ "$(id -u)" = 0 ] && command -v apt-get >/dev/null; then
