@@ -40,6 +40,11 @@ def step_id(sequence_id: str, slot: int) -> str:
     return f"{sequence_id}.{slot}"
 
 
+def sequence_of(step: str) -> str:
+    """Return the id of the sequence that the step with this id belongs to."""
+    return step.partition(".")[0]
+
+
 def slot_of(step: str) -> int:
     """Return the place in its sequence of the step with this id."""
     return int(step.rpartition(".")[2])

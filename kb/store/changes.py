@@ -17,6 +17,7 @@ from kb.english.wording import wording
 from kb.english.words import leading_verbs
 from kb.graph import Scenario
 from kb.induction.corrections import Correction, part_name, step_of
+from kb.sequences import sequence_of
 from kb.store import corrections, graphs, scenarios, sequences
 from kb.store.driver import Row
 from kb.store.sequences import SequenceNode, Steps, texts_by_id
@@ -156,7 +157,7 @@ class Succession:
                 self._linked_parts[row["step"]][name] = row["wording"]
         self._inserted = defaultdict(list)  # by sequence, the steps that are nobody's heir
         for step in sorted(after.keys() - before.keys() - set(heirs.values())):
-            self._inserted[step.partition(".")[0]].append(step)
+            self._inserted[sequence_of(step)].append(step)
         verbs = leading_verbs(set(self._wordings.values())) if self._reworded else frozenset()
         self._split = cache(lambda said: split_step(said, verbs))
 
@@ -206,7 +207,7 @@ class Succession:
         """
         heir = self._heirs[step_of(name)]
         parts = self._parts(heir, self._wordings[heir])
-        for step in self._inserted[heir.partition(".")[0]]:
+        for step in self._inserted[sequence_of(heir)]:
             parts |= self._parts(step, self._wordings[step])
         said = self._old_parts(step_of(name)).get(name) or wording(self._before[step_of(name)])
         return max(parts.items(), key=lambda part: fuzz.ratio(said, part[1]))
@@ -360,7 +361,7 @@ class Change:
     @cached_property
     def _heirs(self) -> dict[str, Heir]:
         corrected = {
-            name.partition(".")[0]
+            sequence_of(name)
             for stored in self._corrections.values()
             for correction in stored.values()
             for name in correction.first + correction.second
@@ -374,8 +375,8 @@ class Change:
             ]
             heirs.update(find_heirs(wanted, candidates, new) if wanted else {})
         # A corrected sequence may also have been moved from one file to another.
-        lost = corrected - {id.partition(".")[0] for id in heirs}
-        taken = {heir.id.partition(".")[0] for heir in heirs.values()}
+        lost = corrected - {sequence_of(id) for id in heirs}
+        taken = {sequence_of(heir.id) for heir in heirs.values()}
         wanted = [(n, self.texts(n.scenario).get(n.id, {})) for n in self.removed if n.id in lost]
         arrivals = [(node, steps) for node, steps in self.added if node.id not in taken]
         return heirs | (find_heirs(wanted, arrivals, new=()) if wanted else {})

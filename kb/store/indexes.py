@@ -24,7 +24,7 @@ from kb.errors import EncoderError
 from kb.graph import Event, Membership, Scenario
 from kb.index import ScenarioIndex
 from kb.induction.task import Task
-from kb.sequences import content_id
+from kb.sequences import content_id, sequence_of
 from kb.store import scenarios, sequences
 from kb.store.driver import Row
 from kb.store.store import Store
@@ -153,7 +153,7 @@ def _rebuild(
     steps, slots = sequences.steps_and_slots(store, scenario.id)
     counted = steps.keys() - {row["id"] for row in store.rows("flags", scenario=scenario.id)}
     if scenario.stale:  # the sequences that came since induction are not in the graph
-        counted = counted & {m.step.partition(".")[0] for m in memberships} or counted
+        counted = counted & {sequence_of(m.step) for m in memberships} or counted
     task = Task(
         scenario,
         {id: steps[id] for id in counted} or steps or {"": (scenario.name,)},

@@ -7,7 +7,7 @@ from dataclasses import replace as updated
 from itertools import islice
 
 from kb.graph import Scenario
-from kb.sequences import Sequence, content_id, derived_key, is_derived_key, name_key
+from kb.sequences import Sequence, content_id, derived_key, is_derived_key, name_key, sequence_of
 from kb.store import scenarios, sequences
 from kb.store.changes import (
     NEARLY_THE_SAME,
@@ -135,7 +135,7 @@ class Ingestion:
             str(n): (SequenceNode("", str(n), s.key, [], 0), s.steps) for n, s in enumerate(named)
         }
         heirs = find_heirs(sample, list(now.values()), now)
-        kept = sum(texts[old.partition(".")[0]][old] == heir.text for old, heir in heirs.items())
+        kept = sum(texts[sequence_of(old)][old] == heir.text for old, heir in heirs.items())
         return 2 * kept > sum(len(steps) for _, steps in sample)
 
     def _identified(self) -> dict[str, Incoming]:

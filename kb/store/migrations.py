@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from kb.errors import EncoderError
 from kb.limits import MAX_EVENTS
+from kb.sequences import sequence_of
 
 if TYPE_CHECKING:
     from kb.store.store import Store
@@ -37,7 +38,7 @@ def _to_format_2(store: "Store") -> None:
         encoder = scenario.settings.encoder
         event_ids = [event.id for event in indexes.events_of(store, scenario.id)]
         links = graphs.memberships(store, scenario.id)
-        told = {(link.event, link.step.partition(".")[0]) for link in links}
+        told = {(link.event, sequence_of(link.step)) for link in links}
         support = Counter(event for event, _ in told)
         index = next(map(indexes.read, store.rows("model", scenario=scenario.id)), None)
         fits = index is None or support == dict(
