@@ -2,7 +2,7 @@
 
 import re
 import shlex
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable
 from dataclasses import replace as updated
 from os import PathLike
@@ -153,18 +153,36 @@ def _removals(change: Change) -> list[Removal]:
 def _typo_remarks(change: Change, earlier: dict[str, Scenario]) -> list[str]:
     """Return a remark for each new scenario whose name is one slip away from another's."""
     names = {key: s.name for key, s in earlier.items() if s.id not in change.emptied}
+    lengths = {len(name_key(s.name)) + slip for s in change.created for slip in (-1, 0, 1)}
+    by_shortening: dict[str, list[tuple[int, str]]] = defaultdict(list)
+
+    def file_name(place: int, key: str) -> None:
+        for short in _shortenings(key):
+            by_shortening[short].append((place, key))
+
+    for place, key in enumerate(names):
+        if len(key) in lengths:
+            file_name(place, key)
     remarks = []
     for scenario in change.created:
         key = name_key(scenario.name)
-        near = process.extract(key, list(names), scorer=OSA.distance, score_cutoff=1)
+        alike = sorted({each for short in _shortenings(key) for each in by_shortening[short]})
+        others = [other for _, other in alike]
+        near = process.extract(key, others, scorer=OSA.distance, score_cutoff=1)
         remarks += [
             f"{scenario.name!r} and {names[other]!r} differ by one letter. If they are one "
             f"scenario: kb rename {shlex.join([scenario.name, names[other]])} --merge"
             for other, _, _ in near
             if _NUMBERING.sub("", key) != _NUMBERING.sub("", other)  # as in "line 1", "line 2"
         ]
+        file_name(len(names), key)
         names[key] = scenario.name
     return remarks
+
+
+def _shortenings(name: str) -> set[str]:
+    """Return a name, whole and without each letter in turn. Names one slip apart share one."""
+    return {name[:at] + name[at + 1 :] for at in range(len(name) + 1)}
 
 
 def remove(store: Store, scenario: str, keys: list[str] | None = None) -> Removed:
