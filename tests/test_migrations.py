@@ -106,7 +106,7 @@ def outdated(db, request, monkeypatch):
 
 
 def add_to_last_step(monkeypatch, more):
-    step = migrations.STEPS[FORMAT]
+    step = migrations.STEPS.get(FORMAT, lambda store: None)
     monkeypatch.setitem(migrations.STEPS, FORMAT, lambda store: (step(store), more(store)))
 
 

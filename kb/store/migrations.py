@@ -19,7 +19,7 @@ from kb.sequences import sequence_of
 if TYPE_CHECKING:
     from kb.store.store import Store
 
-FORMAT = 2
+FORMAT = 3
 
 
 def _to_format_2(store: "Store") -> None:
@@ -61,7 +61,7 @@ def _to_format_2(store: "Store") -> None:
             general.refit_if_outdated(store)
 
 
-# Each step is listed under the format that it leads to.
+# Each step is listed under the format that it leads to. One that only adds to the layout has none.
 STEPS: dict[int, Callable[["Store"], None]] = {2: _to_format_2}
 
 
@@ -72,5 +72,6 @@ def migrate(store: "Store", from_format: int) -> None:
     for number in range(from_format + 1, FORMAT + 1):
         has_digests = number > 2
         with graphs.not_as_an_edit(store, scenarios.by_id(store) if has_digests else ()):
-            STEPS[number](store)
+            if step := STEPS.get(number):
+                step(store)
     store.change("set_format", format=FORMAT)
