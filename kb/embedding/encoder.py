@@ -72,6 +72,10 @@ class Encoder:
                 packed[row] = np.frombuffer(noise, np.int8).reshape(packed[row].shape)
         return Phrases(list(texts), packed)
 
+    def tokens(self, text: str) -> list[int]:
+        """Return a text's tokens, between the two end markers."""
+        return self._tokenizer.encode(text).ids
+
     def knows(self, word: str) -> bool:
         """Whether the word stands whole in the model's vocabulary."""
         return len(self._tokenizer.encode(word).ids) == 3  # with the two end markers

@@ -13,7 +13,7 @@ class Transformer:
     """Any sentence encoder whose states are mean-pooled."""
 
     def __init__(self, model_file: Path, end_marker: bool = True) -> None:
-        self._session = _session(model_file)
+        self._session = session(model_file)
         self._inputs = [node.name for node in self._session.get_inputs()]
         self._end_marker = end_marker
 
@@ -34,7 +34,7 @@ class ScriptNetwork:
     """Two small layers over all-MiniLM-L6-v2's word vectors, trained on the library's scripts."""
 
     def __init__(self, model_file: Path, word_vectors: Path) -> None:
-        self._session = _session(model_file)
+        self._session = session(model_file)
         self._word_vectors = np.asarray(np.load(word_vectors, mmap_mode="r"))
 
     def __call__(self, tokens: Ints) -> Floats:
@@ -46,7 +46,8 @@ def _words(tokens: Ints) -> slice:
     return slice(1, max(2, tokens.shape[1] - 1))
 
 
-def _session(model_file: Path) -> Any:
+def session(model_file: Path) -> Any:
+    """Return an ONNX network, ready to run on one core."""
     # ONNX Runtime reports usage over the network unless this is set before it loads.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
