@@ -18,7 +18,7 @@ from kb.cli.app import (
     knowledge_base,
 )
 from kb.cli.output import count, emit, note, show, table, text
-from kb.cli.remarks import stale_note
+from kb.cli.remarks import authorship, stale_note
 from kb.english.wording import without_fillers, wording
 
 if TYPE_CHECKING:
@@ -46,10 +46,11 @@ def _show_scenarios(result: Scenarios) -> None:
     if not result.scenarios:
         show("The store has no scenarios. Add some with kb ingest.")
         return
-    rows = table("scenario", ">sequences", ">events", "")
+    rows = table("scenario", ">sequences", ">events", "", "")
     for s in result.scenarios:
         state = text("stale: run kb induce" if s.stale else "", "yellow")
-        rows.add_row(text(s.name), text(s.sequences), text(s.events), state)
+        mark = text(authorship(s.model_written), "dim")
+        rows.add_row(text(s.name), text(s.sequences), text(s.events), mark, state)
     show(rows)
 
 
@@ -68,6 +69,7 @@ def _show_sequences(result: Sequences) -> None:
     for sequence in result.sequences:
         lines.append(text(sequence.key, "bold"))
         lines.append(text(f"  {sequence.source}", "dim"))
+        lines.append(text("  model-written" * sequence.model_written, "dim"))
         lines.append(text(f"  {sequence.flag}" if sequence.flag else "", "yellow"))
         for slot, step in enumerate(sequence.steps, 1):
             lines.append(f"\n{slot:4}  ", "dim").append(text(step))
@@ -95,6 +97,7 @@ def _show_timeline(graph: ShownGraph, everything: bool) -> None:
     events = events or graph.events
     numbers = {event.id: number for number, event in enumerate(events, 1)}
     totals = f"  {count(graph.sequences, 'sequence')}, {count(len(graph.events), 'event')}"
+    totals += f", {authorship(graph.model_written)}" * bool(graph.model_written)
     show(text(graph.scenario, "bold"), text(totals, "dim"), "\n")
 
     rows = table(">#", ">timeline", "event", ">told by", "also written")

@@ -77,9 +77,15 @@ def _show_induced(result: Induced) -> None:
 
 @app.command(rich_help_panel=BUILD)
 def remove(
-    scenario: ScenarioName,
+    scenario: Annotated[
+        str | None, typer.Argument(help="A scenario's name. With --origin, default: all.")
+    ] = None,
     sequence: Annotated[
         list[str] | None, typer.Option(help="Only the sequence with this key or id. Repeatable.")
+    ] = None,
+    origin: Annotated[
+        str | None,
+        typer.Option(help="Only the sequences from library, model[:NAME] or link[:ID]."),
     ] = None,
     yes: Annotated[
         bool, typer.Option("--yes", "-y", help="Don't ask, even at a terminal.")
@@ -87,21 +93,25 @@ def remove(
     db: Db = None,
     as_json: Json = False,
 ) -> None:
-    """Remove a scenario, or some of its sequences.
+    """Remove a scenario, some of its sequences, or all sequences of one origin.
 
     Example: kb remove "riding a bus" --sequence bus-03
     """
-    if not (yes or sequence) and sys.stdin.isatty():
-        typer.confirm(
-            f"Remove {scenario!r} with its sequences and corrections?", abort=True, err=True
-        )
+    if (scenario or origin) and not (yes or sequence) and sys.stdin.isatty():
+        what = f"{scenario!r} with its sequences and corrections"
+        if origin:
+            what = f"the sequences from {origin!r}, and any scenario that has no others"
+        typer.confirm(f"Remove {what}?", abort=True, err=True)
     with knowledge_base(db) as kb:
-        emit(kb.remove(scenario, sequence or None), as_json, _show_removed)
+        emit(kb.remove(scenario, sequence or None, origin), as_json, _show_removed)
 
 
 def _show_removed(result: Removed) -> None:
     what = count(result.sequences, "sequence")
-    if result.remaining:
+    if not result.scenario:
+        then = " Next: kb induce" if result.remaining else ""
+        show(text(f"Removed {what} from {count(len(result.scenarios), 'scenario')}.{then}"))
+    elif result.remaining:
         show(text(f"Removed {what} from {result.scenario!r}. Next: kb induce"))
     else:
         show(text(f"Removed {result.scenario!r} and its {what}."))

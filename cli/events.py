@@ -10,6 +10,7 @@ import typer
 from kb.cli.app import ASK, Context, Db, InScenario, Json, Phrase, app, knowledge_base
 from kb.cli.output import bar, count, emit, note, show, table, text
 from kb.cli.remarks import (
+    authorship_note,
     heading,
     match_notes,
     origin_notes,
@@ -73,6 +74,7 @@ def show_matches(answer: Matches) -> None:
             wordings = text("; ".join(others[:3]), "dim")
             rows.add_row(label, text(event.scenario), f"{event.probability:.2f}", wordings)
         show(rows)
+    authorship_note(answer.model_written)
     if answer.stale:
         stale_note(None)
 
@@ -170,7 +172,8 @@ def show_explanation(answer: Explanation, first: str, second: str) -> None:
         for w in witnesses[:_MOST_WITNESSES]:
             steps = [f"{w.first_slot}. {w.first_text}", f"{w.second_slot}. {w.second_text}"]
             steps = steps if side == "For" else steps[::-1]
-            rows.add_row(text(w.sequence), *map(text, steps), text(w.source, "dim"))
+            source = w.source + ", model-written" * w.model_written
+            rows.add_row(text(w.sequence), *map(text, steps), text(source, "dim"))
         show("")
         show(rows)
         if (more := len(witnesses) - _MOST_WITNESSES) > 0:

@@ -59,9 +59,9 @@ def show(*parts: "RenderableType") -> None:
     console().print(*parts, sep="", soft_wrap=not hasattr(parts[0], "columns"))
 
 
-def note(message: str) -> None:
+def note(message: str, style: str = "yellow") -> None:
     """Print a remark to stderr."""
-    console(stderr=True).print(text(message, "yellow"), soft_wrap=True)
+    console(stderr=True).print(text(message, style), soft_wrap=True)
 
 
 def text(content: object, style: str = "") -> "Text":

@@ -23,7 +23,18 @@ def stale_note(scenario: str | None) -> None:
     note(f"{graph} is older than its sequences. Run kb induce.")
 
 
+def authorship(model_written: float) -> str:
+    """Return the mark for evidence of which a model wrote this share, or nothing for none."""
+    return "partly " * (model_written < 1) + "model-written" if model_written else ""
+
+
+def authorship_note(model_written: float) -> None:
+    if model_written:
+        note(f"The sequences behind this answer are {authorship(model_written)}.", "dim")
+
+
 def origin_notes(answer: Answer) -> None:
+    authorship_note(answer.model_written)
     if answer.rival_scenarios:
         note(f"Also fits: {', '.join(answer.rival_scenarios)}. Choose with --scenario.")
     if answer.stale:

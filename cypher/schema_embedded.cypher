@@ -2,9 +2,10 @@
 CREATE NODE TABLE Meta(id STRING PRIMARY KEY, format INT64, generation STRING);
 CREATE NODE TABLE Scenario(
   id STRING PRIMARY KEY, name STRING, stale BOOLEAN, revision STRING, settings STRING,
-  digest STRING, former_names STRING);
+  digest STRING, former_names STRING, model_written DOUBLE);
 CREATE NODE TABLE Sequence(
-  id STRING PRIMARY KEY, key STRING, source STRING, sources STRING[], place INT64, flag STRING);
+  id STRING PRIMARY KEY, key STRING, source STRING, sources STRING[], place INT64, flag STRING,
+  origin STRING, labels STRING);
 CREATE NODE TABLE Step(id STRING PRIMARY KEY, slot INT64, text STRING);
 CREATE NODE TABLE Event(
   id STRING PRIMARY KEY, label STRING, support INT64, frequency DOUBLE, position DOUBLE,

@@ -23,6 +23,7 @@ class Scenario:
     settings: Settings | None = None  # those of its graph, if it has one
     digest: str = ""  # of the graph as scriptkb left it
     former_names: tuple[str, ...] = ()  # the `name_id` of each name that `kb rename` took from it
+    model_written: float = 0.0  # the share of the sequences behind its graph that a model wrote
 
     def revised(self, *change: object) -> "Scenario":
         """Return the scenario as it stands after a change to its sequences or corrections."""

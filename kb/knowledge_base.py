@@ -182,14 +182,17 @@ class KnowledgeBase:
         }
         return inducing.induce(self._store, names, all, settings, scheduler, progress)
 
-    def remove(self, scenario: str, keys: list[str] | None = None) -> Removed:
-        """Remove a scenario, or some of its sequences.
+    def remove(
+        self, scenario: str | None = None, keys: list[str] | None = None, origin: str | None = None
+    ) -> Removed:
+        """Remove a scenario, some of its sequences, or all sequences of one origin.
 
         Args:
-            scenario: The scenario's name.
+            scenario: The scenario's name. With `origin`, the default is every scenario.
             keys: The keys or ids of the only sequences to remove.
+            origin: "library", "model:NAME" or "link:ID". "model" and "link" mean all of that kind.
         """
-        return ingesting.remove(self._store, scenario, keys)
+        return ingesting.remove(self._store, scenario, keys, origin)
 
     def rename(self, scenario: str, name: str, merge: bool = False) -> Renamed:
         """Give a scenario another name. Its graph and all ids stay.

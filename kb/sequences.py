@@ -5,6 +5,20 @@ import unicodedata
 from dataclasses import dataclass
 from hashlib import blake2b
 
+LIBRARY = "library"  # an origin, as are "model:NAME" and "link:ID". A user's own files have none.
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Labels say which events a sequence's steps tell. They bind within its source alone."""
+
+    steps: tuple[tuple[str, ...], ...]  # for each step none, one or several
+    alternatives: tuple[tuple[str, ...], ...] = ()  # labels of events of which one does only one
+
+    def of(self, slot: int) -> tuple[str, ...]:
+        """Return the labels of the step at this place, counted from 1."""
+        return self.steps[slot - 1] if slot <= len(self.steps) else ()
+
 
 @dataclass(frozen=True)
 class Sequence:
@@ -15,6 +29,18 @@ class Sequence:
     steps: tuple[str, ...]
     source: str = ""
     has_own_key: bool = True  # else the key is a `derived_key`
+    origin: str = ""
+    labels: Labels | None = None
+
+
+def origin_kind(origin: str) -> str:
+    """Return "library", "model" or "link", or nothing for a user's own sequence."""
+    return origin.partition(":")[0]
+
+
+def is_model_written(origin: str) -> bool:
+    """Say whether a language model wrote the sequences that have this origin."""
+    return origin_kind(origin) in (LIBRARY, "model")
 
 
 def content_id(*parts: object) -> str:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Self
 
@@ -70,6 +70,20 @@ class Loaded:
             records.append(Record(f"sequence {number}", list(texts), key=key))
         loaded = cls()
         loaded.extend(records, "", scenario, scenario)
+        return loaded
+
+    @classmethod
+    def from_sequences(cls, sequences: Iterable[Sequence]) -> Self:
+        """Checks sequences that come from no file, and keeps their keys and origins."""
+        loaded = cls()
+        for each in sequences:
+            record = Record(f"sequence {each.key!r}", list(each.steps), key=each.key)
+            name, _, steps = checked(record, each.scenario)
+            source = each.source or each.origin
+            loaded.sequences += [replace(each, scenario=name, steps=steps, source=source)] * bool(
+                steps
+            )
+            loaded.empty += not steps
         return loaded
 
     def extend(

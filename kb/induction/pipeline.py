@@ -87,8 +87,10 @@ def induce_graph(task: Task) -> ScriptGraph:
         "against": relations.counts.T,
     }
     following, exclusive = structure.transitions(paths, len(ids)), relations.alternatives
+    counted = [id for id in task.sequences if id not in events.flags]
+    share = np.ceil(task.model_written(counted).mean() * 1e4) / 1e4  # never rounded to none
     return ScriptGraph(
-        scenario=replace(task.scenario, settings=task.settings),
+        scenario=replace(task.scenario, settings=task.settings, model_written=float(share)),
         index=index,
         events=tuple(induced),
         before=_links(Edge, ids, relations.before, **evidence),

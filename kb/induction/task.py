@@ -3,12 +3,14 @@
 from dataclasses import dataclass, field
 from functools import cached_property
 
-from kb.arrays import Ints
+import numpy as np
+
+from kb.arrays import Array, Ints
 from kb.embedding.phrases import Phrases
 from kb.embedding.space import WordingSpace
 from kb.graph import Scenario
 from kb.induction.corrections import Correction
-from kb.sequences import step_id
+from kb.sequences import is_model_written, step_id
 from kb.settings import Settings
 
 
@@ -23,6 +25,11 @@ class Task:
     previous_events: dict[str, list[str]] = field(default_factory=dict)  # step ids by event id
     embedded: Phrases | None = None  # texts that this encoder has embedded before
     slots: dict[str, list[int]] = field(default_factory=dict)  # of sequences that have gaps
+    origins: dict[str, str] = field(default_factory=dict)  # of the sequences that have one
+
+    def model_written(self, ids: list[str]) -> Array:
+        """Return for each of these sequences whether a model wrote it."""
+        return np.array([is_model_written(self.origins.get(id, "")) for id in ids], bool)
 
     def step_ids(self, sequence: str) -> list[str]:
         """Return the ids of a sequence's steps, in order."""

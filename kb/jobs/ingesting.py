@@ -26,13 +26,14 @@ from kb.results.reports import (
     Renamed,
     SequencePreview,
 )
-from kb.sequences import name_key
+from kb.sequences import Sequence, name_key, origin_kind
 from kb.store import scenarios, sequences
 from kb.store.changes import Change, with_former_name
 from kb.store.ingestion import Ingestion, merge_change
 from kb.store.store import Store
 
 _SEQUENCES_PREVIEWED = 3
+_ORIGINS_OFFERED = 8
 _NUMBERING = re.compile(r"\d+|\b\w\b")
 
 
@@ -79,6 +80,14 @@ def add(
 ) -> Ingested:
     """Add sequences from memory: lists of steps, or such lists by key."""
     return _ingest(store, Loaded.from_steps(scenario, steps), replace=False, yes=False)
+
+
+def add_sequences(store: Store, given: Iterable[Sequence]) -> Ingested:
+    """Add sequences that a job made, each with its own key and its origin, all of them or none.
+
+    One whose scenario, key and steps are stored is `already_present`, so a retry adds nothing.
+    """
+    return _ingest(store, Loaded.from_sequences(given), replace=False, yes=False)
 
 
 def _ingest(store: Store, loaded: Loaded, replace: bool, yes: bool) -> Ingested:
@@ -185,23 +194,52 @@ def _shortenings(name: str) -> set[str]:
     return {name[:at] + name[at + 1 :] for at in range(len(name) + 1)}
 
 
-def remove(store: Store, scenario: str, keys: list[str] | None = None) -> Removed:
-    """Remove a scenario, or only its sequences with these keys or ids."""
+def remove(
+    store: Store, scenario: str | None, keys: list[str] | None = None, origin: str | None = None
+) -> Removed:
+    """Remove a scenario, or only the sequences with these keys or ids, or with this origin.
+
+    An origin needs no scenario. A scenario that is left with no sequence is deleted.
+    """
+    if scenario is None and (origin is None or keys is not None):
+        raise InputError("Name a scenario, or only an origin with --origin.")
 
     def work() -> Removed:
-        found = scenarios.named(store, scenario)
-        nodes = sequences.nodes(store, [found.id], [])
-        known = {name for node in nodes for name in (node.key, node.id)}
-        for key in set(keys or ()) - known:
-            raise NotFoundError(f"The scenario {found.name!r} has no sequence {key!r}.")
-        chosen = [node for node in nodes if keys is None or node.key in keys or node.id in keys]
-        if remaining := len(nodes) - len(chosen):
-            Change(store, removed=chosen).apply()
-        else:
-            scenarios.delete(store, found)
-        return Removed(scenario=found.name, sequences=len(chosen), remaining=remaining)
+        named = [] if scenario is None else [scenarios.named(store, scenario)]
+        found = named if origin is None else _with_origin(store, origin, named)
+        nodes = sequences.nodes(store, [each.id for each in found], [])
+        chosen = [node for node in nodes if origin is None or _is_from(node.origin, origin)]
+        if keys is not None:
+            for key in set(keys) - {name for node in chosen for name in (node.key, node.id)}:
+                raise NotFoundError(f"The scenario {found[0].name!r} has no sequence {key!r}.")
+            chosen = [node for node in chosen if node.key in keys or node.id in keys]
+        left = Counter(node.scenario for node in nodes) - Counter(n.scenario for n in chosen)
+        Change(store, removed=[node for node in chosen if left[node.scenario]]).apply()
+        scenarios.delete(store, *(each for each in found if not left[each.id]))
+        return Removed(
+            scenario=named[0].name if named else "",
+            sequences=len(chosen),
+            remaining=left.total(),
+            scenarios=[each.name for each in found],
+        )
 
     return store.write(work)
+
+
+def _is_from(origin: str, wanted: str) -> bool:
+    """Say whether an origin is the one wanted. "model" and "link" stand for all of their kind."""
+    return bool(origin) and wanted in (origin, origin_kind(origin))
+
+
+def _with_origin(store: Store, origin: str, named: list[Scenario]) -> list[Scenario]:
+    """Return the named scenarios, or else any, that have sequences of this origin."""
+    counts, among = scenarios.origin_counts(store), named or scenarios.by_id(store).values()
+    if found := [s for s in among if any(_is_from(o, origin) for o in counts.get(s.id, ()))]:
+        return found
+    present = sorted({each for s in among for each in counts.get(s.id, ())})[:_ORIGINS_OFFERED]
+    where = f"The scenario {named[0].name!r}" if named else "The store"
+    hint = f" It has {', '.join(map(repr, present))}." if present else ""
+    raise NotFoundError(f"{where} has no sequence with the origin {origin!r}.{hint}", present)
 
 
 def rename(store: Store, scenario: str, name: str, merge: bool = False) -> Renamed:

@@ -23,14 +23,19 @@ from kb.results.contents import (
     StoredSequence,
 )
 from kb.results.reports import Corrections, StoredCorrection
-from kb.sequences import slot_of
+from kb.sequences import is_model_written, slot_of
 from kb.store import corrections, graphs, scenarios, sequences
+from kb.store.driver import Row
 from kb.store.store import Store
 
 
 def list_scenarios(store: Store) -> Scenarios:
     """Return every scenario with how many sequences and events it has."""
     sizes = scenarios.sequence_counts(store), scenarios.event_counts(store)
+    by_models = {
+        id: sum(total for origin, total in counts.items() if is_model_written(origin))
+        for id, counts in scenarios.origin_counts(store).items()
+    }
     return Scenarios(
         scenarios=[
             ScenarioSummary(
@@ -38,6 +43,7 @@ def list_scenarios(store: Store) -> Scenarios:
                 sequences=sizes[0].get(id, 0),
                 events=sizes[1].get(id, 0),
                 stale=s.stale,
+                model_written=by_models.get(id, 0) / sizes[0].get(id, 1),
             )
             for id, s in scenarios.by_id(store).items()
         ]
@@ -46,9 +52,9 @@ def list_scenarios(store: Store) -> Scenarios:
 
 def list_sequences(store: Store, scenario: Scenario) -> Sequences:
     """Return a scenario's sequences as they were written."""
-    steps = sequences.steps_by_sequence(store, scenario.id)
+    texts = sequences.texts_by_sequence(store, scenario.id)
     rows = sequences.in_file_order(store, scenario.id)
-    listed = [StoredSequence(**row, steps=list(steps.get(row["id"], ()))) for row in rows]
+    listed = [_stored(row, texts.get(row["id"], {})) for row in rows]
     return Sequences(scenario=scenario.name, sequences=listed)
 
 
@@ -79,6 +85,7 @@ def show(graph: ScriptGraph, store: Store) -> ShownGraph:
     return ShownGraph(
         scenario=graph.scenario.name,
         stale=graph.scenario.stale,
+        model_written=graph.scenario.model_written,
         sequences=len(listed),
         method=graph.index.settings.method,
         ranker=graph.index.settings.ranker,
@@ -126,9 +133,20 @@ def _sequences(store: Store, scenario: Scenario) -> tuple[list[StoredSequence], 
     texts, listed, steps = sequences.texts_by_sequence(store, scenario.id), [], []
     for row in sequences.in_file_order(store, scenario.id):
         own = texts.get(row["id"], {})
-        listed.append(StoredSequence(**row, steps=list(own.values())))
+        listed.append(_stored(row, own))
         steps += [
             Step(id=id, sequence=row["key"], sequence_id=row["id"], slot=slot_of(id), text=text)
             for id, text in own.items()
         ]
     return listed, steps
+
+
+def _stored(row: Row, texts: dict[str, str]) -> StoredSequence:
+    """`texts` are the sequence's steps, by their ids."""
+    labels = row["labels"]
+    return StoredSequence(
+        **{name: row[name] for name in ("id", "key", "source", "flag", "origin")},
+        steps=list(texts.values()),
+        model_written=is_model_written(row["origin"]),
+        events=[list(labels.of(slot_of(id))) for id in texts] if labels else None,
+    )

@@ -34,6 +34,7 @@ class Matches:
     events: list[FoundEvent]  # best first
     nearest: list[FoundEvent]  # offered when nothing matches
     stale: bool
+    model_written: float  # the greatest share, among the scenarios of these events
 
     @property
     def answered(self) -> bool:
@@ -95,9 +96,14 @@ def match(candidates: list[Located], phrase: str) -> Matches:
         events += [_found(located, meaning, e) for e in dict.fromkeys([meaning.event, *possible])]
     events = sorted(events, key=lambda found: -found.probability)[:_MOST_MATCHES]
     nearest = [] if events else sorted(nearest, key=lambda near: -near.score)[:3]
-    stale = {each.graph.scenario.name for each in candidates if each.graph.scenario.stale}
-    is_stale = any(found.scenario in stale for found in events + nearest)
-    return Matches(events=events, nearest=nearest, stale=is_stale)
+    names = {found.scenario for found in events + nearest}
+    shown = [each.graph.scenario for each in candidates if each.graph.scenario.name in names]
+    return Matches(
+        events=events,
+        nearest=nearest,
+        stale=any(scenario.stale for scenario in shown),
+        model_written=max((scenario.model_written for scenario in shown), default=0.0),
+    )
 
 
 def neighbours(

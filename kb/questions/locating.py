@@ -72,6 +72,7 @@ class Located:
             scenario=found.name,
             scenario_probability=chance,
             stale=found.stale,
+            model_written=found.model_written,
             rival_scenarios=list(self.rivals),
         )
 

@@ -16,6 +16,7 @@ from kb.questions import unseen
 from kb.questions.events import LEAST_FREQUENCY
 from kb.questions.locating import Located
 from kb.results.answers import PairAnswer, Relation, doubted, towards
+from kb.sequences import is_model_written
 from kb.store import graphs
 from kb.store.store import Store
 
@@ -54,6 +55,7 @@ class Witness:
     sequence: str
     sequence_id: str
     source: str
+    model_written: bool
     first_slot: int
     first_text: str
     second_slot: int
@@ -179,6 +181,7 @@ def explain(graph: ScriptGraph, store: Store, first: str, second: str) -> Explan
                     sequence=a["key"],
                     sequence_id=a["id"],
                     source=a["source"],
+                    model_written=is_model_written(a["origin"] or ""),
                     first_slot=a["slot"],
                     first_text=a["text"],
                     second_slot=b["slot"],

@@ -37,6 +37,7 @@ class Answer:
     scenario: str = ""
     scenario_probability: float = 1.0  # that this is the scenario meant, when none was named
     stale: bool = False  # the scenario has sequences newer than its graph
+    model_written: float = 0.0  # the share of the sequences behind it that a model wrote
     rival_scenarios: list[str] = field(default_factory=list)  # when none was named
 
     @property

@@ -12,6 +12,7 @@ class ScenarioSummary:
     sequences: int
     events: int
     stale: bool
+    model_written: float  # the share of its sequences that a model wrote
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -26,6 +27,9 @@ class StoredSequence:
     source: str
     steps: list[str]
     flag: str | None  # "off-topic" or "scrambled" if it carries no weight
+    origin: str  # "library", "model:NAME", "link:ID", or empty for the user's own
+    model_written: bool
+    events: list[list[str]] | None  # each step's labels, if its source gave any
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -53,6 +57,7 @@ class EventWithSteps(Event):
 class ShownGraph:
     scenario: str
     stale: bool
+    model_written: float  # the share of the sequences behind it that a model wrote
     sequences: int
     method: str
     ranker: str

@@ -150,9 +150,10 @@ class Induced:
 
 @dataclass(frozen=True, kw_only=True)
 class Removed:
-    scenario: str
+    scenario: str  # empty if an origin was removed from the whole store
     sequences: int
-    remaining: int
+    remaining: int  # in the scenarios that lost any
+    scenarios: list[str]  # those that lost any
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -279,6 +279,7 @@ class Change:
     updated: list[Scenario] = field(default_factory=list)
     added: list[Incoming] = field(default_factory=list)
     resourced: list[SequenceNode] = field(default_factory=list)
+    relabelled: list[SequenceNode] = field(default_factory=list)  # these are `resourced` too
     removed: list[SequenceNode] = field(default_factory=list)
     # Removed sequences, each group with the sequences that may be what became of them.
     replacements: list[tuple[list[SequenceNode], list[Incoming]]] = field(default_factory=list)
@@ -306,7 +307,7 @@ class Change:
                     corrections.adopt(store, target, correction)
 
         changed = defaultdict(list)
-        for node in [node for node, _ in self.added] + self.removed:
+        for node in [node for node, _ in self.added] + self.removed + self.relabelled:
             changed[node.scenario].append(node.id)
         for outcomes in followed.values():
             changed.update((target, changed[target]) for target in outcomes)

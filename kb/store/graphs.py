@@ -109,6 +109,7 @@ def task(store: Store, scenario: Scenario, settings: Settings) -> tuple[Task, bo
         for membership in parts["memberships"]:
             previous_events[membership.event].append(membership.step)
     steps, slots = sequences.steps_and_slots(store, scenario.id)
+    marked = sequences.marked(store, scenario.id)
     return Task(
         scenario=scenario,
         sequences=steps,
@@ -117,6 +118,7 @@ def task(store: Store, scenario: Scenario, settings: Settings) -> tuple[Task, bo
         corrections=list(corrections.by_number(store, scenario.id).values()),
         previous_events=dict(previous_events),
         embedded=index.space.exemplars if index else None,
+        origins={row["id"]: row["origin"] for row in marked if row["origin"]},
     ), is_edited
 
 
@@ -136,7 +138,11 @@ def save(store: Store, graphs: list[tuple[ScriptGraph, bool]]) -> None:
             continue
         is_stale = scenario.revision != seen.revision
         induced = replace(
-            scenario, stale=is_stale, settings=seen.settings, digest=_digest(vars(graph))
+            scenario,
+            stale=is_stale,
+            settings=seen.settings,
+            digest=_digest(vars(graph)),
+            model_written=seen.model_written,
         )
         made_from = indexes.digest_of_memberships(graph.index.event_ids, graph.memberships)
         model = indexes.row_of(seen.id, graph.index, made_from)

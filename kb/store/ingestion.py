@@ -7,7 +7,15 @@ from dataclasses import replace as updated
 from itertools import islice
 
 from kb.graph import Scenario
-from kb.sequences import Sequence, content_id, derived_key, is_derived_key, name_key, sequence_of
+from kb.sequences import (
+    Labels,
+    Sequence,
+    content_id,
+    derived_key,
+    is_derived_key,
+    name_key,
+    sequence_of,
+)
 from kb.store import scenarios, sequences
 from kb.store.changes import (
     NEARLY_THE_SAME,
@@ -141,6 +149,7 @@ class Ingestion:
     def _identified(self) -> dict[str, Incoming]:
         """Return the sequences that were read, by id, each with the sources that hold it now."""
         found: dict[str, Incoming] = {}
+        labels: dict[str, dict[str, Labels]] = defaultdict(dict)  # by id, then by source
         votes = VoteKeys(self._nodes.values())
         for source, read in self._read.items():
             for place, sequence in enumerate(read, 1):
@@ -149,10 +158,16 @@ class Ingestion:
                 if not sequence.has_own_key and source in self._files:
                     key = votes.key_for(scenario, source, key, steps)
                 id = content_id(scenario, key, steps)
-                node, _ = found.setdefault(id, (SequenceNode(scenario, id, key, [], place), steps))
+                new = SequenceNode(scenario, id, key, [], place, sequence.origin)
+                node, _ = found.setdefault(id, (new, steps))
                 node.sources.append(source)
+                if sequence.labels:
+                    labels[id].setdefault(source, sequence.labels)
         for node, _ in found.values():
             node.sources[:] = sorted(set(node.sources))
+        for id, by_source in labels.items():
+            node, steps = found[id]
+            found[id] = _labelled_by(node, *min(by_source.items())), steps
         return found
 
     def _plan(self, stored: dict[str, SequenceNode], incoming: dict[str, Incoming]) -> int:
@@ -167,8 +182,15 @@ class Ingestion:
             if not (sources := list(dict.fromkeys(kept + now))):
                 orphans.append(node)
                 sources = node.sources
-            if sources != stored[id].sources:
-                change.resourced.append(updated(node, sources=sources))
+            new = node if sources == node.sources else updated(node, sources=sources)
+            if node.labels and (node.sources[0] in now or node.sources[0] not in sources):
+                new = updated(new, labels=None)  # the source that gave them has spoken again
+            if not new.labels and now and (labels := incoming[id][0].labels):
+                new = _labelled_by(new, now[0], labels)
+            if new != stored[id]:
+                change.resourced.append(new)
+            if new.labels != node.labels or (new.labels and new.sources[0] != node.sources[0]):
+                change.relabelled.append(new)
         if not self._replace:
             return len(orphans)
         change.removed = orphans
@@ -188,6 +210,11 @@ class Ingestion:
                 contents = {sequence.steps for sequence in self._read[file]}
                 pairs |= {(node.id, file) for node in nodes if self.change.steps(node) in contents}
         return pairs
+
+
+def _labelled_by(node: SequenceNode, source: str, labels: Labels) -> SequenceNode:
+    """Return the sequence with these labels, and with their source as its first."""
+    return updated(node, labels=labels, sources=list(dict.fromkeys([source, *node.sources])))
 
 
 class VoteKeys:

@@ -77,22 +77,23 @@ def update(store: Store, scenarios: list[Scenario]) -> None:
     store.change_each("update_scenarios", rows)
 
 
-def delete(store: Store, scenario: Scenario) -> None:
-    """Delete a scenario with everything that belongs to it."""
+def delete(store: Store, *scenarios: Scenario) -> None:
+    """Delete scenarios with everything that belongs to them."""
+    gone = [scenario.id for scenario in scenarios]
 
     def ids(query: str) -> list[str]:
-        return [row["id"] for row in store.rows(query, scenario=scenario.id)]
+        return [row["id"] for id in gone for row in store.rows(query, scenario=id)]
 
     sequences = ids("sequences")
     store.change_each("delete_steps", sequences)
     store.change_each("delete_sequences", sequences)
     loose = store.rows("loose_participants")
-    own = {row["id"] for row in loose if row["id"] == content_id(scenario.id, row["label"])}
+    own = {row["id"] for row in loose for id in gone if row["id"] == content_id(id, row["label"])}
     store.change_each("delete_participants", sorted(own.union(ids("participants"))))
     store.change_each("delete_events", ids("Event.events"))
     store.change_each("delete_corrections", ids("corrections"))
-    store.change_each("delete_models", [scenario.id])
-    store.change_each("delete_scenarios", [scenario.id])
+    store.change_each("delete_models", gone)
+    store.change_each("delete_scenarios", gone)
 
 
 def of_event(store: Store, event_ids: Iterable[str]) -> Scenario | None:
@@ -106,6 +107,14 @@ def of_event(store: Store, event_ids: Iterable[str]) -> Scenario | None:
 def sequence_counts(store: Store) -> dict[str, int]:
     """Return how many sequences each scenario has, by its id."""
     return _totals(store, "count_sequences")
+
+
+def origin_counts(store: Store) -> dict[str, dict[str, int]]:
+    """Return how many sequences of each origin a scenario has, by its id, if it has any."""
+    counts: dict[str, dict[str, int]] = {}
+    for row in store.rows("count_origins"):
+        counts.setdefault(row["id"], {})[row["origin"]] = row["total"]
+    return counts
 
 
 def event_counts(store: Store) -> dict[str, int]:
@@ -127,6 +136,7 @@ def _from_row(row: Row, settings_by_id: dict[str, str]) -> Scenario:
         settings=_parsed_settings(settings) if settings else None,
         digest=row["digest"] or "",
         former_names=tuple((row["former_names"] or "").split()),
+        model_written=row["model_written"] or 0.0,
     )
 
 

@@ -1,11 +1,13 @@
 """The stored sequences and their steps."""
 
+import json
 import os
+from collections import defaultdict
 from dataclasses import dataclass
 from itertools import count as count_from
 from itertools import islice
 
-from kb.sequences import step_id
+from kb.sequences import Labels, step_id
 from kb.store.driver import Row
 from kb.store.store import Store
 
@@ -21,13 +23,15 @@ class SequenceNode:
     scenario: str
     id: str
     key: str
-    sources: list[str]  # absolute paths, but for standard input and `add`
+    sources: list[str]  # absolute paths, but for what came from no file
     place: int  # in its first source
+    origin: str = ""
+    labels: Labels | None = None  # as its first source gives them
 
     @property
     def source(self) -> str:
         """Return the source that answers show. They go to other machines, so it names no folder."""
-        return os.path.basename(self.sources[0])
+        return self.origin or os.path.basename(self.sources[0])
 
 
 def steps_by_sequence(store: Store, scenario_id: str) -> dict[str, Steps]:
@@ -70,8 +74,13 @@ def counted_steps(store: Store, scenario_id: str) -> dict[str, str]:
 
 
 def in_file_order(store: Store, scenario_id: str) -> list[Row]:
-    """Return the id, key, source and flag of each of a scenario's sequences."""
-    return store.rows("sequences", scenario=scenario_id)
+    """Return the id, key, source, flag, origin and labels of each of a scenario's sequences."""
+    return list(map(_decoded, store.rows("sequences", scenario=scenario_id)))
+
+
+def marked(store: Store, scenario_id: str) -> list[Row]:
+    """Return the id, sources, origin and labels of the sequences with an origin or labels."""
+    return list(map(_decoded, store.rows("marked_sequences", scenario=scenario_id)))
 
 
 def sources(store: Store) -> list[str]:
@@ -91,19 +100,23 @@ def nodes(store: Store, scenario_ids: list[str], paths: list[str]) -> list[Seque
     """Return the sequences in these scenarios or from these sources."""
     # The embedded engine can't type an empty list, and no id or source is a line break.
     rows = store.rows("sequence_sources", scenarios=scenario_ids or ["\n"], sources=paths or ["\n"])
-    return sorted((SequenceNode(**row) for row in rows), key=lambda node: (node.place, node.id))
+    found = (SequenceNode(**_decoded(row)) for row in rows)
+    return sorted(found, key=lambda node: (node.place, node.id))
 
 
 def create(store: Store, sequences: list[tuple[SequenceNode, Steps]]) -> None:
     """Store new sequences with their steps."""
     _delete_leftovers(store, sequences)
-    # With one source each, since rows that hold no list are loaded many times faster.
-    rows = [
-        {"scenario": s.scenario, "id": s.id, "key": s.key, "place": s.place}
-        | {"source": s.source, "path": s.sources[0]}
-        for s, _ in sequences
-    ]
-    store.change_each("create_sequences", rows)
+    # Rows are loaded many times faster if they hold no list, and a column is null in all or none.
+    batches = defaultdict(list)
+    for s, _ in sequences:
+        batches[bool(s.origin), bool(s.labels)].append(
+            {"scenario": s.scenario, "id": s.id, "key": s.key, "place": s.place}
+            | {"source": s.source, "path": s.sources[0]}
+            | {"origin": s.origin or None, "labels": _encoded(s)}
+        )
+    for rows in batches.values():
+        store.change_each("create_sequences", rows)
     update_sources(store, [node for node, _ in sequences if node.sources[1:]])
     steps = (
         {"sequence": node.id, "id": step_id(node.id, slot), "slot": slot, "text": text}
@@ -115,8 +128,11 @@ def create(store: Store, sequences: list[tuple[SequenceNode, Steps]]) -> None:
 
 
 def update_sources(store: Store, sequences: list[SequenceNode]) -> None:
-    """Store which sources have these sequences."""
-    rows = [{"id": s.id, "source": s.source, "sources": s.sources} for s in sequences]
+    """Store which sources have these sequences, and the labels that the first gives them."""
+    rows = [
+        {"id": s.id, "source": s.source, "sources": s.sources, "labels": _encoded(s)}
+        for s in sequences
+    ]
     store.change_each("update_sources", rows)
 
 
@@ -124,6 +140,20 @@ def delete(store: Store, ids: list[str]) -> None:
     """Delete sequences with their steps."""
     store.change_each("delete_steps", ids)
     store.change_each("delete_sequences", ids)
+
+
+def _encoded(node: SequenceNode) -> str | None:
+    return json.dumps(vars(node.labels), ensure_ascii=False) if node.labels else None
+
+
+def _decoded(row: Row) -> Row:
+    """Return a sequence's row with its origin as text and its labels as `Labels`."""
+    row["origin"], stored = row["origin"] or "", row["labels"]
+    row["labels"] = None
+    if stored:
+        lists = json.loads(stored)
+        row["labels"] = Labels(**{name: tuple(map(tuple, lists[name])) for name in lists})
+    return row
 
 
 def _delete_leftovers(store: Store, sequences: list[tuple[SequenceNode, Steps]]) -> None:
