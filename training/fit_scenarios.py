@@ -1,7 +1,8 @@
 """Fits the scorer that says which scenario a text is about, on the held-out scenarios.
 
 The scenarios that are hard to tell from a text's own are its neighbours, so each imagined store has
-some of the library's nearest. Half of the stores lack the text's own.
+some of the library's nearest. A third of the stores lack the text's own, and some texts are about
+no activity at all.
 """
 
 from collections.abc import Iterator
@@ -15,6 +16,7 @@ from kb.arrays import Floats, unit
 from kb.embedding.encoder import recent_embeddings
 from kb.english.wording import wording
 from kb.library import Script, scripts
+from kb.matching.everyday import everyday
 from kb.matching.scenarios import Summary, TextTopic, phrase_clues
 from kb.matching.stories import Story
 from kb.settings import DEFAULT_ENCODER
@@ -25,6 +27,7 @@ from training.trials import Trial, crowded, trial
 _NEIGHBOURS = 6
 _STORED_NEIGHBOURS = 0.42  # the chance that a store has any one of them
 _STORES = 12  # for each text
+_IDLE_TEXTS = 300
 _SEQUENCES = 1, 3, 6, 6
 _NAMELESS = 0.1  # the share of stores whose names say nothing
 _SHARED_CREDIT = 10  # makes likenesses that agree share their weight
@@ -38,6 +41,7 @@ def fit() -> dict[str, Any]:
     for script, name in zip(held_out(), names, strict=False):
         nearest = [library[n] for n in np.argsort(-names @ name) if library[n] is not script]
         by_text += _stores(script, nearest[:_NEIGHBOURS])
+    by_text += _idle_texts()
     trials = [trial(script, _SEQUENCES[n % 4]) for n, script in enumerate(held_out())]
     trials[3::4] = [crowded(each, 60, 2) for each in trials[3::4]]
     return {
@@ -51,12 +55,17 @@ def _stores(script: Script, neighbours: list[Script]) -> Iterator[Choices]:
     random = np.random.default_rng(name_hash(script))
     story = [sentence.text for sentence in script.story]
     *_, one, other = ([step.text for step in steps] for steps in script.sequences)
+    # A user's scenario is one of the everyday activities about as often as not.
+    own = unit(_topics([step.text for q in script.sequences[3:6] for step in q]).mean(axis=0))
+    with_own = np.vstack([everyday().topics, own])
     for sentences in story, story + one, story + one + other, story[:2], story[2:5], one[2:4]:
         told = Story.from_sentences(sentences)
-        text = TextTopic(sentences, told.embedded(DEFAULT_ENCODER))
+        clauses = told.embedded(DEFAULT_ENCODER)
+        texts = TextTopic(sentences, clauses), TextTopic(sentences, clauses, with_own)
         for store in range(_STORES):
+            text = texts[store % 2]
             stored = [each for each in neighbours if random.random() < _STORED_NEIGHBOURS]
-            if not (stored := [script] * (store % 2) + stored):
+            if not (stored := [script] * (store % 3 > 0) + stored):
                 continue
             summaries = [_summary(each.name, random.choice(_SEQUENCES)) for each in stored]
             if random.random() < _NAMELESS:
@@ -64,6 +73,18 @@ def _stores(script: Script, neighbours: list[Script]) -> Iterator[Choices]:
                 summaries = [replace(each, name=name, name_vector=vector) for each in summaries]
             is_own = np.array([[each is script for each in stored]])
             yield or_none(_by_name([text.clues(summary) for summary in summaries]), is_own)
+
+
+def _idle_texts() -> Iterator[Choices]:
+    """Yield the choice among the whole library, for texts made of unrelated stories' asides."""
+    random, library = np.random.default_rng(0), training()
+    asides = [step.text for script in held_out() for step in script.story if not step.events]
+    for size in random.integers(2, 12, _IDLE_TEXTS):
+        sentences = [asides[n] for n in random.integers(len(asides), size=size)]
+        text = TextTopic(sentences, Story.from_sentences(sentences).embedded(DEFAULT_ENCODER))
+        nearest = np.argsort(-everyday().topics @ text.direction)[:_NEIGHBOURS]
+        clues = [text.clues(_summary(library[n].name, _SEQUENCES[-1])) for n in nearest]
+        yield or_none(_by_name(clues), np.zeros((1, len(clues)), bool))
 
 
 @cache

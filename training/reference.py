@@ -1,5 +1,6 @@
-"""Writes the sample of wordings, with the default's vectors, on which other encoders are fitted.
+"""Writes the default encoder's vectors that the package holds.
 
+They are a sample of wordings, on which other encoders are fitted, and the training scripts' topics.
 Run after the default encoder has changed: python -m training.reference
 """
 
@@ -7,14 +8,18 @@ from collections import defaultdict
 
 import numpy as np
 
+from kb.arrays import unit
 from kb.embedding.calibration import REFERENCE
 from kb.embedding.encoder import load_encoder
+from kb.embedding.phrases import pack
 from kb.english.wording import wording
 from kb.library import Script
+from kb.matching import everyday
 from training.splits import name_hash, training
 
 _WORDINGS = 2400  # each costs a user about a millisecond, once
 _MOST_CHARACTERS = 45
+_VAGUE_NAMES = 0.05
 
 
 def _sample(script: Script) -> list[str]:
@@ -27,7 +32,25 @@ def _sample(script: Script) -> list[str]:
     return [text for texts in events[1::2][:4] for text in (texts[0], texts[-1])]
 
 
-if __name__ == "__main__":
+def write_wordings() -> None:
+    """Write the sample of wordings."""
     found = (text for script in sorted(training(), key=name_hash) for text in _sample(script))
     texts = list(dict.fromkeys(found))[:_WORDINGS]
     np.savez_compressed(REFERENCE, texts=texts, packed=load_encoder().embed(texts).packed)
+
+
+def write_topics() -> None:
+    """Write each training script's topic, and how near to it a name usually is."""
+    embed, topics, nearness = load_encoder().embed, [], []
+    for script in training():
+        steps = {wording(step.text) for sequence in script.sequences for step in sequence}
+        views = embed([wording(script.name), *sorted(steps)]).topics
+        topics.append(unit(views[1:].mean(axis=0)))
+        nearness.append(views[0] @ topics[-1])
+    telling_name = np.quantile(nearness, _VAGUE_NAMES)
+    np.savez_compressed(everyday.FILE, topics=pack(np.array(topics)), telling_name=telling_name)
+
+
+if __name__ == "__main__":
+    write_wordings()
+    write_topics()

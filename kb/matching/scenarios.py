@@ -11,10 +11,12 @@ from kb.embedding.phrases import Phrases
 from kb.english.words import lemmas
 from kb.graph import ScriptGraph
 from kb.matching.events import Matcher
+from kb.matching.everyday import everyday
 from kb.matching.weights import SCENARIOS, weigh
 
 # The clues that compare a text with a scenario, each up to 1. The others say how much is needed.
 _LIKENESSES = "topic", "name", "name_words"
+_NEAR_ACTIVITIES = 10
 
 
 @dataclass(frozen=True)
@@ -39,11 +41,16 @@ class Aboutness:
 class TextTopic:
     """What a text is about, ready to be compared with many scenarios. Repeats count once."""
 
-    def __init__(self, sentences: list[str], clauses: Phrases) -> None:
+    def __init__(
+        self, sentences: list[str], clauses: Phrases, activities: Floats | None = None
+    ) -> None:
+        """`activities` are the topics that it may as well be about. Default: the everyday ones."""
         distinct = {text: row for row, text in enumerate(clauses.texts)}
         self._clauses = clauses.take(list(distinct.values())).topics
         self._words = set(lemmas(" ".join(sentences)))
         self.direction = unit(self._clauses.mean(axis=0))
+        activities = everyday().topics if activities is None else activities
+        self._elsewhere = np.sort(activities @ self.direction)[-_NEAR_ACTIVITIES:]
 
     def aboutness(self, scenario: Summary) -> Aboutness:
         """Return how far the text has a scenario's topic, and names it."""
@@ -57,12 +64,14 @@ class TextTopic:
         """Return the clues that the text is about this scenario, as against none."""
         clauses = self._clauses
         # A name such as "process 17" says nothing of its scenario, so a text need not have it.
-        is_telling = float(scenario.name_vector @ scenario.topic)
+        is_telling = min(float(scenario.name_vector @ scenario.topic), everyday().telling_name)
         return {
             "topic": float(self.direction @ scenario.topic),
             "name": float((clauses @ scenario.name_vector).max()),
             "name_words": self._share_of(scenario.name),
             "telling_name": is_telling,
+            "nearest_activity": float(self._elsewhere[-1]),
+            "near_activities": float(self._elsewhere.mean()),
             "short_text": len(clauses) ** -0.5,
             "few_sequences": 1 / max(scenario.sequences, 1),
             "bias": 1.0,
