@@ -29,7 +29,7 @@ demo: install
 	$(BIN)/kb before "pay the fare" --scenario "riding a bus" --db demo.kb
 
 test: .venv/.dev
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
 
 # mypy can't follow the package's folder mapping in a checkout, so it reads a built copy.
 lint: .venv/.dev

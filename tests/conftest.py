@@ -25,6 +25,12 @@ def pytest_collection_modifyitems(items):
             item.extra_keyword_matches.add("neo4j")
 
 
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_auto_num_workers():
+    """Each worker starts a Neo4j of its own. A given server can serve only one."""
+    return 1 if os.environ.get("KB_TEST_NEO4J_URI") else None
+
+
 @pytest.hookimpl(wrapper=True)
 def pytest_runtest_makereport():
     report = yield

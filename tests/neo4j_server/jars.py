@@ -7,6 +7,8 @@ import subprocess
 import tempfile
 from pathlib import Path
 
+from filelock import FileLock
+
 from .server import StartFailed, Unavailable
 
 POM = Path(__file__).resolve().with_name("pom.xml")
@@ -42,8 +44,10 @@ def _require(program: str) -> str:
 
 def _classpath() -> str:
     cache = STATE_DIR / f"classpath-{hashlib.sha256(POM.read_bytes()).hexdigest()[:12]}"
-    if not _is_usable(cache):
-        _resolve_into(cache)
+    STATE_DIR.mkdir(exist_ok=True)
+    with FileLock(STATE_DIR / "lock"):  # the test processes share Maven's downloads
+        if not _is_usable(cache):
+            _resolve_into(cache)
     return cache.read_text().strip()
 
 
@@ -54,8 +58,7 @@ def _is_usable(cache: Path) -> bool:
 
 def _resolve_into(cache: Path) -> None:
     maven = [_require("mvn"), "--batch-mode", "--quiet", "--file", str(POM)]
-    STATE_DIR.mkdir(exist_ok=True)
-    # Moved into place when complete: another test process may be reading the cache.
+    # Moved into place when complete, since an interrupted run would leave half of it.
     with tempfile.TemporaryDirectory(dir=STATE_DIR) as scratch:
         output = Path(scratch) / "classpath"
         result = subprocess.run(
