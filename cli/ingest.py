@@ -24,7 +24,13 @@ def _for_tables(help: str, metavar: str = "HEADER") -> Any:
 
 @app.command(rich_help_panel=BUILD)
 def ingest(
-    paths: Annotated[list[str], typer.Argument(help="Files, folders, or - for standard input.")],
+    paths: Annotated[
+        list[str] | None,
+        typer.Argument(help="Files, folders, or - for standard input. With --library: scenarios."),
+    ] = None,
+    library: Annotated[
+        bool, typer.Option("--library", help="Add the model-written scripts, or those named.")
+    ] = False,
     scenario: Annotated[
         str | None, typer.Option("--scenario", "-s", help="Overrides the names in the files.")
     ] = None,
@@ -49,6 +55,10 @@ def ingest(
     ] = None,
     order_column: Annotated[str | None, _for_tables("holds step numbers or times.")] = None,
     scenario_column: Annotated[str | None, _for_tables("holds the scenario's name.")] = None,
+    label_column: Annotated[str | None, _for_tables("says which event a step tells.")] = None,
+    ignore_labels: Annotated[
+        bool, typer.Option("--ignore-labels", help="Read the steps without their event labels.")
+    ] = False,
     date_format: Annotated[str | None, _for_tables("such as '%d/%m/%Y %H:%M'.", "FORMAT")] = None,
     file_order: Annotated[
         bool, typer.Option("--file-order", help="In a table: don't sort the rows.")
@@ -74,7 +84,7 @@ def ingest(
     db: Db = None,
     as_json: Json = False,
 ) -> None:
-    """Add people's step lists to the store, all of them or none.
+    """Add step lists to the store, from files or from the library, all of them or none.
 
     Example: kb ingest examples
     """
@@ -85,6 +95,8 @@ def ingest(
         "step_column": step_column,
         "order_column": order_column,
         "scenario_column": scenario_column,
+        "label_column": label_column,
+        "ignore_labels": ignore_labels,
         "date_format": date_format,
         "file_order": file_order,
         "step_separator": step_separator,
@@ -94,6 +106,13 @@ def ingest(
         "sections": sections,
         "steps_under": steps_under,
     }
+    paths = paths or []
+    if library:
+        given = {"scenario": scenario, "dry_run": dry_run, **options}
+        for name in filter(given.__getitem__, given):
+            raise typer.BadParameter(f"--{name.replace('_', '-')} is for files, not the library.")
+    elif not paths:
+        raise typer.BadParameter("Give files or folders, or --library.")
     if dry_run:
         with knowledge_base(db) as kb, progress("Reading"):
             preview = kb.preview(*paths, scenario=scenario, replace=replace, **options)
@@ -101,7 +120,10 @@ def ingest(
         emit(preview, as_json, _show_preview)
         return
     with knowledge_base(db) as kb, progress("Ingesting"):
-        result = kb.ingest(*paths, scenario=scenario, replace=replace, yes=yes, **options)
+        if library:
+            result = kb.ingest_library(*paths)
+        else:
+            result = kb.ingest(*paths, scenario=scenario, replace=replace, yes=yes, **options)
     _ingest_notes(result)
     emit(result, as_json, _show_ingested)
 

@@ -49,6 +49,12 @@ class ScenarioIndex:
     ranker_log_odds: Floats  # between events
     paths: list[Ints]  # a sample of the sequences as events, without unassigned steps
     left_out: Array  # sorted hashes of the wordings of activities that have no event
+    weighted_counts: Floats | None = None  # where people's sequences outweigh a model's
+
+    @property
+    def votes(self) -> Array:
+        """The `counts`, with each sequence counted by its weight."""
+        return self.counts if self.weighted_counts is None else self.weighted_counts
 
     def leaves_out(self, text: str) -> bool:
         """Say whether writers used this wording for an activity that the graph lacks."""
@@ -57,7 +63,7 @@ class ScenarioIndex:
     @cached_property
     def confidence(self) -> Floats:
         """The chance that the row's event comes before the column's, by ranker and counts."""
-        return confidence(self.counts, self.ranker_log_odds)
+        return confidence(self.votes, self.ranker_log_odds)
 
     @property
     def assigned_usage(self) -> Ints:
@@ -94,6 +100,8 @@ class ScenarioIndex:
             "paths": np.concatenate(self.paths).astype(np.int16),
             "path_ends": np.cumsum([len(path) for path in self.paths], dtype=np.int32),
         }
+        if self.weighted_counts is not None:
+            arrays["weighted_counts"] = self.weighted_counts
         for field in fields(self.ranker):
             if field.name != "space":
                 arrays[f"ranker.{field.name}"] = getattr(self.ranker, field.name)
@@ -123,10 +131,11 @@ class ScenarioIndex:
             ranker_log_odds=arrays["ranker_log_odds"],
             paths=np.split(arrays["paths"].astype(int), arrays["path_ends"][:-1]),
             left_out=arrays.get("left_out", hashed([])),
+            weighted_counts=arrays.get("weighted_counts"),
         )
 
 
-def confidence(counts: Ints, ranker_log_odds: Floats) -> Floats:
+def confidence(counts: Array, ranker_log_odds: Floats) -> Floats:
     """Return (support + ranker score) / (support + against + 1): the ranker is one more writer."""
     vote = sigmoid(ranker_log_odds.astype(np.float64))
     return np.clip((counts + vote) / (counts + counts.T + 1), 1e-4, 1 - 1e-4)  # 1 means asserted

@@ -122,6 +122,14 @@ class KnowledgeBase:
         """
         return ingesting.ingest(self._store, paths, scenario, replace, yes, options)
 
+    def ingest_library(self, *names: str) -> Ingested:
+        """Add the model-written scripts that come with the package, with their event labels.
+
+        Args:
+            names: The only scenarios to add. Default: all.
+        """
+        return ingesting.ingest_library(self._store, names)
+
     def preview(
         self,
         *paths: File,

@@ -2,7 +2,9 @@
 
 import json
 import unicodedata
+from collections.abc import Collection
 from dataclasses import dataclass
+from difflib import get_close_matches
 from hashlib import blake2b
 
 LIBRARY = "library"  # an origin, as are "model:NAME" and "link:ID". A user's own files have none.
@@ -12,12 +14,12 @@ LIBRARY = "library"  # an origin, as are "model:NAME" and "link:ID". A user's ow
 class Labels:
     """Labels say which events a sequence's steps tell. They bind within its source alone."""
 
-    steps: tuple[tuple[str, ...], ...]  # for each step none, one or several
+    steps: tuple[tuple[str, ...] | None, ...]  # None leaves it open, and () says that it tells none
     alternatives: tuple[tuple[str, ...], ...] = ()  # labels of events of which one does only one
 
-    def of(self, slot: int) -> tuple[str, ...]:
+    def of(self, slot: int) -> tuple[str, ...] | None:
         """Return the labels of the step at this place, counted from 1."""
-        return self.steps[slot - 1] if slot <= len(self.steps) else ()
+        return self.steps[slot - 1] if slot <= len(self.steps) else None
 
 
 @dataclass(frozen=True)
@@ -79,3 +81,10 @@ def slot_of(step: str) -> int:
 def name_key(name: str) -> str:
     """Return a name without what makes no difference: case, spacing and kind of apostrophe."""
     return " ".join(unicodedata.normalize("NFKC", name).casefold().replace("’", "'").split())
+
+
+def nearest_names(key: str, known: Collection[str]) -> list[str]:
+    """Return the three `name_key`s to offer for one that is unknown: those that hold it first."""
+    containing = sorted((other for other in known if key and key in other), key=len)
+    as_words = [other for other in containing if f" {key} " in f" {other} "]
+    return list(dict.fromkeys(as_words + containing + get_close_matches(key, known)))[:3]

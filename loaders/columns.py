@@ -30,6 +30,8 @@ _CASE = (
     "id key sequence",
 )
 _SCENARIO = ("scenario scenarioname",)
+_MAYBE_LABELS = "label labels event events"
+_ONCE_IN_A_CASE = 0.75
 _SCENARIO_OF_ROW = ("activity task topic",)
 _ANY_NUMBER = "order seq sequence sequencenumber rank index number no nr"  # Of steps, or of rows.
 NUMBER_HEADERS = (
@@ -71,6 +73,7 @@ class Layout:
     case: int | None
     scenario: int | None
     order: list[int]
+    label: int | None
     transition: int | None
     stages: dict[str, str]  # It translates the values of the transition column.
     repeats: dict[int, int]  # A column with a repeated header stands in for the first.
@@ -82,7 +85,7 @@ class Layout:
     @property
     def used(self) -> list[int]:
         roles = [*self.steps, self.case, self.scenario, *self.order, self.transition, *self.repeats]
-        return [column for column in roles if column is not None]
+        return [column for column in [*roles, self.label] if column is not None]
 
     @property
     def unused(self) -> list[int]:
@@ -162,6 +165,7 @@ class _Columns:
         case = self._named(self.options.get("case_column"), "--case-column")
         scenario = self._named(self.options.get("scenario_column"), "--scenario-column")
         order = self._named(self.options.get("order_column"), "--order-column")
+        label = self._named(self.options.get("label_column"), "--label-column")
         numbered = self._numbered_sets(plain_header(chosen or ""))
         steps = [] if numbered else self._named(chosen, "--step-column")
         case = case or self._usual(_CASE, "--case-column")
@@ -169,10 +173,14 @@ class _Columns:
         self.keys = case + scenario if case else []
         questions = self._take_question_rows(numbered[0] if numbered else [], case + scenario)
         separators = None
+        if not (numbered or label):
+            label = self._labels(steps)
         if not numbered:
             steps = steps or self._steps()
             separators = self._separators(steps[0])
         wide = bool(numbered) or separators is not None
+        if wide and self.options.get("label_column"):
+            raise InputError("--label-column needs a table with one row for each step.")
         if wide:
             scenario = scenario or self._usual(_SCENARIO_OF_ROW, "--scenario-column")
         if not numbered and not self._answers():  # A crowd task's title is its prompt.
@@ -196,6 +204,7 @@ class _Columns:
             case=next(iter(case), None),
             scenario=next(iter(scenario), None),
             order=order,
+            label=None if wide or self.options.get("ignore_labels") else next(iter(label), None),
             transition=next(iter(transition), None),
             stages=stages,
             repeats=self.repeats,
@@ -268,6 +277,26 @@ class _Columns:
                 "Name it with --step-column."
             )
         return found
+
+    def _labels(self, steps: list[int]) -> list[int]:
+        """Returns the column of event labels. "Label" and "Event" may hold much else."""
+        if found := self._usual(("eventlabel eventlabels",), "--label-column"):
+            return found
+        texts = self.free - self._numeric()
+        for column in sorted(at for at in self.free if self._matches(at, _MAYBE_LABELS)):
+            # Beside "Text", a column named "Event" holds the steps itself.
+            tiers = STEP_HEADERS[:2] if self._matches(column, *STEP_HEADERS) else STEP_HEADERS
+            beside = steps or [at for at in texts - {column} if self._matches(at, *tiers)]
+            if any(self._groups_steps(column, step) for step in beside):
+                return self._taken([column], "--label-column")
+        return []
+
+    def _groups_steps(self, column: int, step: int) -> bool:
+        """Tells whether a column gives several wordings one value, which a case has about once."""
+        rows = [cells for _, cells in self.sample if cells[column] and cells[step]]
+        in_cases = {(*(cells[at] for at in self.keys), cells[column]) for cells in rows}
+        labels, wordings = ({cells[at] for cells in rows} for at in (column, step))
+        return 1 < len(labels) < len(wordings) and len(in_cases) >= _ONCE_IN_A_CASE * len(rows)
 
     def _is_outline(self, column: int) -> bool:
         """Tells whether the column numbers the steps as 1a, 1b or 2.1."""

@@ -119,7 +119,28 @@ def record(value: Any, place: str, options: ReadOptions, scenario: str | None = 
     texts = _step_texts(steps, place, options, text_field)
     if separator := options.get("step_separator"):
         texts = [step for text in texts for step in cell_steps(text, [separator])]
-    return Record(place, texts, name and str(name), key and str(key))
+    return Record(
+        place,
+        texts,
+        name and str(name),
+        key and str(key),
+        _labels(value, steps, texts, place, options),
+    )
+
+
+def _labels(value: Any, steps: Any, texts: list[str], place: str, options: ReadOptions) -> Any:
+    """Returns what stands beside the steps as their labels."""
+    if options.get("ignore_labels"):
+        return None
+    labels, _ = _field(value, options.get("label_column") or "events")
+    if labels is None or labels is steps:
+        return None
+    if texts != steps:
+        raise InputError(
+            f"{place}: labels need a list with one plain text for each step. To read the steps "
+            "without them, add --ignore-labels."
+        )
+    return labels
 
 
 def json_cell_steps(cell: str, place: str, options: ReadOptions) -> list[str]:

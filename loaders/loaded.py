@@ -9,7 +9,11 @@ from typing import Self
 from kb.english.wording import check_text
 from kb.errors import InputError
 from kb.limits import MAX_NAME_CHARACTERS, MAX_STEP_CHARACTERS, MAX_STEPS_IN_SEQUENCE
-from kb.sequences import Sequence, derived_key, name_key
+from kb.sequences import Labels, Sequence, derived_key, name_key
+
+_MOST_LABELS = 20  # of one step
+
+StepLabels = str | list[str] | tuple[str, ...] | None
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,7 @@ class Record:
     steps: list[str]
     scenario: str | None = None
     key: str | None = None
+    labels: list[StepLabels] | None = None  # one for each step
 
 
 def checked(record: Record, scenario: str) -> tuple[str, str | None, tuple[str, ...]]:
@@ -36,6 +41,32 @@ def checked(record: Record, scenario: str) -> tuple[str, str | None, tuple[str, 
         for slot, step in enumerate(steps, 1):
             check_text(step, f"{record.place}: step {slot}", MAX_STEP_CHARACTERS)
     return scenario.strip(), record.key or None, steps
+
+
+def checked_labels(record: Record) -> Labels | None:
+    """Returns the labels of the steps that are not blank, if any of them has one."""
+    if record.labels is None:
+        return None
+    if not isinstance(record.labels, list | tuple) or len(record.labels) != len(record.steps):
+        raise InputError(
+            f'{record.place}: "events" must be a list with a label, a list of labels or null for '
+            f"each of the {len(record.steps):,} steps. If it is no such list, add --ignore-labels."
+        )
+    found: list[tuple[str, ...] | None] = []
+    for slot, (step, given) in enumerate(zip(record.steps, record.labels, strict=True), 1):
+        place = f"{record.place}: the label of step {slot}"
+        if isinstance(given, str):
+            given = [given] if given.strip() else None
+        if given is not None:
+            if not isinstance(given, list | tuple) or not all(isinstance(g, str) for g in given):
+                raise InputError(f"{place} is not a text, a list of texts or null.")
+            if len(given) > _MOST_LABELS:
+                raise InputError(f"{place} lists more than {_MOST_LABELS} events.")
+            for label in given:
+                check_text(label, place, MAX_NAME_CHARACTERS)
+        if step.strip():
+            found.append(None if given is None else tuple(dict.fromkeys(map(str.strip, given))))
+    return Labels(tuple(found)) if set(found) - {None} else None
 
 
 STDIN = "standard input"
@@ -100,12 +131,12 @@ class Loaded:
             if not steps:
                 empty += 1
                 continue
-            has_own_key = key is not None
+            has_own_key, labels = key is not None, checked_labels(record)
             if key is None:
                 content = name_key(name), steps
                 copies[content] += 1
                 key = derived_key(steps, copies[content])
-            sequences.append(Sequence(name, key, steps, source, has_own_key))
+            sequences.append(Sequence(name, key, steps, source, has_own_key, labels=labels))
         self.sequences += sequences
         self.empty += empty
         return sequences

@@ -31,6 +31,8 @@ class ReadOptions(TypedDict, total=False):
     step_column: str | None  # or what numbered step columns start with
     order_column: str | None  # step numbers or times
     scenario_column: str | None
+    label_column: str | None  # says which event a step tells
+    ignore_labels: bool  # leave it to induction to group every step
     date_format: str | None  # as for `datetime.strptime`
     file_order: bool  # keep events as they stand, whatever their times
     step_separator: str | None  # between the steps in one cell

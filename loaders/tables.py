@@ -22,7 +22,7 @@ from kb.loaders.event_order import (
     sorted_places,
 )
 from kb.loaders.json_values import json_cell_steps
-from kb.loaders.loaded import Record
+from kb.loaders.loaded import Record, StepLabels
 from kb.loaders.source import MAX_ROWS_ABOVE_HEADER, Source, lines
 from kb.loaders.step_text import JSON_CELL, cell_steps
 
@@ -122,6 +122,7 @@ def _described(layout: Layout, row_word: str) -> list[str]:
         "steps" if layout.separators is None else "list of steps": layout.steps,
         "case": [layout.case],
         "scenario": [layout.scenario],
+        "event labels": [layout.label],
         "lifecycle": [layout.transition],
         "not used": layout.unused,
     }
@@ -280,6 +281,10 @@ def _case_sequences(
     body: Iterable[Row], layout: Layout, possible: list[int], source: Source, row_word: str
 ) -> Iterator[Record]:
     columns = layout.order or possible
+    labels: dict[int, str] = {}  # by row
+    if layout.label is not None:
+        body = list(body)
+        labels = {at: cells[layout.label] for at, cells in body}
     cases = _cases(body, layout, columns, source, row_word)
     marks: list[Column] = [
         (layout.headers[column], _marks(cases.values(), place))
@@ -300,7 +305,19 @@ def _case_sequences(
         steps = activities(
             [(events[at][1], events[at][2] if has_lifecycle else "") for at in places]
         )
-        yield Record(f"the case from {row_word} {events[0][0]}", steps, scenario, key or None)
+        told = _step_labels(steps, [events[at] for at in places], labels) if labels else None
+        yield Record(f"the case from {row_word} {events[0][0]}", steps, scenario, key or None, told)
+
+
+def _step_labels(
+    steps: list[str], events: list[_Event], by_row: dict[int, str]
+) -> list[StepLabels]:
+    """Returns each step's labels. Where several rows make one step, any of them may give these."""
+    cells = [by_row[event[0]] for event in events]
+    if len(steps) < len(events):
+        by_step = {event[1]: cell for event, cell in zip(events, cells, strict=True) if cell}
+        cells = [by_step.get(step, "") for step in steps]
+    return [list(filter(str.strip, cell.split("|"))) or None for cell in cells]
 
 
 def _cases(

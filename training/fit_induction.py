@@ -22,7 +22,7 @@ from kb.graph import Scenario
 from kb.induction.consensus import Sample, stripped_numbers
 from kb.induction.labels import candidates
 from kb.induction.parameters import Clustering
-from kb.induction.preparation import Entries, entries_of, in_corpus_order, parts_by_text
+from kb.induction.preparation import Entries, entries_of, in_corpus_order, parts_of
 from kb.induction.profiles import Profile
 from kb.induction.structure import extra_features
 from kb.induction.task import Task
@@ -71,7 +71,7 @@ class Labelled:
         texts = {str(n): tuple(step.text for step in steps) for n, steps in enumerate(sequences)}
         task = Task(Scenario("fit", "fit"), texts)
         ids = in_corpus_order(task)
-        entries = entries_of(task, ids, _memory(), parts_by_text(task, ids))
+        entries = entries_of(task, ids, _memory(), *parts_of(task, ids))
         corpus = entries.corpus
         gold = {
             id: step.events

@@ -6,9 +6,10 @@ from typing import Self
 
 import numpy as np
 from scipy.cluster.hierarchy import fcluster, linkage
+from scipy.sparse import csc_array
 from scipy.spatial.distance import squareform
 
-from kb.arrays import Array, Floats, Ints, owners_of, split_like, sum_by
+from kb.arrays import Array, Floats, Ints, owners_of, rows_by, split_like, sum_by
 from kb.embedding.contrast import Polarity
 from kb.embedding.phrases import Phrases
 from kb.embedding.space import WordingSpace
@@ -27,7 +28,7 @@ _CLUSTERED_STEPS = 2600
 _PRIOR_STEPS = 20  # from this many, a scenario's own usual similarity outweighs the library's
 _ALWAYS_TOGETHER = 0.03  # the least that it costs to join two clusters that every writer has
 _LATE_FIT = 0.75  # the share of the cut that a step beyond the sample needs
-_NEVER = 1e6
+NEVER = 1e6
 
 
 def consensus(corpus: Corpus, ranker: Ranker | None = None, granularity: float = 0.0) -> Grouping:
@@ -187,6 +188,23 @@ def _group(corpus: Corpus, sequences: list[Ints], stripped: Ints, fitted: Cluste
     return split_like(sequences, np.concatenate(labels))
 
 
+def group_similarities(corpus: Corpus, groups: Ints) -> Floats:
+    """Return the mean similarity between the steps of each two groups, given each step's group."""
+    rest, size = corpus.sequences, groups.max() + 1
+    sample, rows = Sample.of(corpus, rest, stripped_numbers(corpus)), np.concatenate(rest)
+    told = np.flatnonzero(groups != UNASSIGNED)
+    shares = 1 / np.bincount(groups[told]).astype(np.float32)[groups[told]]
+    means = csc_array((shares, (groups[told], told)), shape=(size, len(groups)))
+    centres, start = np.zeros(1, np.float32), 0
+    while rest:
+        count = sample_size(rest, _CLUSTERED_STEPS)
+        chunk, rest = Steps.of(corpus, rest[:count], sample.steps.references), rest[count:]
+        features = chunk.features(sample.usual, FITTED.clustering)
+        centres = centres + means[:, start : (start := start + len(features))] @ features
+    commonest = corpus.wordings.take([int(np.bincount(rows[m]).argmax()) for m in rows_by(groups)])
+    return centres @ centres.T - _opposition(corpus, commonest, commonest)
+
+
 def _opposition(corpus: Corpus, first: Phrases, second: Phrases) -> Floats:
     """A penalty for each pair of wordings that say opposite things, or that nobody can compare."""
     polarity = Polarity.of(first)
@@ -195,7 +213,7 @@ def _opposition(corpus: Corpus, first: Phrases, second: Phrases) -> Floats:
     if corpus.illegible:
         ours, theirs = np.array(first.texts, object)[:, None], np.array(second.texts, object)
         is_illegible = np.vectorize(corpus.illegible.__contains__)
-        penalties[(is_illegible(ours) | is_illegible(theirs)) & (ours != theirs)] = _NEVER
+        penalties[(is_illegible(ours) | is_illegible(theirs)) & (ours != theirs)] = NEVER
     return penalties
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kb.arrays import Ints, rows_by
+from kb.arrays import Array, Floats, Ints, rows_by
 from kb.index import UNASSIGNED
 
 _MOST_PAIRS = 1 << 20
@@ -16,18 +16,30 @@ def first_occurrences(events: Ints) -> Ints:
     return np.array(list(firsts), int)
 
 
-def order_counts(sequences: list[Ints]) -> Ints:
+def order_counts(sequences: list[Ints], weights: Floats | None = None, size: int = 0) -> Array:
     """How many sequences first have the row's event, then the column's.
 
-    The diagonal counts the sequences that have the event at all.
+    The diagonal counts the sequences that have the event at all. With `weights`, each sequence
+    counts as much as its weight. There are at least `size` events.
     """
-    size = 1 + int(np.concatenate(sequences).max(initial=UNASSIGNED))
-    counts = np.zeros((size, size), np.int32)
-    for _, paths in paths_by_length(sequences):
+    size = max(size, 1 + int(np.concatenate(sequences).max(initial=UNASSIGNED)))
+    counts = np.zeros((size, size), np.int32 if weights is None else np.float64)
+    for numbers, paths in paths_by_length(sequences):
         earlier, later = np.triu_indices(paths.shape[1])
         cells = (paths[:, earlier] * size + paths[:, later]).ravel()
-        counts += np.bincount(cells, minlength=counts.size).reshape(counts.shape)
+        votes = None if weights is None else np.repeat(weights[numbers], len(earlier))
+        counts += np.bincount(cells, votes, counts.size).reshape(counts.shape)
     return counts
+
+
+def resampled(sequences: list[Ints], weights: Floats | None) -> list[Ints]:
+    """Return as many sequences again, each about as often as its weight asks."""
+    if weights is None:
+        return sequences
+    # Equal weights stand together, so that rounding is fair to each kind as a whole.
+    order = np.argsort(weights, kind="stable")
+    reached = np.rint(np.cumsum(weights[order]) / weights.mean()).astype(int)
+    return [sequences[n] for n in np.sort(np.repeat(order, np.diff(reached, prepend=0)))]
 
 
 def paths_by_length(sequences: list[Ints]) -> Iterator[tuple[Ints, Ints]]:

@@ -26,6 +26,7 @@ class Relations:
     """Matrices over the events."""
 
     counts: Ints
+    votes: Array  # the counts, with each sequence's weight
     ranker_log_odds: Floats
     confidence: Floats
     before: Array
@@ -41,14 +42,20 @@ def relate(
     """Return how the events relate, and the asserted orders that could not be kept."""
     paths, closed = events.entries.by_sequence(events.labels), events.closed_vocabulary
     counts, log_odds = order_counts(paths), ranker_log_odds(events.ranker, profiles)
-    sure = confidence(counts, log_odds)
-    supported = candidate_edges(counts, sure, len(paths), closed)
+    corpus = events.entries.corpus
+    votes = counts if corpus.weights is None else order_counts(paths, corpus.weights)
+    sure = confidence(votes, log_odds)
+    supported = candidate_edges(counts, votes, sure, corpus.size, closed)
     alike = np.zeros_like(supported) if closed or not profiles else _paraphrases(events, profiles)
     alternatives = structure.alternatives(
         counts, supported, alike, len(paths), 0 if closed else 0.15
     )
 
-    banned = contradicted(counts) | (alternatives > 0)
+    alternatives = np.maximum(
+        alternatives, structure.stated_alternatives(events.alternatives, votes)
+    )
+
+    banned = contradicted(votes) | (alternatives > 0)
     if events.edges is None:
         banned |= sure < 0.5
         if closed:
@@ -56,7 +63,7 @@ def relate(
             firsts = [first_occurrences(path) for path in distinct]
             names = [events.entries.corpus.wordings.texts[p.rows[0]] for p in profiles]
             supported = credible_edges(supported, counts, firsts, names)
-        elif len(paths) < TINY_SCENARIO:  # where no writer has both events, the ranker decides
+        elif corpus.size < TINY_SCENARIO:  # where no writer has both events, the ranker decides
             supported |= (counts + counts.T == 0) & (sure >= ORDER.least_ranker_edge) & ~alike
         edges = [(source, target) for source, target in np.argwhere(supported).tolist()]
     else:
@@ -75,7 +82,8 @@ def relate(
     before = closure(kept + edges, forbidden | (banned & ~owned))
     alternatives[before | before.T] = 0
     overruled = [correction for edge, correction in asserted.items() if not owned[edge]]
-    return Relations(counts, log_odds, np.where(owned, 1, sure), before, alternatives), overruled
+    sure = np.where(owned, 1, sure)
+    return Relations(counts, votes, log_odds, sure, before, alternatives), overruled
 
 
 def ranker_log_odds(ranker: Ranker, profiles: list[Profile]) -> Floats:
@@ -111,14 +119,16 @@ _NOISE_IN_LOGS = 0.05
 _BEYOND_CHANCE = 20
 
 
-def candidate_edges(counts: Ints, confidence: Floats, sequences: int, closed: bool) -> Array:
-    """The pairs whose order the evidence supports directly."""
+def candidate_edges(
+    counts: Ints, votes: Array, confidence: Floats, sequences: float, closed: bool
+) -> Array:
+    """The pairs whose order the evidence supports directly. `votes` are the weighted counts."""
     support, against = counts, counts.T
     tiny = sequences < TINY_SCENARIO
     confident = (confidence >= LEAST_CONFIDENCE) & (support >= 2)
     if closed:
         # With exact texts a reversal is no error of grouping: it shows that the order is free.
-        confident &= against <= _NOISE_IN_LOGS * (support + against)
+        confident &= _NOISE_IN_LOGS * (votes + votes.T) >= votes.T
     return (confident | (tiny & (support > 0) & (against == 0))) & ~np.eye(len(counts), dtype=bool)
 
 
@@ -136,6 +146,6 @@ def credible_edges(supported: Array, counts: Ints, paths: list[Ints], names: lis
     return supported & (adjacent | related.reshape(counts.shape))
 
 
-def contradicted(counts: Ints) -> Array:
+def contradicted(counts: Array) -> Array:
     """The orders that the counts clearly speak against."""
     return (counts < counts.T) & (counts.T >= 2)

@@ -1,5 +1,6 @@
 """From a scenario's sequences to its events: clean, group, correct and prune."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -10,9 +11,11 @@ from kb.english.wording import wording
 from kb.index import TINY_SCENARIO, UNASSIGNED, Ranker
 from kb.induction.consensus import consensus
 from kb.induction.corrections import Regrouping, part_name
+from kb.induction.labelled import Labelling, honouring
 from kb.induction.outliers import off_topic, scrambled
-from kb.induction.preparation import Entries, entries_of, in_corpus_order, parts_by_text
-from kb.induction.task import Grouping, Task
+from kb.induction.preparation import Entries, entries_of, in_corpus_order, parts_of
+from kb.induction.recurrence import closed_vocabulary
+from kb.induction.task import Corpus, Grouping, Task
 from kb.limits import MAX_EVENTS
 
 
@@ -26,16 +29,27 @@ class Events:
     flags: dict[str, str]
     corrected: list[tuple[int | None, int | None]]  # the two events that each correction means
     beyond_limit: int
+    names: dict[int, str]  # of the events that a source has named
+    alternatives: set[tuple[int, int]]  # the pairs that a source says exclude each other
 
 
 def find_events(task: Task) -> Events:
     entries, flags, grouping = _clean(task)
     ranker = task.settings.load_ranker().fit(entries.corpus)
-    if grouping is None:
-        grouping = task.settings.load_method()(entries.corpus, ranker, task.settings.granularity)
+    labelling = Labelling.of(task, entries)
+    if labelling.is_complete:
+        is_log = closed_vocabulary([tuple(rows.tolist()) for rows in entries.corpus.sequences])
+        grouping = Grouping(entries.by_sequence(labelling.numbers), closed_vocabulary=bool(is_log))
+    else:
+        granularity = task.settings.granularity
+        grouping = grouping or task.settings.load_method()(entries.corpus, ranker, granularity)
+        if not labelling.is_open.all():  # a method's own edges are between its own groups
+            honoured = entries.by_sequence(honouring(labelling, entries, grouping, granularity))
+            grouping = Grouping(honoured, closed_vocabulary=grouping.closed_vocabulary)
 
     labels, meant = _correct(task, entries, np.concatenate(grouping.events))
-    wanted = [event for pair in meant for event in pair if event is not None]
+    labelled = labelling.events_of_labels(labels)
+    wanted = [event for pair in meant for event in pair if event is not None] + labelled
     numbers, beyond_limit = _numbers_of_kept(labels, entries, wanted, grouping.closed_vocabulary)
 
     def renumbered(event: int | None) -> int | None:
@@ -50,7 +64,19 @@ def find_events(task: Task) -> Events:
         edges = {pair for pair in pairs if UNASSIGNED not in pair}
     corrected = [(renumbered(first), renumbered(second)) for first, second in meant]
     closed = grouping.closed_vocabulary
-    return Events(entries, numbers[labels], edges, closed, ranker, flags, corrected, beyond_limit)
+    names, alternatives = labelling.statements(numbers[labelled].tolist(), entries)
+    return Events(
+        entries,
+        numbers[labels],
+        edges,
+        closed,
+        ranker,
+        flags,
+        corrected,
+        beyond_limit,
+        names,
+        alternatives,
+    )
 
 
 def _clean(task: Task) -> tuple[Entries, dict[str, str], Grouping | None]:
@@ -63,15 +89,30 @@ def _clean(task: Task) -> tuple[Entries, dict[str, str], Grouping | None]:
     def without(numbers: list[int], reason: str) -> Entries:
         flags.update((ids[number], reason) for number in numbers)
         ids[:] = [id for id in ids if id not in flags]
-        return entries_of(task, ids, memory, parts_by_text(task, ids))
+        return entries_of(task, ids, memory, *parts_of(task, ids))
+
+    def outliers(among: Callable[[list[int]], list[int]]) -> list[int]:
+        """People are not judged by what a model wrote, and no labelled sequence is judged."""
+        by_model = task.model_written(ids)
+        kinds = (np.flatnonzero(kind).tolist() for kind in (by_model, ~by_model) if kind.any())
+        found = (numbers[place] for numbers in kinds for place in among(numbers))
+        return [number for number in found if ids[number] not in task.labels]
 
     entries = without([], "")
-    if found := off_topic(entries.corpus):
+    if task.labels.keys() >= set(ids):
+        return entries, flags, None
+    whole = entries.corpus
+    if found := outliers(lambda numbers: off_topic(_only(whole, numbers))):
         entries = without(found, "off-topic")
     grouping = consensus(entries.corpus, granularity=task.settings.granularity if is_default else 0)
-    if found := scrambled(_limited(grouping.events)):
+    paths = _limited(grouping.events)
+    if found := outliers(lambda numbers: scrambled([paths[n] for n in numbers])):
         return without(found, "scrambled"), flags, None
     return entries, flags, grouping if is_default else None
+
+
+def _only(corpus: Corpus, numbers: list[int]) -> Corpus:
+    return Corpus(corpus.wordings, [corpus.sequences[n] for n in numbers], corpus.illegible)
 
 
 def _limited(events: list[Ints]) -> list[Ints]:
@@ -110,9 +151,9 @@ def _numbers_of_kept(
     """
     size, sequences = labels.max() + 2, len(entries.corpus.sequences)
     support = np.bincount(np.unique(entries.owners * size + labels % size) % size, minlength=size)
-    support[UNASSIGNED] = 0
     support[wanted] += sequences
-    least = 1 if closed or sequences < TINY_SCENARIO else 2
+    support[UNASSIGNED] = 0
+    least = 1 if closed or entries.corpus.size < TINY_SCENARIO else 2
     worthy = int(np.sum(support >= least))
     kept = np.argsort(-support, kind="stable")[: min(worthy, MAX_EVENTS)]
     numbers = np.full(size, UNASSIGNED)

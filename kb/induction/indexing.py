@@ -8,9 +8,9 @@ from kb.arrays import Floats, Ints, rows_by
 from kb.embedding.encoder import EmbeddingMemory, load_encoder
 from kb.graph import Membership
 from kb.index import MOST_PATH_STEPS, UNASSIGNED, Ranker, ScenarioIndex, hashed
-from kb.induction.counting import order_counts
+from kb.induction.counting import order_counts, resampled
 from kb.induction.edges import ranker_log_odds
-from kb.induction.preparation import Entries, entries_of, in_corpus_order, parts_by_text
+from kb.induction.preparation import Entries, entries_of, in_corpus_order, parts_of
 from kb.induction.profiles import Profile
 from kb.induction.task import Task, sample_size
 from kb.limits import MAX_EVENTS
@@ -31,7 +31,9 @@ def index_of(
     `old` is the index from before the graph was edited.
     """
     sequences = entries.by_sequence(events)
-    sampled = sequences[: sample_size(sequences, MOST_PATH_STEPS)]
+    weights = entries.corpus.weights
+    sampled = resampled(sequences, weights)
+    sampled = sampled[: sample_size(sampled, MOST_PATH_STEPS)]
     return ScenarioIndex(
         settings=task.settings,
         sequences=len(sequences),
@@ -39,6 +41,7 @@ def index_of(
         space=entries.corpus.space,
         usage=_usage(entries, events),
         counts=counts,
+        weighted_counts=None if weights is None else order_counts(sequences, weights, len(counts)),
         ranker=ranker,
         ranker_log_odds=log_odds,
         paths=[sequence[sequence != UNASSIGNED] for sequence in sampled],
@@ -66,8 +69,7 @@ def rebuild_index(
     told, profiles = list(members), [Profile.of(entries, rows) for rows in members.values()]
     log_odds = np.zeros((size, size), np.float32)
     log_odds[np.ix_(told, told)] = ranker_log_odds(ranker, profiles)
-    counts = order_counts(entries.by_sequence(events))
-    counts = np.pad(counts, (0, size - len(counts)))
+    counts = order_counts(entries.by_sequence(events), size=size)
     return index_of(task, entries, events, event_ids, counts, ranker, log_odds, old)
 
 
@@ -76,14 +78,14 @@ def _entries_and_events(
 ) -> tuple[Entries, Ints]:
     """Split steps as induction does, but where the graph names other parts, take the graph's."""
     ids = in_corpus_order(task)
-    parts = parts_by_text(task, ids)
+    parts, _ = parts_of(task, ids)
     texts = {
         step: text
         for id in ids
         for step, text in zip(task.step_ids(id), task.sequences[id], strict=True)
     }
     links = defaultdict(list)
-    for membership in memberships:
+    for membership in sorted(memberships, key=lambda membership: membership.part):
         if membership.step in texts:
             links[membership.step].append(membership)
 

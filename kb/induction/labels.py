@@ -29,14 +29,16 @@ _SUBJECTS = re.compile(r"\b(?:i|we|he|she)\b", re.IGNORECASE)
 _AS_ADDRESSED = {"my": "your", "our": "your", "me": "you", "myself": "yourself"}
 
 
-def labels(profiles: list[Profile], as_written: bool) -> list[str]:
-    """Return each event's label. An event log's activity names are taken `as_written`.
+def labels(profiles: list[Profile], as_written: bool, given: dict[int, str]) -> list[str]:
+    """Return each event's label, which may be `given`. A log's names are taken `as_written`.
 
     Larger events choose first, so that two get one label only if they have no other.
     """
-    names, taken = [""] * len(profiles), set[str]()
+    names = [given.get(event, "") for event in range(len(profiles))]
+    taken = set(map(wording, given.values()))
     casing = _Casing(profiles[0].entries.texts if profiles else [])
-    for event in sorted(range(len(profiles)), key=lambda event: -len(profiles[event].members)):
+    unnamed = (event for event in range(len(profiles)) if event not in given)
+    for event in sorted(unnamed, key=lambda event: -len(profiles[event].members)):
         profile = profiles[event]
         uses = Counter[str]()
         for text, times in profile.as_written(_best(profile, taken)).items():

@@ -20,7 +20,8 @@ def off_topic(corpus: Corpus) -> list[int]:
         return []
     vectors = corpus.wordings.topics
     steps, owners = np.concatenate(corpus.sequences), owners_of(map(len, corpus.sequences))
-    topics = unit(csr_array((np.ones(len(steps), np.float32), (owners, steps))) @ vectors)
+    shape = len(corpus.sequences), len(vectors)
+    topics = unit(csr_array((np.ones(len(steps), np.float32), (owners, steps)), shape) @ vectors)
     centre = unit(np.median(topics[:_MOST_SAMPLED], axis=0))
     fit = topics @ centre
     usual = np.median(fit)

@@ -23,6 +23,7 @@ from kb.graph import (
 from kb.index import UNASSIGNED
 from kb.induction import structure
 from kb.induction.corrections import Correction, idle_corrections
+from kb.induction.counting import resampled
 from kb.induction.edges import relate
 from kb.induction.events import Events, find_events
 from kb.induction.indexing import index_of
@@ -44,7 +45,7 @@ def induce_graph(task: Task) -> ScriptGraph:
     entries, corpus = events.entries, events.entries.corpus
     profiles = [Profile.of(entries, members) for members in rows_by(events.labels)]
     relations, overruled = relate(events, profiles, task.corrections)
-    names = labels(profiles, as_written=events.closed_vocabulary)
+    names = labels(profiles, events.closed_vocabulary, events.names)
     for correction, (event, _) in zip(task.corrections, events.corrected, strict=True):
         if correction.kind == "relabel" and event is not None:
             names[event] = correction.label
@@ -59,7 +60,9 @@ def induce_graph(task: Task) -> ScriptGraph:
     paths = [sequence[sequence != UNASSIGNED] for sequence in sequences]
     support = relations.counts.diagonal()
     wordings = [profile.wordings() for profile in profiles]
-    optional = structure.optional_events(paths, profiles, events.closed_vocabulary)
+    optional = structure.optional_events(
+        resampled(paths, corpus.weights), profiles, events.closed_vocabulary
+    )
     optional |= relations.alternatives.any(axis=0)
     repeats = structure.repeating_events(sequences, support, corpus.sequences)
     ids = event_ids(task.scenario.id, [p.steps() for p in profiles], task.previous_events)
@@ -68,7 +71,7 @@ def induce_graph(task: Task) -> ScriptGraph:
             id=ids[event],
             label=names[was],
             support=int(support[event]),
-            frequency=round(int(support[event]) / len(paths), 6),
+            frequency=round(float(relations.votes[event, event]) / corpus.size, 6),
             position=round(float(positions[was]), 6),
             is_optional=bool(optional[event]),
             repeats=bool(repeats[event]),
@@ -86,7 +89,10 @@ def induce_graph(task: Task) -> ScriptGraph:
         "support": relations.counts,
         "against": relations.counts.T,
     }
-    following, exclusive = structure.transitions(paths, len(ids)), relations.alternatives
+    following, exclusive = (
+        structure.transitions(paths, len(ids), corpus.weights),
+        relations.alternatives,
+    )
     counted = [id for id in task.sequences if id not in events.flags]
     share = np.ceil(task.model_written(counted).mean() * 1e4) / 1e4  # never rounded to none
     return ScriptGraph(

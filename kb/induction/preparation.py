@@ -14,7 +14,7 @@ from kb.english.words import leading_verbs
 from kb.induction.parameters import FITTED
 from kb.induction.recurrence import closed_vocabulary
 from kb.induction.task import Corpus, Task
-from kb.sequences import content_id
+from kb.sequences import content_id, slot_of
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,14 @@ def in_corpus_order(task: Task) -> list[str]:
     return sorted(task.sequences, key=lambda id: (hashes[task.sequences[id]], id))
 
 
-def parts_by_text(task: Task, ids: list[str]) -> dict[str, list[str]]:
-    """Return the rightly spelt wordings that each step of these sequences is compared as."""
+Parts = dict[str, list[str]]
+
+
+def parts_of(task: Task, ids: list[str]) -> tuple[Parts, Parts]:
+    """Return the rightly spelt wordings that these sequences' steps are compared as.
+
+    They are given by text, and for labelled steps by id, with a wording for each label.
+    """
     sequences = [task.sequences[id] for id in ids]
     plain = {text: wording(text) for sequence in dict.fromkeys(sequences) for text in sequence}
     written = [tuple(plain[text] for text in sequence) for sequence in sequences]
@@ -56,24 +62,29 @@ def parts_by_text(task: Task, ids: list[str]) -> dict[str, list[str]]:
     verbs = FITTED.verbs | leading_verbs(spelt.values())
     splits = task.settings.method == "consensus" and not names
     parts = {text: split_step(right, verbs) if splits else [right] for text, right in spelt.items()}
-    return {text: parts[plain[text]] for text in plain}
+    labelled = {}
+    for id in filter(task.labels.__contains__, ids):
+        for step, text in zip(task.step_ids(id), task.sequences[id], strict=True):
+            if (labels := task.labels[id].of(slot_of(step))) is not None:
+                split, wanted = parts[plain[text]], max(len(labels), 1)
+                labelled[step] = split if len(split) == wanted else [spelt[plain[text]]] * wanted
+    return {text: parts[plain[text]] for text in plain}, labelled
 
 
 def entries_of(
     task: Task,
     ids: list[str],
     memory: EmbeddingMemory,
-    parts: dict[str, list[str]],
-    parts_by_step: dict[str, list[str]] | None = None,
+    parts: Parts,
+    parts_by_step: Parts,
 ) -> Entries:
     """Embed the parts of these sequences' steps. `parts_by_step` overrides `parts` by step id."""
     rows: dict[str, int] = {}
     sequences, steps, numbers, texts = [], [], [], []
-    overrides = parts_by_step or {}
     for id in ids:
         sequence = []
         for step, text in zip(task.step_ids(id), task.sequences[id], strict=True):
-            for number, part in enumerate(overrides.get(step) or parts[text], 1):
+            for number, part in enumerate(parts_by_step.get(step) or parts[text], 1):
                 sequence.append(rows.setdefault(part, len(rows)))
                 steps.append(step)
                 numbers.append(number)
@@ -81,4 +92,5 @@ def entries_of(
         sequences.append(np.array(sequence))
     encoder = load_encoder(task.settings.encoder)
     illegible = frozenset(text for text in rows if not encoder.can_read(text))
-    return Entries(Corpus(memory.embed(list(rows)), sequences, illegible), steps, numbers, texts)
+    corpus = Corpus(memory.embed(list(rows)), sequences, illegible, task.weights(ids))
+    return Entries(corpus, steps, numbers, texts)

@@ -32,7 +32,7 @@ class KernelRanker:
 
         space, landmarks = corpus.space, len(corpus.space.exemplars)
         sample = corpus.sequences[: sample_size(corpus.sequences, _MOST_TRAINING_STEPS)]
-        earlier, later, counts = _ordered_pairs(sample)
+        earlier, later, counts = _ordered_pairs(sample, corpus.weights)
         rows = max(landmarks, 1 + max(int(sequence.max()) for sequence in sample))
         similar = kernel(space.similarity(corpus.wordings.take(list(range(rows)))))
 
@@ -77,7 +77,7 @@ def _prior(first: Phrases, second: Phrases) -> Floats:
     return order_prior().between(first, second, np.zeros(first.packed.shape[-1], np.float32))
 
 
-def _ordered_pairs(sequences: list[Ints]) -> tuple[Ints, Ints, Floats]:
+def _ordered_pairs(sequences: list[Ints], weights: Floats | None) -> tuple[Ints, Ints, Floats]:
     """Each pair of wordings that stands in some sequence, earlier first, and how often."""
     codes, total = [], 0
     for sequence in sequences:
@@ -86,5 +86,7 @@ def _ordered_pairs(sequences: list[Ints]) -> tuple[Ints, Ints, Floats]:
         total += len(codes[-1])
         if total > _MOST_PAIRS:
             break
-    pairs, counts = np.unique(np.concatenate(codes), return_counts=True)
+    pairs, places = np.unique(np.concatenate(codes), return_inverse=True)
+    votes = None if weights is None else np.repeat(weights[: len(codes)], list(map(len, codes)))
+    counts = np.bincount(places, votes)
     return pairs >> 32, pairs & 0xFFFFFFFF, counts.astype(np.float64)

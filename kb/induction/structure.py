@@ -1,13 +1,14 @@
 """What a script says beyond order: alternatives, optional events, repeats, what comes next."""
 
 import re
-from collections import Counter
-from itertools import groupby, pairwise
+from collections import defaultdict
+from itertools import groupby, pairwise, repeat
 
 import numpy as np
 from scipy.special import betaln
 
 from kb.arrays import Array, Floats, Ints, unit
+from kb.graph import LEAST_CONFIDENCE
 from kb.index import UNASSIGNED
 from kb.induction.counting import first_occurrences
 from kb.induction.parameters import FITTED
@@ -48,6 +49,22 @@ def alternatives(
     confidence = np.zeros(counts.shape)
     confidence[first, second] = np.where(chance * tests <= _SIGNIFICANCE + 1e-9, 1 - chance, 0)
     return np.maximum(confidence, confidence.T)
+
+
+def stated_alternatives(pairs: set[tuple[int, int]], votes: Array) -> Floats:
+    """Return the confidence of the alternatives that a source states, if the writers bear it out.
+
+    It is the chance that the next sequence with either event lacks the other, by Laplace's rule.
+    """
+    confidence = np.zeros(votes.shape)
+    for first, second in pairs:
+        both = votes[first, second] + votes[second, first]
+        either = votes[first, first] + votes[second, second] - both
+        if both <= (1 - LEAST_CONFIDENCE) * either:
+            confidence[first, second] = confidence[second, first] = (either - both + 1) / (
+                either + 2
+            )
+    return confidence
 
 
 def _sequences_in_question(counts: Ints, first: Ints, second: Ints, sequences: int) -> Ints:
@@ -137,16 +154,19 @@ def repeating_events(paths: list[Ints], support: Ints, wordings: list[Ints]) -> 
     return again >= np.maximum(0.2 * support, np.minimum(2, support))
 
 
-def transitions(paths: list[Ints], size: int) -> Floats:
+def transitions(paths: list[Ints], size: int, weights: Floats | None = None) -> Floats:
     """The probability that the column's event directly follows the row's.
 
     A row sums to less than one where sequences end.
     """
     end = size
-    moves = Counter(
-        move for path in paths for move in pairwise([*(e for e, _ in groupby(path.tolist())), end])
-    )
+    moves = defaultdict[tuple[int, int], float](float)
+    for path, weight in zip(
+        paths, repeat(1) if weights is None else weights.tolist(), strict=False
+    ):
+        for move in pairwise([*(event for event, _ in groupby(path.tolist())), end]):
+            moves[move] += weight
     counts = np.zeros((size, size + 1))
     for move, times in moves.items():
         counts[move] = times
-    return counts[:, :end] / np.maximum(counts.sum(axis=1, keepdims=True), 1)
+    return counts[:, :end] / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)

@@ -5,12 +5,12 @@ from functools import cached_property
 
 import numpy as np
 
-from kb.arrays import Array, Ints
+from kb.arrays import Array, Floats, Ints
 from kb.embedding.phrases import Phrases
 from kb.embedding.space import WordingSpace
 from kb.graph import Scenario
 from kb.induction.corrections import Correction
-from kb.sequences import is_model_written, step_id
+from kb.sequences import Labels, is_model_written, step_id
 from kb.settings import Settings
 
 
@@ -26,10 +26,21 @@ class Task:
     embedded: Phrases | None = None  # texts that this encoder has embedded before
     slots: dict[str, list[int]] = field(default_factory=dict)  # of sequences that have gaps
     origins: dict[str, str] = field(default_factory=dict)  # of the sequences that have one
+    labels: dict[str, Labels] = field(default_factory=dict)  # likewise
+    sources: dict[str, str] = field(default_factory=dict)  # in which each sequence's labels bind
 
     def model_written(self, ids: list[str]) -> Array:
         """Return for each of these sequences whether a model wrote it."""
         return np.array([is_model_written(self.origins.get(id, "")) for id in ids], bool)
+
+    def weights(self, ids: list[str]) -> Floats | None:
+        """Return how much each of these sequences counts, unless they all count alike.
+
+        Beside n sequences by people, one that a model wrote counts as 1 / (n + 1).
+        """
+        by_model = self.model_written(ids)
+        by_people = len(ids) - int(by_model.sum())
+        return np.where(by_model, 1 / (by_people + 1), 1) if 0 < by_people < len(ids) else None
 
     def step_ids(self, sequence: str) -> list[str]:
         """Return the ids of a sequence's steps, in order."""
@@ -51,6 +62,12 @@ class Corpus:
     wordings: Phrases
     sequences: list[Ints]
     illegible: frozenset[str] = frozenset()  # wordings that the encoder can't read
+    weights: Floats | None = None  # of the sequences, unless each is 1
+
+    @property
+    def size(self) -> float:
+        """How many sequences there are, by weight."""
+        return len(self.sequences) if self.weights is None else float(self.weights.sum())
 
     @cached_property
     def space(self) -> WordingSpace:

@@ -26,7 +26,7 @@ from kb.results.reports import (
     Renamed,
     SequencePreview,
 )
-from kb.sequences import Sequence, name_key, origin_kind
+from kb.sequences import LIBRARY, Sequence, name_key, origin_kind
 from kb.store import scenarios, sequences
 from kb.store.changes import Change, with_former_name
 from kb.store.ingestion import Ingestion, merge_change
@@ -73,6 +73,16 @@ def preview(
         notes=loaded.notes + notes,
         removals=removals,
     )
+
+
+def ingest_library(store: Store, names: Iterable[str]) -> Ingested:
+    """Add the shipped scripts with these names, or all, in place of an earlier release's."""
+    from kb.library.sequences import named, sequences_of, source_of
+
+    read = {source_of(script): sequences_of(script) for script in named(names)}
+    files = [LoadedFile(source, source, LIBRARY, [], found) for source, found in read.items()]
+    loaded = Loaded(sequences=[each for found in read.values() for each in found], files=files)
+    return _ingest(store, loaded, replace=True, yes=False)
 
 
 def add(

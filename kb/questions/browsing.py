@@ -148,5 +148,5 @@ def _stored(row: Row, texts: dict[str, str]) -> StoredSequence:
         **{name: row[name] for name in ("id", "key", "source", "flag", "origin")},
         steps=list(texts.values()),
         model_written=is_model_written(row["origin"]),
-        events=[list(labels.of(slot_of(id))) for id in texts] if labels else None,
+        events=[labels.of(slot_of(id)) for id in texts] if labels else None,
     )

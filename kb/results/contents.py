@@ -29,7 +29,7 @@ class StoredSequence:
     flag: str | None  # "off-topic" or "scrambled" if it carries no weight
     origin: str  # "library", "model:NAME", "link:ID", or empty for the user's own
     model_written: bool
-    events: list[list[str]] | None  # each step's labels, if its source gave any
+    events: list[tuple[str, ...] | None] | None  # each step's labels, if its source gave any
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -119,6 +119,8 @@ def task(store: Store, scenario: Scenario, settings: Settings) -> tuple[Task, bo
         previous_events=dict(previous_events),
         embedded=index.space.exemplars if index else None,
         origins={row["id"]: row["origin"] for row in marked if row["origin"]},
+        labels={row["id"]: row["labels"] for row in marked if row["labels"]},
+        sources={row["id"]: row["sources"][0] for row in marked},
     ), is_edited
 
 

@@ -160,6 +160,7 @@ def _rebuild(
         scenario.settings,
         embedded=old.space.exemplars if old else None,
         slots=slots,
+        origins={r["id"]: r["origin"] for r in sequences.marked(store, scenario.id) if r["origin"]},
     )
     is_like_old = old is not None and old.settings == scenario.settings
     index = rebuild_index(task, event_ids, memberships, old if is_like_old else None)

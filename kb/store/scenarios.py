@@ -3,12 +3,11 @@
 import json
 from collections.abc import Container, Iterable
 from dataclasses import asdict
-from difflib import get_close_matches
 from functools import cache
 
 from kb.errors import NotFoundError
 from kb.graph import Scenario
-from kb.sequences import content_id, name_key
+from kb.sequences import content_id, name_key, nearest_names
 from kb.settings import Settings
 from kb.store.driver import Row
 from kb.store.store import Store
@@ -39,9 +38,7 @@ def named(store: Store, name: str) -> Scenario:
     known, key = by_name(store), name_key(name)
     if key in known:
         return known[key]
-    containing = [other for other in known if key and key in other]
-    close = list(dict.fromkeys(containing + get_close_matches(key, known)))
-    nearest = [known[other].name for other in close[:3]]
+    nearest = [known[other].name for other in nearest_names(key, known)]
     hint = f"Did you mean {' or '.join(map(repr, nearest))}?" if nearest else "See `kb scenarios`."
     raise NotFoundError(f"There is no scenario {name!r}. {hint}", nearest)
 

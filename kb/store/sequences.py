@@ -152,7 +152,8 @@ def _decoded(row: Row) -> Row:
     row["labels"] = None
     if stored:
         lists = json.loads(stored)
-        row["labels"] = Labels(**{name: tuple(map(tuple, lists[name])) for name in lists})
+        steps = tuple(None if own is None else tuple(own) for own in lists["steps"])
+        row["labels"] = Labels(steps, tuple(map(tuple, lists["alternatives"])))
     return row
 
 
