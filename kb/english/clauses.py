@@ -55,11 +55,6 @@ class Clause:
     unreal: bool  # wished for, still to come, or a condition
     link: str  # the word that subordinates it, such as "after"
 
-    @property
-    def is_state(self) -> bool:
-        """True of "the bus was late"."""
-        return any(lemma(word) == "be" for word in self.text.split()[:5])
-
 
 def split_step(wording: str, verbs: frozenset[str]) -> list[str]:
     """Return the parts of a step that tells several events, given its scenario's verbs.

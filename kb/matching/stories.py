@@ -17,6 +17,7 @@ from kb.errors import InputError
 from kb.graph import ScriptGraph
 from kb.index import ScenarioIndex
 from kb.matching.events import Matcher
+from kb.matching.everyday import everyday
 from kb.matching.weights import MATCHING, Clues, weigh
 
 MAX_TEXT_CHARACTERS = 50_000
@@ -91,7 +92,7 @@ class StoryReader:
             "known": logit(known),
             "awaited": np.log(np.vecdot(expected, which) + 1e-9),
             "on_topic": logit(evidence.on_topic.clip(1e-6, 0.99)),
-            "state": np.array([clause.is_state for clause in story.clauses]),
+            "action": everyday().action_scores(phrases),
             "unreal": np.array([clause.unreal for clause in story.clauses]),
             "length": np.log([len(clause.text.split()) for clause in story.clauses]),
             # A longer story opens with its setting and closes with a comment.
@@ -103,6 +104,8 @@ class StoryReader:
         return {
             "event": np.log(which),
             "sentence": np.log(sum_by(sentence, which) / sizes[:, None])[sentence],
+            # An event that every clause resembles only shares the story's nouns.
+            "throughout": np.log(which.mean(axis=0) + 0.01),
             "lemmas": self._lemmas.cosines(phrases.texts),
             "order": np.log(_shares(expected) * len(self._prior) + 1e-9),
             **{name: clue[:, None] for name, clue in of_clause.items()},
