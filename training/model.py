@@ -23,7 +23,7 @@ from training.lessons import Lesson, Tokens, variations
 from training.network import Network, OrderHead, Teacher
 
 _SCRIPTS_PER_BATCH = 2
-_VARIATIONS, _VARIATIONS_PER_BATCH = 150, 75  # for each script
+_VARIATIONS, _VARIATIONS_PER_BATCH = 225, 75  # for each script
 _TEMPERATURE = 0.12
 _TOPIC_TEMPERATURE = 0.05
 _CENTRING = 0.7  # as `kb.embedding.space` does it
@@ -46,7 +46,7 @@ class Recipe:
 
 
 TEACHER = Recipe(epochs=2, rate=1.5e-4, order=2, anchor=1)
-STUDENT = Recipe(epochs=3, rate=1e-3, topic_anchor=3, topic=0.3)
+STUDENT = Recipe(epochs=6, rate=1e-3, topic_anchor=3, topic=0.3)
 
 
 @dataclass(frozen=True)
