@@ -2,22 +2,24 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import product
 from typing import Literal
 
 import numpy as np
 
-from kb.arrays import Array, Floats, logit, sigmoid
 from kb.english.wording import wording
 from kb.graph import Event, ScriptGraph
 from kb.matching.steps import MatchedSteps
-from kb.matching.weights import MATCHING, weigh
 from kb.questions.prediction import omissions
+from kb.questions.repairs import StepList
 from kb.questions.statistics import SequenceStatistics
 from kb.questions.steps import understand
 from kb.results.answers import SURE, StepsAnswer
 
 _FIXED_VOCABULARY = 0.05  # the novelty up to which a scenario is a log, and nothing is misread
-_BEYOND_DOUBT = 0.98  # an order this sure makes a problem of a single clash
+_MOST_LIKELY_FAULTS = 10  # a list with more needs `sort`
+_LEAST_AGREEING = 5  # writers
+_LEAST_PLAIN = 0.7  # the chance that both steps are read right and their order holds
 _MISSING_SHARE = 0.93
 _RARELY_AGAIN = 0.05
 
@@ -56,68 +58,69 @@ def check(graph: ScriptGraph, steps: list[str]) -> Checked:
     return Checked(given=listed, problems=found)
 
 
-class Clashes:
-    """The pairs of steps that stand against the graph's order.
-
-    Arrays run over `parts`, which are the first to tell their events. In a clash, the row's part
-    belongs before the column's and stands after it.
-    """
-
-    def __init__(self, stats: SequenceStatistics, given: MatchedSteps) -> None:
-        self._stats, self._given = stats, given
-        self.parts = np.sort(np.unique(given.events, return_index=True)[1])
-        steps, events = given.steps[self.parts], given.events[self.parts]
-        self._pairs = np.ix_(events, events)
-        self.reversed: Array = stats.before[self._pairs] & (steps[:, None] > steps)
-        chances = given.distributions[self.parts]
-        self._belief = (chances @ stats.confidence @ chances.T).clip(1e-4, 1 - 1e-4)
-
-    def clues(self) -> dict[str, Floats]:
-        """Return the clues that a clash is a fault. One misread step explains all of its own."""
-        weights = (2 * self._belief - 1).clip(0) * self.reversed
-        totals = np.log1p((weights + weights.T).sum(axis=1))
-        return {
-            "order": logit(self._belief),
-            "clashes": np.minimum.outer(totals, totals),
-            "bias": np.ones(weights.shape),
-        }
-
-    def faults(self) -> Floats:
-        """Return the probability of each clash that is to be reported, and elsewhere zero."""
-        stats, given = self._stats, self._given
-        # An event's label or stored wording can't be misread, so the writers' word decides.
-        sure = given.sure[self.parts]
-        texts = (given.texts[step] for step in given.steps[self.parts])
-        stored = sure & np.fromiter(map(stats.matcher.is_stored, texts), bool)
-        is_strict = stats.novelty <= _FIXED_VOCABULARY or stats.index.is_tiny
-        is_plain = np.outer(stored, stored) & is_strict | (self._belief >= _BEYOND_DOUBT)
-        is_plain |= np.outer(sure, sure) & stats.asserted[self._pairs]
-        fault = sigmoid(weigh(MATCHING.misordered, self.clues()))
-        return self.reversed * np.where(is_plain, self._belief, fault * (fault >= SURE))
-
-
 def _misordered(stats: SequenceStatistics, given: MatchedSteps) -> Iterator[Problem]:
     """Blames as few steps as it can: one that stands far too early is one problem."""
-    found = Clashes(stats, given)
-    parts, clashes = found.parts, found.faults()
+    blamed = []
+    for culprit, other, chance in _plain_faults(stats, given):
+        blamed.append(given.steps[culprit])
+        yield _order_problem(stats, given, culprit, other, chance)
+    rest = StepList.of(stats, given)
+    for _ in range(_MOST_LIKELY_FAULTS):
+        rest = rest.take(np.flatnonzero(~np.isin(rest.steps, blamed)))
+        if (fault := rest.fault()) is None:
+            break
+        blamed += rest.steps[[fault.step, fault.other][: 1 + fault.is_swap]].tolist()
+        culprit, other = next(
+            pair
+            for pair in product(*map(np.flatnonzero, rest.parts[[fault.step, fault.other]]))
+            if stats.before[given.events[max(pair)], given.events[min(pair)]]
+        )
+        yield _order_problem(stats, given, culprit, other, fault.probability)
+
+
+def _plain_faults(
+    stats: SequenceStatistics, given: MatchedSteps
+) -> Iterator[tuple[int, int, float]]:
+    """Yield the clashes that no misreading explains: a part, the other part, and the chance.
+
+    The steps are surely matched, and their order was asserted, or most writers have it and one at
+    most has not. A label or a stored wording can't be misread at all, so for those any edge counts
+    in a log or among a handful of writers.
+    """
+    firsts = np.sort(np.unique(given.events, return_index=True)[1])
+    parts = firsts[given.sure[firsts]]
+    steps, events = given.steps[parts], given.events[parts]
+    pairs, read_right = np.ix_(events, events), given.probabilities[parts, events]
+    counts, sequences = stats.index.counts[pairs], stats.index.sequences
+    clashes = np.outer(read_right, read_right) * stats.confidence[pairs]
+    is_agreed = (counts >= max(sequences / 2, _LEAST_AGREEING)) & (counts.T <= 1)
+    is_plain = is_agreed & (clashes >= _LEAST_PLAIN) | stats.asserted[pairs]
+    if stats.novelty <= _FIXED_VOCABULARY or stats.index.is_tiny:
+        stored = np.array([stats.matcher.is_stored(given.texts[step]) for step in steps], bool)
+        is_plain |= np.outer(stored, stored)
+    clashes *= is_plain & stats.before[pairs] & (steps[:, None] > steps)
     clashes += clashes.T
     blame = clashes.sum(axis=1)
     while clashes.any():
         culprit = int(blame.argmax())
         other = int(clashes[culprit].argmax())
-        later, earlier = given.events[parts[sorted((culprit, other))]]
-        support, against = stats.index.counts[[earlier, later], [later, earlier]]
-        evidence = f"{support} of the {support + against} sequences with both have it so"
-        if stats.asserted[earlier, later] and (against or not support):
-            evidence = "that order was asserted"
-        elif not support:
-            evidence = "that follows from the order of other events"
-        message = f"It belongs {'before' if culprit > other else 'after'} {{}}: {evidence}."
-        pair = parts[culprit], parts[other]
-        chance = clashes[culprit, other]
-        yield _clash(stats, given, "misordered", pair, (support, against), chance, message)
+        yield parts[culprit], parts[other], clashes[culprit, other]
         blame -= clashes[culprit]
         blame[culprit] = clashes[culprit] = clashes[:, culprit] = 0
+
+
+def _order_problem(
+    stats: SequenceStatistics, given: MatchedSteps, culprit: int, other: int, chance: float
+) -> Problem:
+    later, earlier = given.events[sorted((culprit, other))]
+    support, against = stats.index.counts[[earlier, later], [later, earlier]]
+    evidence = f"{support} of the {support + against} sequences with both have it so"
+    if stats.asserted[earlier, later] and (against or not support):
+        evidence = "that order was asserted"
+    elif not support:
+        evidence = "that follows from the order of other events"
+    message = f"It belongs {'before' if culprit > other else 'after'} {{}}: {evidence}."
+    return _clash(stats, given, "misordered", (culprit, other), (support, against), chance, message)
 
 
 def _missing(stats: SequenceStatistics, given: MatchedSteps) -> Iterator[Problem]:
