@@ -69,6 +69,28 @@ def show_sorted_steps(answer: results.SortedSteps) -> None:
         note("A step that matches no event is placed by its wording alone.")
 
 
+@app.command(rich_help_panel=ASK)
+def check(
+    steps: Steps = None,
+    strict: Annotated[
+        bool, typer.Option("--strict", help="Exit with 1 if there are problems, as for CI.")
+    ] = False,
+    scenario: InScenario = None,
+    context: Context = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Find what is misordered, missing or unexpected in a sequence.
+
+    Example: kb check "get on the bus" "wait for the bus" "sit down" "get off"
+    """
+    with knowledge_base(db) as kb:
+        answer = kb.check(steps or [], scenario, context)
+    emit(answer, as_json, show_checked)
+    if strict and answer.problems:
+        raise typer.Exit(1)
+
+
 def show_checked(answer: results.Checked) -> None:
     found = count(len(answer.problems), "problem") if answer.problems else "No problems found"
     show(heading(found, answer), "\n")
@@ -272,11 +294,6 @@ VIEWS: dict[str, Callable[..., None]] = {
 
 _add_steps_command("next", "Predict what comes after these steps.", '"wait for the bus" "get on"')
 _add_steps_command("sort", "Put steps in order.", '"pay the fare" "get off" "wait for the bus"')
-_add_steps_command(
-    "check",
-    "Find what is misordered, missing or unexpected in a sequence.",
-    '"get on the bus" "wait for the bus" "sit down" "get off"',
-)
 add_pair_command(
     "between", "List what happens between two events.", '"get on the bus" "get off"', show_between
 )

@@ -19,7 +19,6 @@ from kb.matching.scoring import Evidence
 from kb.matching.steps import read_steps
 from kb.matching.stories import Story, StoryReader
 from kb.matching.weights import MATCHING
-from kb.questions.checking import Clashes
 from kb.questions.prediction import Gap
 from kb.questions.statistics import SequenceStatistics
 from training.choices import Choices, fit_choices, or_none, yes_or_no
@@ -27,12 +26,10 @@ from training.splits import held_out, name_hash
 from training.trials import Trial, crowded, trial
 
 _CROWD = 60
-_CARELESS_JITTER = 0.6
 _SIZES = (1, 0), (3, 0), (6, 0), (6, 2), (6, 4)  # sequences, and the first of them
 _ASKED_SEQUENCES = 2
 _FOREIGN_STEPS = 4  # beside some twenty of the scenario's own
 _STORED_STEPS = 3
-_SOUND_COPIES = 8  # four in five of the lists that get checked are taken to be in order
 _WORDING_CLUES = "density", "centre", "votes"
 # With a handful of wordings an event's centre says all, and with dozens the other clues say more.
 # A strong penalty makes clues that agree share their weight, which suits both.
@@ -56,8 +53,6 @@ def fit() -> dict[str, Any]:
     varied = crowds + large[::3]
     _adopt("next", (choices for each in varied for choices in _gaps(each, open_ended=True)))
     _adopt("gap", (choices for each in varied for choices in _gaps(each, open_ended=False)))
-    careless = [crowded(each, _CROWD, _ASKED_SEQUENCES, _CARELESS_JITTER) for each in large]
-    _adopt("misordered", (choices for each in careless + large for choices in _faults(each)))
     _adopt("story", map(_story, trials + crowds), _SHARED_CREDIT / 10)
     return asdict(MATCHING)
 
@@ -112,24 +107,6 @@ def _gaps(trial: Trial, open_ended: bool) -> Iterator[Choices]:
         if right[at, allowed].any():
             clues = {name: np.asarray(clue)[allowed] for name, clue in gap.clues().items()}
             yield clues, right[at, allowed][None]
-
-
-def _faults(trial: Trial) -> Iterator[Choices]:
-    """Yield the clashes in each new sequence, and in a copy with two steps swapped or one moved."""
-    stats = trial.graph.derived(SequenceStatistics)
-    random = np.random.default_rng(name_hash(trial.script))
-    for steps in (steps for steps in trial.unseen if len(steps) > 1):
-        sound, swapped, moved = (list(range(len(steps))) for _ in range(3))
-        one, other = random.permutation(len(steps))[:2]
-        swapped[one], swapped[other] = other, one
-        moved.insert(other, moved.pop(one))
-        for order in [sound] * _SOUND_COPIES + [swapped, moved]:
-            given = read_steps(stats.matcher, [steps[n].text for n in order])
-            clashes = Clashes(stats, given)
-            was = np.array(order)[given.steps[clashes.parts]]
-            is_fault = (was[:, None] < was)[clashes.reversed]
-            clues = {name: clue[clashes.reversed] for name, clue in clashes.clues().items()}
-            yield yes_or_no(clues, is_fault)
 
 
 def _story(trial: Trial) -> Choices:

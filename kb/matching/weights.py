@@ -21,7 +21,6 @@ class MatchingWeights:
     known: Weights = field(default_factory=dict)  # if so, whether the graph has its event
     next: Weights = field(default_factory=dict)  # which event follows some steps
     gap: Weights = field(default_factory=dict)  # which one is missing between them
-    misordered: Weights = field(default_factory=dict)  # whether two steps stand the wrong way
     story: Weights = field(default_factory=dict)  # which event a clause tells, or none
 
 
