@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
@@ -22,8 +22,10 @@ from kb.cli.remarks import (
 from kb.english.wording import wording
 
 if TYPE_CHECKING:
+    from kb.questions.conditions import Responses
     from kb.questions.events import Matches, Neighbours, Participants
     from kb.questions.pairs import Explanation, Order, Same
+    from kb.questions.roles import Fillers
 
 
 Direct = Annotated[bool, typer.Option("--direct", help="Only the graph's immediate neighbours.")]
@@ -202,14 +204,80 @@ def show_participants(answer: Participants, phrase: str | None) -> None:
     if answer.answered:
         of = f" of {quoted(answer.match.label)}" if answer.match else ""
         show(heading(f"Participants{of}", answer), "\n")
-        rows = table("participant", ">named", "also called", "in")
+        rows = table("participant", "kind", ">named", "also called", "in")
         for found in answer.participants:
             others = text(", ".join(found.wordings[1:5]), "dim")
             events = "; ".join(found.events[:3]) + "; …" * (len(found.events) > 3)
-            rows.add_row(text(found.label, "bold"), text(found.support), others, text(events))
+            rows.add_row(
+                text(found.label, "bold"),
+                text(found.kind),
+                text(found.support),
+                others,
+                text(events),
+            )
         show(rows if answer.participants else "The steps name none.")
     if phrase is not None:
         match_notes(phrase, answer.match, answer.nearest)
+    origin_notes(answer)
+
+
+@app.command(rich_help_panel=ASK)
+def role(
+    role: Annotated[Literal["who", "where", "with", "needs"], typer.Argument(help="What to tell.")],
+    event: Annotated[str | None, typer.Argument(help="Default: the whole scenario.")] = None,
+    scenario: InScenario = None,
+    context: Context = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Say who does an event, where, with what, or what it needs.
+
+    Example: kb role with "pay the fare" -s "riding a bus"
+    """
+    with knowledge_base(db) as kb:
+        answer = kb.role(role, event, scenario, context)
+    emit(answer, as_json, lambda found: show_fillers(found, event))
+
+
+def show_fillers(answer: Fillers, phrase: str | None) -> None:
+    if not answer.nearest:
+        of = f": {quoted(answer.match.label)}" if answer.match else ""
+        show(heading(f"{answer.role.capitalize()}{of}", answer), "\n")
+        rows = table("participant", "kind", ">named", "probability")
+        for each in answer.participants:
+            name = text(each.label, "bold")
+            rows.add_row(name, text(each.kind), text(each.support), bar(each.probability))
+        show(rows if answer.participants else "The steps don't say.")
+    if phrase is not None:
+        match_notes(phrase, answer.match, answer.nearest)
+    origin_notes(answer)
+
+
+@app.command(rich_help_panel=ASK)
+def suppose(
+    situation: Annotated[str, typer.Argument(help="What has happened, in any words.")],
+    scenario: InScenario = None,
+    context: Context = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Say what the steps call for in a situation.
+
+    Example: kb suppose "the build fails" -s "releasing the app"
+    """
+    with knowledge_base(db) as kb:
+        answer = kb.suppose(situation, scenario, context)
+    emit(answer, as_json, lambda found: show_responses(found, situation))
+
+
+def show_responses(answer: Responses, situation: str) -> None:
+    show(heading(f"In case of {quoted(situation)}", answer), "\n")
+    rows = table("condition", "what to do", "probability")
+    for event in answer.events:
+        rows.add_row(text(event.condition), text(event.action, "bold"), bar(event.probability))
+    show(rows if answer.events else "No step speaks of that.")
+    if answer.conditions:
+        note(f"The steps' conditions are: {'; '.join(answer.conditions)}.")
     origin_notes(answer)
 
 

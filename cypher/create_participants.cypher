@@ -1,2 +1,2 @@
 UNWIND $rows AS row
-CREATE (:Participant {id: row.id, label: row.label, wordings: row.wordings})
+CREATE (:Participant {id: row.id, label: row.label, wordings: row.wordings, kind: row.kind})

@@ -9,8 +9,8 @@ CREATE NODE TABLE Sequence(
 CREATE NODE TABLE Step(id STRING PRIMARY KEY, slot INT64, text STRING);
 CREATE NODE TABLE Event(
   id STRING PRIMARY KEY, label STRING, support INT64, frequency DOUBLE, position DOUBLE,
-  is_optional BOOLEAN, repeats BOOLEAN);
-CREATE NODE TABLE Participant(id STRING PRIMARY KEY, label STRING, wordings STRING[]);
+  is_optional BOOLEAN, repeats BOOLEAN, condition STRING);
+CREATE NODE TABLE Participant(id STRING PRIMARY KEY, label STRING, wordings STRING[], kind STRING);
 CREATE NODE TABLE Correction(id STRING PRIMARY KEY, number INT64, data STRING);
 CREATE NODE TABLE Model(
   id STRING PRIMARY KEY, settings STRING, digest STRING, topic BLOB, centroids BLOB, data BLOB,

@@ -39,6 +39,7 @@ class Event:
     position: float  # on the timeline, from 0 to 1
     is_optional: bool
     repeats: bool
+    condition: str = ""  # on which its steps say to do it, such as "if the build fails"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -83,6 +84,7 @@ class Involvement:
     wordings: list[str]
     event: str
     support: int  # how many of the event's steps name it
+    kind: str = ""  # "person", "place" or "thing"; empty in a graph of format 1 or 2
 
 
 @dataclass(frozen=True)

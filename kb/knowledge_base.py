@@ -15,10 +15,12 @@ from kb.questions import ask, batch, browsing, checking, courses, events, pairs,
 from kb.questions import steps as step_lists
 from kb.questions.ask import Asked
 from kb.questions.checking import Checked
+from kb.questions.conditions import Responses, what_if
 from kb.questions.courses import Sample, Typical
 from kb.questions.events import Matches, Neighbours, Participants
 from kb.questions.locating import Detection, candidates, detect, locate
 from kb.questions.pairs import Between, Explanation, Order, Same
+from kb.questions.roles import Fillers, Role, fillers
 from kb.questions.sorting import SortedSteps
 from kb.questions.steps import Choice, MissingEvents, NextEvents, locating_phrases
 from kb.questions.stories import StoryReading
@@ -464,6 +466,38 @@ class KnowledgeBase:
         """
         found = locate(self._store, scenario, context, [] if event is None else [event])
         return found.answer(events.participants, event)
+
+    @question
+    def role(
+        self,
+        role: Role,
+        event: str | None = None,
+        scenario: str | None = None,
+        context: str | None = None,
+    ) -> Fillers:
+        """Say who does an event, where, with what, or what it needs, if its steps tell.
+
+        Args:
+            role: "who", "where", "with" or "needs".
+            event: An event in any words, or its id. Default: the whole scenario.
+            scenario: The name of an activity, such as "riding a bus". Default: the best fit.
+            context: A text about the situation, to find the scenario by when none is named.
+        """
+        found = locate(self._store, scenario, context, [] if event is None else [event])
+        return found.answer(fillers, role, event)
+
+    @question
+    def suppose(
+        self, situation: str, scenario: str | None = None, context: str | None = None
+    ) -> Responses:
+        """Say what the steps call for in a situation, such as "the build fails".
+
+        Args:
+            situation: What has happened, in any words.
+            scenario: The name of an activity, such as "riding a bus". Default: the best fit.
+            context: A text about the situation, to find the scenario by when none is named.
+        """
+        return locate(self._store, scenario, context, [situation]).answer(what_if, situation)
 
     @offered
     def order(

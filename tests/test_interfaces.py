@@ -22,6 +22,8 @@ ASKED = {
     **dict.fromkeys(["order", "same", "explain", "between"], _PAIR),
     **dict.fromkeys(["next", "missing", "sort", "check"], _STEPS),
     **dict.fromkeys(["detect", "read"], _STORY),
+    "role": {"role": "with", "event": "pay"},
+    "suppose": {"situation": "the bus is full"},
     "choose": _STEPS | {"options": ["pay", "get off"]},
     "ask": {"question": "What happens before I pay the fare?"},
 }

@@ -12,7 +12,7 @@ from importlib import import_module
 from kb.parameters import FILE
 
 # A section is fitted on top of those before it.
-SECTIONS = ("induction", "matching", "order", "checking", "scenarios")
+SECTIONS = ("participants", "induction", "matching", "order", "checking", "scenarios")
 
 
 def write(section: str) -> None:

@@ -8,9 +8,10 @@ import numpy as np
 
 from kb.arrays import Floats, rows_by, unit
 from kb.embedding.phrases import Phrases
-from kb.english.nouns import arguments
-from kb.english.words import leading_verbs, singular
+from kb.english.nouns import arguments, head
+from kb.english.words import leading_verbs
 from kb.induction.consensus import average_linkage
+from kb.induction.kinds import SORTS, kind_of, sort_chances
 
 _MOST_NOUNS = 100
 _MOST_WORDINGS_PER_EVENT = 200
@@ -24,6 +25,7 @@ class NounGroup:
 
     wordings: list[str]  # most used first
     support: dict[int, int]  # by event, how many of its steps name it
+    kind: str
 
 
 def find_participants(
@@ -41,12 +43,9 @@ def find_participants(
     texts = [text for _, text, _ in said]
     named = arguments(texts, leading_verbs(texts))
 
-    def noun(phrase: str) -> str:
-        return singular(phrase.split()[-1])
-
     mentions = Counter[str]()
     for (_, _, uses), phrases in zip(said, named, strict=True):
-        mentions.update(dict.fromkeys(map(noun, phrases), uses))
+        mentions.update(dict.fromkeys(map(head, phrases), uses))
     least = 1 if tiny else 2
     nouns = [word for word, uses in mentions.most_common(_MOST_NOUNS) if uses >= least]
     if not nouns:
@@ -54,35 +53,38 @@ def find_participants(
     column = {word: number for number, word in enumerate(nouns)}
     names = np.zeros((len(said), len(nouns)), np.float32)
     wordings = [Counter[str]() for _ in nouns]
+    governors = [Counter[str]() for _ in nouns]
     for row, ((_, _, uses), phrases) in enumerate(zip(said, named, strict=True)):
-        for phrase in phrases:
-            if (number := column.get(noun(phrase))) is not None:
+        for phrase, governor in phrases.items():
+            if (number := column.get(head(phrase))) is not None:
                 names[row, number] = 1
                 wordings[number][phrase] += uses
+                governors[number][governor] += uses
     in_event = np.zeros((len(events), len(said)), np.float32)
     for row, (event, _, uses) in enumerate(said):
         in_event[event, row] = uses
 
-    participants = []
-    for group in rows_by(average_linkage(_likeness(embed(nouns), names, in_event), _CUT)):
+    participants, embedded = [], embed(nouns)
+    sorts = sort_chances(embedded, governors)
+    likeness = _likeness(embedded, sorts[:, SORTS.index("person")], names, in_event)
+    for group in rows_by(average_linkage(likeness, _CUT)):
         support = in_event @ names[:, group].max(axis=1)
         involved = np.flatnonzero(support >= np.maximum(least, 0.1 * in_event.sum(axis=1)))
         if len(involved):
             used = sum((wordings[number] for number in group), Counter[str]())
             counts = {int(event): int(support[event]) for event in involved}
-            participants.append(NounGroup([text for text, _ in used.most_common(12)], counts))
+            commonest = [text for text, _ in used.most_common(12)]
+            kind = kind_of([mentions[nouns[number]] for number in group] @ sorts[group])
+            participants.append(NounGroup(commonest, counts, kind))
     return participants
 
 
-def _likeness(nouns: Phrases, names: Floats, in_event: Floats) -> Floats:
+def _likeness(nouns: Phrases, person: Floats, names: Floats, in_event: Floats) -> Floats:
     places = unit(np.sqrt(in_event @ names).T)
     together = names.T @ names
     alone = together.diagonal()
-    # "librarian" and "library" embed alike, but a doer is not what it is named after.
-    stems = np.array([text[:4] for text in nouns.texts])
-    is_doer = np.array([text.endswith(("er", "or", "ian", "ist")) for text in nouns.texts])
-    derived = (stems[:, None] == stems) & (is_doer[:, None] != is_doer)
-    meaning = _MEANING_WEIGHT * nouns.topics @ nouns.topics.T - derived
+    # "cashier" and "cash" embed alike, but a person is no thing.
+    meaning = _MEANING_WEIGHT * nouns.topics @ nouns.topics.T - np.abs(person[:, None] - person)
     return (
         meaning
         + (1 - _MEANING_WEIGHT) * places @ places.T

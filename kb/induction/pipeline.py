@@ -9,6 +9,7 @@ import numpy as np
 
 from kb.arrays import Array, rows_by, sigmoid
 from kb.embedding.encoder import recent_embeddings
+from kb.english.conditions import shared_condition
 from kb.graph import (
     Edge,
     Event,
@@ -75,6 +76,7 @@ def induce_graph(task: Task) -> ScriptGraph:
             position=round(float(positions[was]), 6),
             is_optional=bool(optional[event]),
             repeats=bool(repeats[event]),
+            condition=shared_condition(wordings[event]),
         )
         for event, was in enumerate(order)
     ]
@@ -135,6 +137,7 @@ def _involvements(
             wordings=nouns.wordings,
             event=ids[event],
             support=support,
+            kind=nouns.kind,
         )
         for nouns in find_participants(wordings, embed, is_tiny)
         for event, support in nouns.support.items()

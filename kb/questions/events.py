@@ -12,6 +12,7 @@ from kb.graph import LEAST_CONFIDENCE, Event, ScriptGraph
 from kb.matching.events import Matcher
 from kb.matching.scoring import POSSIBLE, PhraseMatch
 from kb.questions.locating import Located
+from kb.questions.roles import Cast
 from kb.results.answers import Answer, Match, Offer, doubted
 from kb.store import graphs
 from kb.store.store import Store
@@ -66,6 +67,7 @@ class Neighbours(Answer):
 class Participant:
     id: str
     label: str
+    kind: str  # "person", "place" or "thing"
     wordings: list[str]
     support: int  # steps that name it, in the event if one was asked about
     events: list[str]  # labels of the events that involve it, in timeline order
@@ -147,6 +149,7 @@ def participants(graph: ScriptGraph, phrase: str | None) -> Participants:
         Participant(
             id=id,
             label=own[0].label,
+            kind=own[0].kind or graph.derived(Cast).kind(own[0].label),
             wordings=list(own[0].wordings),
             support=support,
             events=[graph.events[graph.number[each.event]].label for each in own],

@@ -206,7 +206,9 @@ def _digest(parts: dict[str, Any]) -> str:
     events = [{name: value for name, value in vars(e).items() if value} for e in parts["events"]]
     digest.update(to_json(sorted(events, key=lambda event: event["id"])))
     for name in _LINKS:
-        rows = (to_json(list(vars(item).values())) for item in parts[name])
+        values = (list(vars(item).values()) for item in parts[name])
+        # A participant that was stored before there were kinds ends in an empty one.
+        rows = (to_json(row if row[-1] != "" else row[:-1]) for row in values)
         digest.update(b"".join(sorted(rows)) + b"\n")
     return digest.hexdigest()
 
