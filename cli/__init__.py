@@ -13,9 +13,9 @@ if TYPE_CHECKING:
     from typer import Typer
 
 # In the order of the help. Importing one adds its commands.
-_COMMAND_MODULES = (
-    "ingest building browsing corrections events steps texts service export evaluation".split()
-)
+_COMMAND_MODULES = """
+    ingest collecting building browsing corrections events steps texts service export evaluation
+""".split()
 
 
 def load_commands() -> "Typer":

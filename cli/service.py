@@ -69,6 +69,10 @@ def serve(
     allow_cypher: Annotated[
         bool, typer.Option("--allow-cypher", help="Offer raw, read-only Cypher.")
     ] = False,
+    collect_only: Annotated[
+        bool,
+        typer.Option("--collect-only", help="Serve only the page for `kb link`. Needs no token."),
+    ] = False,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -81,13 +85,23 @@ def serve(
 
     names = tuple(allow_host or ())
     access = Access(
-        host=host, token=token, host_names=names, writes=allow_writes, cypher=allow_cypher
+        host=host,
+        token=token,
+        host_names=names,
+        writes=allow_writes,
+        cypher=allow_cypher,
+        collect_only=collect_only,
     )
 
     def announce(url: str) -> None:
-        emit({"url": url}, as_json, _show_addresses)
+        emit({"url": url}, as_json, _show_page_address if collect_only else _show_addresses)
 
     listen_and_serve(address(db), access, port, announce)
+
+
+def _show_page_address(started: dict[str, str]) -> None:
+    show(text("Links lead to  "), text(f"{started['url']}/collect/", "bold cyan"))
+    show(text("Nothing else is served. Ctrl-C stops the service.", "dim"))
 
 
 def _show_addresses(started: dict[str, str]) -> None:

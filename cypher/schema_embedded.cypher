@@ -15,6 +15,11 @@ CREATE NODE TABLE Correction(id STRING PRIMARY KEY, number INT64, data STRING);
 CREATE NODE TABLE Model(
   id STRING PRIMARY KEY, settings STRING, digest STRING, topic BLOB, centroids BLOB, data BLOB,
   made_from STRING, encoder STRING);
+CREATE NODE TABLE CollectionLink(
+  id STRING PRIMARY KEY, token_hash STRING, opened DOUBLE, is_open BOOLEAN, scenarios STRING,
+  wanted INT64, least_steps INT64, most_steps INT64, per_minute INT64);
+CREATE NODE TABLE Submission(
+  id STRING PRIMARY KEY, link STRING, scenario STRING, received DOUBLE, code STRING, reason STRING);
 CREATE REL TABLE HAS_SEQUENCE(FROM Scenario TO Sequence);
 CREATE REL TABLE HAS_STEP(FROM Sequence TO Step);
 CREATE REL TABLE HAS_EVENT(FROM Scenario TO Event);

@@ -27,6 +27,7 @@ if TYPE_CHECKING:
     from kb.questions.steps import *
     from kb.questions.stories import *
     from kb.results.answers import *
+    from kb.results.collections import *
     from kb.results.contents import *
     from kb.results.reports import *
 else:

@@ -36,6 +36,10 @@ class QueryError(KBError):
     """A user's Cypher query was refused, failed or ran out of time."""
 
 
+class EndpointError(KBError):
+    """A language model's server can't be reached, or has refused a request."""
+
+
 class SetupError(KBError):
     """An encoder, an extra or its data is missing."""
 

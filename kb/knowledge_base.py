@@ -5,6 +5,9 @@ from functools import wraps
 from os import PathLike
 from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
+from kb.collecting import generating, submitting
+from kb.collecting import links as collection
+from kb.collecting.submitting import Assignment, Receipt
 from kb.errors import InputError
 from kb.export import writer_of
 from kb.jobs import correcting, inducing, ingesting, training
@@ -25,6 +28,7 @@ from kb.questions.sorting import SortedSteps
 from kb.questions.steps import Choice, MissingEvents, NextEvents, locating_phrases
 from kb.questions.stories import StoryReading
 from kb.questions.unseen import even_without
+from kb.results.collections import ClosedLink, Collected, CollectionLinks, OpenedLink, VerifiedCodes
 from kb.results.contents import ClosedGraph, Exported, Rows, Scenarios, Sequences, ShownGraph
 from kb.results.reports import (
     Copied,
@@ -245,6 +249,108 @@ class KnowledgeBase:
         from kb.prose.mining import mine
 
         return mine(passages(paths))
+
+    # Collecting
+
+    def collect(
+        self,
+        *names: str,
+        endpoint: str,
+        model: str,
+        count: int = 25,
+        parallel: int = 4,
+        progress: Progress | None = None,
+    ) -> Collected:
+        """Ask a language model for step lists, and store each as it comes.
+
+        A key, if the server needs one, comes from KB_COLLECT_API_KEY alone.
+
+        Args:
+            names: The scenarios, new or stored.
+            endpoint: The address of an OpenAI-compatible server.
+            model: The model, as the server names it.
+            count: The lists that each scenario is to have from this model, with earlier runs'.
+            parallel: How many requests run at once.
+            progress: A function that is told how many lists are stored, and of how many.
+        """
+        return generating.collect(self._store, names, endpoint, model, count, parallel, progress)
+
+    def open_link(
+        self,
+        *names: str,
+        url: str = "http://127.0.0.1:8000",
+        count: int = 25,
+        least_steps: int = 5,
+        most_steps: int = 16,
+        per_minute: int = 30,
+    ) -> OpenedLink:
+        """Make a link through which people can add sequences. Its token is not stored.
+
+        Args:
+            names: The scenarios, new or stored.
+            url: Where people reach `kb serve`.
+            count: The sequences wanted for each scenario.
+            least_steps: The fewest steps in a sequence.
+            most_steps: The most steps in a sequence.
+            per_minute: The most submissions in a minute.
+        """
+        return collection.open_link(
+            self._store, names, url, count, least_steps, most_steps, per_minute
+        )
+
+    def collection_links(self, id: str | None = None) -> CollectionLinks:
+        """Give each link's progress, and whether its latest sequences still change the graph.
+
+        Args:
+            id: The only link to give. A closed link's graphs are measured only if it is named.
+        """
+        return collection.progress(self._store, id)
+
+    def close_link(self, id: str, remove: bool = False) -> ClosedLink:
+        """Take no more submissions through a link.
+
+        Args:
+            id: The link's id.
+            remove: Also remove all that came through it.
+        """
+        return collection.close_link(self._store, id, remove)
+
+    @reads
+    def verify_codes(self, id: str, *codes: str) -> VerifiedCodes:
+        """Check completion codes, and give the steps behind each.
+
+        Args:
+            id: The link's id.
+            codes: The codes that people handed in.
+        """
+        return collection.verify(self._store, id, codes)
+
+    def assignment(self, token: str) -> Assignment:
+        """Give what a link's page asks people to write.
+
+        Args:
+            token: The link's token.
+        """
+        return submitting.assignment(self._store, token)
+
+    def submit(
+        self,
+        token: str,
+        key: str,
+        scenario: str,
+        steps: Iterable[str] = (),
+        reason: str | None = None,
+    ) -> Receipt:
+        """Store one person's steps as a link's page does, and give their completion code.
+
+        Args:
+            token: The link's token.
+            key: A random text of the sender's. Sent again, it gives the same code and adds nothing.
+            scenario: One of the link's scenarios.
+            steps: The steps, in order.
+            reason: Why the person skips the scenario, in place of steps.
+        """
+        return submitting.submit(self._store, token, key, scenario, list(steps), reason)
 
     # Correcting
 

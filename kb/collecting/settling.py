@@ -7,6 +7,7 @@ The graph is induced twice in memory, with and without the latest third of what 
 from collections import defaultdict
 from collections.abc import Collection
 from dataclasses import replace
+from typing import Any
 
 from kb.graph import LEAST_CONFIDENCE, ScriptGraph
 from kb.induction.pipeline import induce_graph
@@ -15,7 +16,7 @@ from kb.induction.task import Task
 LEAST_SEQUENCES = 15  # so that at least five are the latest
 SETTLED_BELOW = 0.1
 
-Facts = dict[object, float]  # each with the share of people who would tell it
+Facts = dict[Any, float]  # each with the share of people who would tell it
 
 
 def latest_change(task: Task, arrivals: list[str]) -> float | None:
@@ -44,8 +45,8 @@ def change_by(task: Task, added: Collection[str]) -> float:
 
 def _facts(graph: ScriptGraph) -> tuple[Facts, Facts]:
     told = {event.id: event.frequency for event in graph.events}
-    known = [edge for edge in graph.before if edge.confidence >= LEAST_CONFIDENCE]
-    return dict(told.items()), {(e.source, e.target): told[e.source] * told[e.target] for e in known}
+    known = [(e.source, e.target) for e in graph.before if e.confidence >= LEAST_CONFIDENCE]
+    return told, {(first, second): told[first] * told[second] for first, second in known}
 
 
 def _unshared(first: Facts, second: Facts) -> float:

@@ -118,7 +118,7 @@ def _started(
     for group in groups:
         tasks = store.read(partial(tasks_of, group))
         if "encoder" not in given:
-            tasks = [(_with_encoder_for_its_language(task), is_edited) for task, is_edited in tasks]
+            tasks = [(with_encoder_for_its_language(task), is_edited) for task, is_edited in tasks]
         running.append([(task.scenario, is_edited, pool.start(task)) for task, is_edited in tasks])
         if len(running) > _GROUPS_AHEAD + pool.count:
             yield from running.popleft()
@@ -126,7 +126,7 @@ def _started(
         yield from running.popleft()
 
 
-def _with_encoder_for_its_language(task: Task) -> Task:
+def with_encoder_for_its_language(task: Task) -> Task:
     """Choose the multilingual encoder at a foreign scenario's first induction. Later it is kept."""
     if task.scenario.settings is not None:
         return task

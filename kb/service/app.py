@@ -19,6 +19,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from kb.errors import InputError, NoStoreError
 from kb.knowledge_base import KnowledgeBase
+from kb.service.collecting import LINK_ROUTES, add_collecting_routes
 from kb.service.replies import (
     ERROR_RESPONSES,
     MAX_BODY_BYTES,
@@ -49,11 +50,17 @@ class Access:
     host_names: tuple[str, ...] = ()  # other names that callers reach the service by
     writes: bool = False
     cypher: bool = False
+    collect_only: bool = False  # nothing is served but the page that links lead to
 
     def __post_init__(self) -> None:
+        if self.collect_only and (self.writes or self.cypher):
+            raise InputError("--collect-only rules out --allow-writes and --allow-cypher.")
         if self.token is None:
-            if not _is_loopback(self.host) or not all(map(_is_loopback, self.host_names)):
-                raise InputError("Serving beyond this machine needs a token. Set KB_TOKEN.")
+            if not self.collect_only and not all(map(_is_loopback, (self.host, *self.host_names))):
+                raise InputError(
+                    "Serving beyond this machine needs a token. Set KB_TOKEN, or add "
+                    "--collect-only to serve nothing but the page for links."
+                )
             if self.writes:
                 raise InputError("--allow-writes needs a token. Set KB_TOKEN.")
         elif not re.fullmatch(r"[!-~]+", self.token):
@@ -128,6 +135,8 @@ class RequestGuard:
             if scope["path"].startswith("/v1/"):  # the rest holds nothing of the store's
                 _check_origin(headers)
                 self._check_token(headers.get(b"authorization", ""))
+            elif scope["path"].startswith(LINK_ROUTES):  # which check a link's token themselves
+                _check_origin(headers)
             _check_body(int(headers.get(b"content-length", 0)), most_bytes)
             _check_query_string(len(scope["query_string"]))
         except HTTPException as error:
@@ -190,6 +199,7 @@ def create_app(db: str | None, access: Access) -> FastAPI:
         lifespan=lifespan,
         docs_url=None,  # FastAPI's own pages load their scripts from a CDN
         redoc_url=None,
+        openapi_url=None if access.collect_only else "/openapi.json",
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.add_middleware(RequestGuard, access=access)
@@ -200,6 +210,9 @@ def create_app(db: str | None, access: Access) -> FastAPI:
         """Say that the service runs. The store is not asked."""
         return reply({"status": "ok"})
 
+    add_collecting_routes(app, threads.links)
+    if access.collect_only:
+        return app
     add_question_routes(app, threads)
     add_browsing_routes(app, threads)
     add_cypher_route(app, threads, access.cypher)

@@ -73,6 +73,7 @@ class StoreThreads:
         self.bulk = QuestionThread(db)
         self.cypher = StoreThread(db)
         self.writes = StoreThread(db)
+        self.links = StoreThread(db)
 
     def for_question(self, size: int) -> QuestionThread:
         """Return the thread for a question of this size.

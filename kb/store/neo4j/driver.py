@@ -15,6 +15,7 @@ from neo4j import exceptions, graph
 from kb.cypher import query
 from kb.errors import KBError, QueryError, StoreError, TransientStoreError
 from kb.store.driver import Batch, Mode, OvertakenError, Row, read_all, replace_in_place
+from kb.store.migrations import FORMAT
 from kb.store.neo4j.staging import Staging, deletions_counted, is_change, is_out_of_memory, rows_of
 from kb.store.neo4j.views import View, in_view, labels
 
@@ -261,7 +262,7 @@ class ServerDriver:
         version = self._version = self._stored_version()
         if version is None and mode == "create":
             self._refuse_labels_in_use()
-        if version["format"] == 1 if version else mode == "create":
+        if version["format"] < FORMAT if version else mode == "create":
             self._create_schema()
         try:
             with self._lock(is_long=is_staged or _view_of(version) is not View.SETTLED) as locked:
