@@ -8,6 +8,8 @@ class KBError(Exception):
 class InputError(KBError):
     """A file or an argument can't be used as it is."""
 
+    columns: tuple[str, ...] = ()  # the headers to choose from, if the file is a table
+
 
 class NotFoundError(KBError):
     """A scenario is unknown or has no graph, or a phrase matches no event."""

@@ -12,7 +12,7 @@ from kb.errors import InputError
 from kb.export import writer_of
 from kb.jobs import correcting, inducing, ingesting, training
 from kb.jobs.inducing import Progress
-from kb.loaders.source import ReadOptions
+from kb.loaders.source import ReadOptions, Upload
 from kb.matching.stories import Story
 from kb.questions import ask, batch, browsing, checking, courses, events, pairs, sorting, stories
 from kb.questions import steps as step_lists
@@ -111,7 +111,7 @@ class KnowledgeBase:
 
     def ingest(
         self,
-        *paths: File,
+        *paths: File | Upload,
         scenario: str | None = None,
         replace: bool = False,
         yes: bool = False,
@@ -120,7 +120,7 @@ class KnowledgeBase:
         """Add the sequences in files, all of them or none.
 
         Args:
-            paths: Files, folders, or "-" for standard input.
+            paths: Files, folders, `kb.loaders.Upload`s of bytes, or "-" for standard input.
             scenario: A name that overrides those in the files.
             replace: Also remove what these files held before and no longer do.
             yes: Let `replace` delete a scenario that has corrections.
@@ -138,7 +138,7 @@ class KnowledgeBase:
 
     def preview(
         self,
-        *paths: File,
+        *paths: File | Upload,
         scenario: str | None = None,
         replace: bool = False,
         **options: Unpack[ReadOptions],
@@ -146,7 +146,7 @@ class KnowledgeBase:
         """Say how `ingest` would understand files, and store nothing.
 
         Args:
-            paths: Files, folders, or "-" for standard input.
+            paths: Files, folders, `kb.loaders.Upload`s of bytes, or "-" for standard input.
             scenario: A name that overrides those in the files.
             replace: Also list what would be removed. Only then is the store opened.
             options: What a file doesn't say itself, as for `ingest`.

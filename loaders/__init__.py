@@ -11,6 +11,7 @@ from kb.loaders.source import (
     SECTION_ROLES,
     NotSequencesError,
     ReadOptions,
+    Upload,
     ending,
     errors_of,
     is_about_its_folder,
@@ -19,7 +20,7 @@ from kb.loaders.source import (
     visible_in,
 )
 
-__all__ = ["FORMATS", "STDIN", "Loaded", "ReadOptions", "load"]
+__all__ = ["FORMATS", "STDIN", "Loaded", "ReadOptions", "Upload", "load"]
 
 # Each format has a reader, which is imported when it is first needed, and file endings. An ending
 # belongs to the first format that lists it, unless `--format` names a later one.
@@ -40,11 +41,11 @@ _CHOOSE_FORMAT = f"Name it with --format: {', '.join(FORMATS)}."
 
 
 def load(
-    paths: Iterable[str | PathLike[str]],
+    paths: Iterable[str | PathLike[str] | Upload],
     scenario: str | None = None,
     options: ReadOptions | None = None,
 ) -> Loaded:
-    """Reads files, folders and standard input ("-"). `scenario` overrides the names in them."""
+    """Reads files, folders, uploads and standard input ("-"). `scenario` overrides their names."""
     options = options or {}
     wanted = options.get("format")
     if unknown := options.keys() - ReadOptions.__optional_keys__:
@@ -55,6 +56,11 @@ def load(
         raise InputError(f"--sections must be one of: {', '.join(SECTION_ROLES)}.")
     loaded = Loaded()
     for given in paths:
+        if isinstance(given, Upload):
+            if not (format := wanted or _format_of(ending(Path(given.name)))):
+                raise InputError(f"{given}: the format is unknown. {_CHOOSE_FORMAT}")
+            _load_file(given, format, scenario, options, loaded)
+            continue
         path = None if given == "-" else Path(given)
         if path and path.is_dir():
             _load_folder(path, scenario, options, loaded)
@@ -91,16 +97,29 @@ def _load_folder(folder: Path, scenario: str | None, options: ReadOptions, loade
 
 
 def _load_file(
-    file: Path | None, format: str, scenario: str | None, options: ReadOptions, loaded: Loaded
+    file: Path | Upload | None,
+    format: str,
+    scenario: str | None,
+    options: ReadOptions,
+    loaded: Loaded,
 ) -> None:
     name = str(file or STDIN)
-    origin = fsencode(file.resolve()).decode(errors="backslashreplace") if file else STDIN
-    default = scenario_of(file) if file else ""
+    if isinstance(file, Upload):  # It lies in no folder of this machine.
+        origin, default = f"upload:{name}", scenario_of(Path("/", name))
+    else:
+        origin = fsencode(file.resolve()).decode(errors="backslashreplace") if file else STDIN
+        default = scenario_of(file) if file else ""
     read = resolve_name(f"kb.loaders.{FORMATS[format][0]}")
-    with errors_of(name), opened(file, options) as source:
-        sequences = loaded.extend(read(source), origin, scenario, default)
+    columns: list[str] = []
+    try:
+        with errors_of(name), opened(file, options) as source:
+            columns = source.columns
+            sequences = loaded.extend(read(source), origin, scenario, default)
+    except InputError as error:
+        error.columns = tuple(columns)
+        raise
     names = {sequence.scenario for sequence in sequences}
     if len(names) > 1 and default in names:
         source.warnings.append(f"any sequence that names no scenario went to {default!r}.")
-    loaded.files.append(LoadedFile(name, origin, format, source.understood, sequences))
+    loaded.files.append(LoadedFile(name, origin, format, source.understood, sequences, (*columns,)))
     loaded.notes += [f"{name}: {warning}" for warning in source.warnings]

@@ -79,6 +79,7 @@ class LoadedFile:
     format: str
     understood: list[str]
     sequences: list[Sequence]
+    columns: tuple[str, ...] = ()
 
 
 @dataclass

@@ -7,6 +7,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
+from io import BytesIO
 from os.path import abspath
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -53,6 +54,22 @@ class NotSequencesError(InputError):
     """The file is sound, but holds something else or is ambiguous. In a folder it is skipped."""
 
 
+class TooLargeError(InputError):
+    """The file's content is past a limit on its size."""
+
+
+@dataclass(frozen=True)
+class Upload:
+    """An upload is a file that comes as bytes. Its name tells its format and its scenario."""
+
+    name: str
+    content: bytes = field(repr=False)
+    most_bytes: int = MAX_FILE_BYTES  # once it is unpacked
+
+    def __str__(self) -> str:
+        return self.name
+
+
 @dataclass
 class Source:
     """A source is one open file, with a place for a reader's remarks on it."""
@@ -60,6 +77,8 @@ class Source:
     stream: IO[bytes]
     size: int
     options: ReadOptions
+    most_bytes: int = MAX_FILE_BYTES  # once it is unpacked
+    columns: list[str] = field(default_factory=list)  # the headers of its tables
     understood: list[str] = field(default_factory=list)  # shown by --dry-run
     warnings: list[str] = field(default_factory=list)  # always shown
 
@@ -95,7 +114,7 @@ def lines(text: str) -> Iterator[str]:
 
 def check_size(size: int, most_bytes: int = MAX_FILE_BYTES) -> None:
     if size > most_bytes:
-        raise InputError(f"its content is larger than the limit of {most_bytes >> 20:,} MB.")
+        raise TooLargeError(f"its content is larger than the limit of {most_bytes >> 20:,} MB.")
 
 
 @contextmanager
@@ -110,33 +129,38 @@ def errors_of(file: object) -> Iterator[None]:
 
 
 @contextmanager
-def opened(path: Path | None, options: ReadOptions) -> Iterator[Source]:
+def opened(path: Path | Upload | None, options: ReadOptions) -> Iterator[Source]:
     """Opens a file, or standard input for None, unpacked and within the size limit."""
     with ExitStack() as stack:
-        stream: IO[bytes] = stack.enter_context(path.open("rb")) if path else sys.stdin.buffer
+        stream: IO[bytes]
+        most_bytes = MAX_FILE_BYTES
+        if isinstance(path, Upload):
+            stream, most_bytes = BytesIO(path.content), path.most_bytes
+        else:
+            stream = stack.enter_context(path.open("rb")) if path else sys.stdin.buffer
         if not path or not stream.seekable():
             pipe, stream = stream, stack.enter_context(TemporaryFile())
-            stream.writelines(_chunks(pipe))
+            stream.writelines(_chunks(pipe, most_bytes))
         size = stream.seek(0, 2)
-        check_size(size)
+        check_size(size, most_bytes)
         stream.seek(0)
         packed = stream.read(2) == _GZIP_MAGIC
         stream.seek(0)
         if packed:
             stream = cast(IO[bytes], stack.enter_context(gzip.GzipFile(fileobj=stream, mode="rb")))
             try:
-                size = sum(map(len, _chunks(stream)))
+                size = sum(map(len, _chunks(stream, most_bytes)))
             except (gzip.BadGzipFile, EOFError, zlib.error) as error:
                 raise InputError(f"the gzip data is damaged: {error}.") from error
             stream.seek(0)
-        yield Source(stream, size, options)
+        yield Source(stream, size, options, most_bytes)
 
 
-def _chunks(stream: IO[bytes]) -> Iterator[bytes]:
+def _chunks(stream: IO[bytes], most_bytes: int) -> Iterator[bytes]:
     size = 0
     while chunk := stream.read(1 << 20):
         size += len(chunk)
-        check_size(size)
+        check_size(size, most_bytes)
         yield chunk
 
 

@@ -70,7 +70,12 @@ def records(
     top = list(islice(rest, _SAMPLE_ROWS))
     if not top:
         return
-    layout = find_layout(top, source.options)
+    try:
+        layout = find_layout(top, source.options)
+    except InputError:
+        source.columns += max((cells for _, cells in top), key=lambda c: sum(map(bool, c)))
+        raise
+    source.columns += layout.headers
     source.understood += _described(layout, row_word)
     source.left_out("a survey's questions", [f"{row_word} {at}" for at in layout.question_rows])
     body = _body(chain(top, rest), layout, row_word, merged)

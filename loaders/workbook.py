@@ -38,7 +38,7 @@ class _Outline:
 def read_workbook(source: Source) -> Iterator[Record]:
     with _reading():
         with ZipFile(source.stream) as archive:
-            check_size(sum(member.file_size for member in archive.infolist()))
+            check_size(sum(member.file_size for member in archive.infolist()), source.most_bytes)
             # Libraries that write formulas store 0 for them, and ask Excel to calculate.
             uncalculated = b'fullCalcOnLoad="1"' in archive.read("xl/workbook.xml")
         sheets = load_workbook(source.stream, read_only=True, data_only=True).worksheets

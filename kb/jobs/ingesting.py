@@ -16,7 +16,7 @@ from kb.graph import Scenario
 from kb.limits import MAX_NAME_CHARACTERS
 from kb.loaders import Loaded, load
 from kb.loaders.loaded import LoadedFile
-from kb.loaders.source import ReadOptions
+from kb.loaders.source import ReadOptions, Upload
 from kb.results.reports import (
     FilePreview,
     Ingested,
@@ -37,7 +37,7 @@ _ORIGINS_OFFERED = 8
 _NUMBERING = re.compile(r"\d+|\b\w\b")
 
 
-Paths = Collection[str | PathLike[str]]
+Paths = Collection[str | PathLike[str] | Upload]
 
 
 def ingest(
@@ -120,6 +120,7 @@ def _file_preview(file: LoadedFile) -> FilePreview:
         path=file.name,
         format=file.format,
         understood=file.understood,
+        columns=list(file.columns),
         scenarios=dict(Counter(sequence.scenario for sequence in file.sequences)),
         steps=sum(len(sequence.steps) for sequence in file.sequences),
         first=[

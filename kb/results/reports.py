@@ -46,6 +46,7 @@ class FilePreview:
     path: str
     format: str
     understood: list[str]  # such as the role of each column
+    columns: list[str]  # the headers, if it is a table
     scenarios: dict[str, int]  # how many sequences each has here
     steps: int
     first: list[SequencePreview]
