@@ -29,6 +29,9 @@ _STORED_NEIGHBOURS = 0.42  # the chance that a store has any one of them
 _STORES = 12  # for each text
 _IDLE_TEXTS = 300
 _SEQUENCES = 1, 3, 6, 6
+_RIVALS = 200  # scenarios that a question's store may have beside the held-out ones
+_STORED_SHARES = 0.03, 0.2, 1  # of all those
+_HAS_OWN = 0.8  # the chance that a question's own scenario is stored
 _NAMELESS = 0.1  # the share of stores whose names say nothing
 _SHARED_CREDIT = 10  # makes likenesses that agree share their weight
 
@@ -44,9 +47,11 @@ def fit() -> dict[str, Any]:
     by_text += _idle_texts()
     trials = [trial(script, _SEQUENCES[n % 4]) for n, script in enumerate(held_out())]
     trials[3::4] = [crowded(each, 60, 2) for each in trials[3::4]]
+    some = training()[:: len(training()) // _RIVALS]
+    rivals = [trial(script, _SEQUENCES[n % 4]) for n, script in enumerate(some)]
     return {
         "text": fit_choices(by_text, _SHARED_CREDIT),
-        "phrases": fit_choices(_questions(trials), _SHARED_CREDIT),
+        "phrases": fit_choices(_questions(trials, rivals), _SHARED_CREDIT),
     }
 
 
@@ -93,16 +98,20 @@ def _summary(name: str, sequences: int) -> Summary:
     return Summary(name, sequences, _topics([name])[0], unit(_topics(steps).mean(axis=0)))
 
 
-def _questions(trials: list[Trial]) -> Iterator[Choices]:
-    """Yield the choice among the graphs nearest in topic, for one, two and four new steps."""
-    topics = np.array([_summary(each.script.name, len(each.seen)).topic for each in trials])
+def _questions(trials: list[Trial], rivals: list[Trial]) -> Iterator[Choices]:
+    """Yield the choice among a store's nearest graphs or none, for one, two and four new steps."""
+    random, pool = np.random.default_rng(0), trials + rivals
+    topics = np.array([_summary(each.script.name, len(each.seen)).topic for each in pool])
     for own, each in enumerate(trials):
         for steps in each.unseen[:2]:
             for some in steps[:1], steps[2:3], steps[-1:], steps[3:5], steps[1:5]:
                 if phrases := [step.text for step in some]:
-                    near = np.argsort(-topics @ _topics(phrases).mean(axis=0))[:5]
-                    clues = [phrase_clues(trials[n].graph, phrases) for n in near]
-                    yield _by_name(clues), (near == own)[None]
+                    is_stored = random.random(len(pool)) < random.choice(_STORED_SHARES)
+                    is_stored[own] = random.random() < _HAS_OWN
+                    nearest = np.argsort(-topics @ _topics(phrases).mean(axis=0))
+                    if len(near := nearest[is_stored[nearest]][:5]):
+                        clues = [phrase_clues(pool[n].graph, phrases) for n in near]
+                        yield or_none(_by_name(clues), (near == own)[None])
 
 
 def _by_name(options: list[dict[str, float]]) -> dict[str, Floats]:

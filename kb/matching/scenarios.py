@@ -7,8 +7,10 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kb.arrays import Floats, logit, softmax, unit
+from kb.embedding.encoder import recent_embeddings
 from kb.embedding.phrases import Phrases
-from kb.english.words import lemmas
+from kb.english.wording import WORD, wording
+from kb.english.words import NO_VERBS, lemmas
 from kb.graph import ScriptGraph
 from kb.matching.events import Matcher
 from kb.matching.everyday import everyday
@@ -17,6 +19,9 @@ from kb.matching.weights import SCENARIOS, weigh
 # The clues that compare a text with a scenario, each up to 1. The others say how much is needed.
 _LIKENESSES = "topic", "name", "name_words"
 _NEAR_ACTIVITIES = 10
+_SHARPNESS = 10  # of the kernel whose density around a phrase is a clue
+_MOST_WORDINGS = 500
+_OWN_SCENARIO = 1.0  # in log-odds: people ask more about what they stored than about the library
 
 
 @dataclass(frozen=True)
@@ -89,33 +94,50 @@ def chances_of_text(fits: Sequence[Aboutness]) -> list[float]:
     return softmax(np.array([*(fit.log_odds for fit in fits), 0]))[:-1].tolist()
 
 
-def chances_of_phrases(graphs: Sequence[ScriptGraph], phrases: list[str]) -> list[float]:
-    """Return the probability of each graph, given that the phrases are about one of them.
+def chances_of_phrases(
+    graphs: Sequence[ScriptGraph], phrases: list[str]
+) -> tuple[list[float], float]:
+    """Return each graph's probability if the phrases are about one of them, and that of none.
 
-    The chance that they are about none is already part of each phrase's match. A graph in which
-    no phrase matches has no chance against one in which some do.
+    A graph in which no phrase matches has no chance against one in which some do.
     """
-    scores = [weigh(SCENARIOS.phrases, phrase_clues(graph, phrases)) for graph in graphs]
+    scores = np.array([weigh(SCENARIOS.phrases, phrase_clues(graph, phrases)) for graph in graphs])
+    scores += [_OWN_SCENARIO * (1 - graph.scenario.model_written) for graph in graphs]
     contends = [
         any(graph.derived(Matcher).read(phrase).event is not None for phrase in phrases)
         for graph in graphs
     ]
-    return softmax(
-        np.where(contends, scores, -np.inf) if any(contends) else np.array(scores)
-    ).tolist()
+    if any(contends):
+        scores = np.where(contends, scores, -np.inf)
+    return softmax(scores).tolist(), float(softmax(np.append(scores, 0))[-1])
 
 
 def phrase_clues(graph: ScriptGraph, phrases: list[str]) -> dict[str, float]:
-    """Return the clues that some phrases are steps of this scenario and not of another."""
-    matcher = graph.derived(Matcher)
+    """Return the clues that some phrases are steps of this scenario, and not of another or none."""
+    matcher, name = graph.derived(Matcher), wording(graph.scenario.name)
     matcher.read_ahead(phrases)
-    meanings = list(map(matcher.read, phrases))
-    # Among scenarios that all have such an event, this prefers the one where it matters most.
-    usual = np.array([event.support / (graph.index.sequences + 1) for event in graph.events])
+    meanings, texts = list(map(matcher.read, phrases)), list(map(wording, phrases))
+    topics = recent_embeddings(graph.index.settings.encoder).embed(texts).topics
+    nearness = np.exp(_SHARPNESS * topics @ graph.derived(_topics).T)
     clues: dict[str, ArrayLike] = {
         "on_topic": logit(np.clip([meaning.on_topic for meaning in meanings], 0.002, 0.998)),
         "cosine": [meaning.scores.max(initial=0) for meaning in meanings],
-        "frequency": np.log([meaning.probabilities @ usual + 0.01 for meaning in meanings]),
+        "density": np.log(nearness.mean(axis=1)) / _SHARPNESS,
+        "phrases": np.ones(len(phrases)),
     }
     # One question's phrases are not independent witnesses.
-    return {name: float(np.sum(clue)) / len(phrases) ** 0.5 for name, clue in clues.items()}
+    summed = {clue: float(np.sum(values)) / len(phrases) ** 0.5 for clue, values in clues.items()}
+    named = _things(name)
+    said = len(named & _things(" ".join(texts))) / max(len(named), 1)
+    # Nearly any lone phrase has a word of some scenario's name, as "beat the eggs" has.
+    return summed | {"name_words": said * (1 - 1 / len(phrases)), "bias": 1.0}
+
+
+def _topics(graph: ScriptGraph) -> Floats:
+    return graph.index.space.exemplars.topics[:_MOST_WORDINGS].copy()
+
+
+def _things(text: str) -> set[str]:
+    """Return the words that may name things. The dictionary of base forms is too slow to load."""
+    words = set(WORD.findall(text)) - NO_VERBS
+    return {word.removesuffix("s") for word in words if not word.endswith("ing")}

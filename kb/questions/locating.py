@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Concatenate, ParamSpec, TypeVar
 
 import numpy as np
@@ -13,7 +14,9 @@ from kb.english.wording import check_text, wording
 from kb.errors import InputError, NotFoundError
 from kb.graph import Scenario, ScriptGraph
 from kb.limits import MAX_STEP_CHARACTERS
+from kb.matching.events import Matcher
 from kb.matching.scenarios import Summary, TextTopic, chances_of_phrases, chances_of_text
+from kb.matching.scoring import LIKELY
 from kb.matching.stories import Story
 from kb.results.answers import Answer, doubted
 from kb.store import graphs, indexes, scenarios, sequences
@@ -23,6 +26,8 @@ _EVENT_ID = re.compile(r"[0-9a-f]{16}")
 _BY_TOPIC = 48
 _BY_EVENTS = 5
 _RIVAL_PROBABILITY = 0.1
+_BESIDE_EVENTS = 0.25  # the weight of a scenario's topic, and that of its name
+_OWN_HEAD_START = 0.05  # in cosine, for a scenario that no model wrote
 
 Arguments = ParamSpec("Arguments")
 AnyAnswer = TypeVar("AnyAnswer", bound=Answer)
@@ -54,6 +59,7 @@ class Located:
     graph: ScriptGraph
     probability: float = 1.0
     rivals: tuple[str, ...] = ()
+    fits: bool = True  # false where the question is likely to be about no stored scenario
 
     def answer(
         self,
@@ -79,7 +85,13 @@ class Located:
 
 def locate(store: Store, scenario: str | None, context: str | None, phrases: list[str]) -> Located:
     """Return the named scenario, else the one that the context is about, else the phrases' best."""
-    return candidates(store, scenario, context, phrases)[0]
+    best, *others = candidates(store, scenario, context, phrases)
+    # Where nothing matches, the answer says so itself, and offers the nearest events.
+    meanings = map(best.graph.derived(Matcher).read, phrases) if not best.fits else ()
+    if any(meaning.event is not None for meaning in meanings):
+        nearest = [each.graph.scenario.name for each in (best, *others)]
+        raise _none_of(nearest, f"No stored scenario fits {', '.join(map(repr, phrases[:3]))}.")
+    return best
 
 
 def candidates(
@@ -99,8 +111,14 @@ def candidates(
     loaded = [graphs.load(store, each) for each in found]
     if len(loaded) == 1:
         return [Located(loaded[0])]
-    chances = (round(chance, 4) for chance in chances_of_phrases(loaded, phrases))
-    best, *others = sorted(map(Located, loaded, chances), key=lambda each: -each.probability)
+    chances, none = chances_of_phrases(loaded, phrases)
+    # Lesser doubt whether any scenario fits is already part of each phrase's match.
+    fits = none < LIKELY
+    located = (
+        Located(graph, round(chance * (1 if fits else 1 - none), 4), fits=fits)
+        for graph, chance in zip(loaded, chances, strict=True)
+    )
+    best, *others = sorted(located, key=lambda each: -each.probability)
     rivals = tuple(
         other.graph.scenario.name for other in others if other.probability >= _RIVAL_PROBABILITY
     )
@@ -111,10 +129,8 @@ def locate_story(store: Store, story: Story) -> Located:
     """Return the scenario that a story is about, or raise `NotFoundError`."""
     detection = detect(store, story)
     if detection.scenario is None:
-        nearest = [candidate.scenario for candidate in detection.candidates[:3]]
-        hint = f" Nearest: {', '.join(map(repr, nearest))}." if nearest else ""
-        message = f"The text is about no known scenario.{hint} Name one with --scenario."
-        raise NotFoundError(message, nearest)
+        nearest = [candidate.scenario for candidate in detection.candidates]
+        raise _none_of(nearest, "The text is about no known scenario.")
     best, *others = (c for c in detection.candidates if c.score >= c.needed)
     rivals = tuple(c.scenario for c in others if c.probability >= _RIVAL_PROBABILITY)
     return Located(graphs.named(store, best.scenario), best.probability, rivals)
@@ -151,7 +167,7 @@ def detect(store: Store, story: Story, only: Scenario | None = None) -> Detectio
 
 
 def shortlist(store: Store, phrases: list[str]) -> list[Scenario]:
-    """Narrow the scenarios by topic and then by main events, so that few have to be loaded."""
+    """Narrow the scenarios by topic, then by main events and name, so that few are loaded."""
     known, by_encoder = scenarios.by_id(store), _topics(store)
     induced = [id for ids, _ in by_encoder.values() for id in ids[:2]]
     if len(induced) == 1:
@@ -160,12 +176,28 @@ def shortlist(store: Store, phrases: list[str]) -> list[Scenario]:
         raise InputError("Name a scenario, or give a context to find it by.")
     fits = {}
     for encoder, (ids, vectors) in by_encoder.items():
-        asked = recent_embeddings(encoder).embed([wording(text) for text in phrases]).topics
+        embed = recent_embeddings(encoder).embed
+        asked = embed([wording(text) for text in phrases]).topics
+        by_model = store.remembered(("by model", encoder), partial(_model_written, known, ids))
+        head_start = _OWN_HEAD_START * (1 - by_model)
         by_topic = vectors @ asked.mean(axis=0)
-        for row in _nearest(by_topic):
-            events = indexes.centroids(store, ids[row], vectors.shape[1])
-            fits[known[ids[row]]] = (asked @ events.T).max(axis=1).mean() + by_topic[row] / 4
+        rows = _nearest(by_topic + head_start)
+        near = [known[ids[row]] for row in rows]
+        events = indexes.centroids(store, [found.id for found in near], vectors.shape[1])
+        by_events = np.array([(asked @ own.T).max(axis=1).mean() for own in events])
+        by_name = (asked @ embed([wording(found.name) for found in near]).topics.T).max(axis=0)
+        fit = by_events + _BESIDE_EVENTS * (by_topic[rows] + by_name) + head_start[rows]
+        fits.update(zip(near, fit.tolist(), strict=True))
     return _best(fits)
+
+
+def _none_of(nearest: list[str], message: str) -> NotFoundError:
+    hint = f" Nearest: {', '.join(map(repr, nearest[:3]))}." if nearest else ""
+    return NotFoundError(f"{message}{hint} Name one with --scenario.", nearest[:3])
+
+
+def _model_written(known: dict[str, Scenario], ids: list[str]) -> Floats:
+    return np.array([known[id].model_written for id in ids])
 
 
 def _topics(store: Store) -> indexes.Topics:

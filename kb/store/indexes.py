@@ -117,12 +117,13 @@ def topics(store: Store) -> Topics:
     return store.remembered(("topics", *versions.values()), partial(_topics, store, versions))
 
 
-def centroids(store: Store, scenario_id: str, width: int) -> Floats:
-    """Return the scenario's topic, then the mean embeddings of its main events."""
-    summary = _rebuilt(store).get(scenario_id) or store.remembered(
-        ("centroids", scenario_id), lambda: store.rows("model_summary", scenario=scenario_id)[0]
-    )
-    return _vectors(summary["centroids"], len(summary["centroids"]) // width)
+def centroids(store: Store, scenario_ids: list[str], width: int) -> list[Floats]:
+    """Return for each scenario its topic, then the mean embeddings of its main events."""
+    read: dict[str, Row] = store.remembered("centroids", dict)
+    if unread := [id for id in scenario_ids if id not in read]:
+        read.update((row["id"], row) for row in store.rows("centroids", rows=unread))
+    packed = ((_rebuilt(store).get(id) or read[id])["centroids"] for id in scenario_ids)
+    return [_vectors(data, len(data) // width) for data in packed]
 
 
 def _digest(event_ids: list[str], totals: list[Row]) -> str:
