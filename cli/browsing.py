@@ -17,7 +17,7 @@ from kb.cli.app import (
     app,
     knowledge_base,
 )
-from kb.cli.output import count, emit, note, show, table, text
+from kb.cli.output import LONG_LISTING, count, emit, note, show, table, text
 from kb.cli.remarks import authorship, stale_note
 from kb.english.wording import without_fillers, wording
 
@@ -33,18 +33,24 @@ _TRACK_WIDTH = 13
 
 
 @app.command(rich_help_panel=BROWSE)
-def scenarios(db: Db = None, as_json: Json = False) -> None:
-    """List the scenarios.
+def scenarios(
+    query: Annotated[
+        str | None, typer.Argument(help="An activity in any words: list the ten nearest.")
+    ] = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """List the scenarios, or search them by meaning.
 
     Example: kb scenarios
     """
     with knowledge_base(db) as kb:
-        emit(kb.scenarios(), as_json, _show_scenarios)
+        emit(kb.scenarios(query), as_json, _show_scenarios)
 
 
 def _show_scenarios(result: Scenarios) -> None:
     if not result.scenarios:
-        show("The store has no scenarios. Add some with kb ingest.")
+        show("The store has no scenarios. Add some with kb ingest FILE or kb ingest --library.")
         return
     rows = table("scenario", ">sequences", ">events", "", "")
     for s in result.scenarios:
@@ -52,6 +58,9 @@ def _show_scenarios(result: Scenarios) -> None:
         mark = text(authorship(s.model_written), "dim")
         rows.add_row(text(s.name), text(s.sequences), text(s.events), mark, state)
     show(rows)
+    if len(result.scenarios) > LONG_LISTING:
+        total = count(len(result.scenarios), "scenario")
+        show(text(f'{total}. Search them by meaning: kb scenarios "fix a bike"', "dim"))
 
 
 @app.command(rich_help_panel=BROWSE)

@@ -17,7 +17,7 @@ from kb.cli.app import (
     choice_of,
     knowledge_base,
 )
-from kb.cli.output import count, emit, note, print_json, progress, show, table, text
+from kb.cli.output import LONG_LISTING, count, emit, note, print_json, progress, show, table, text
 from kb.settings import DEFAULT_ENCODER, METHODS, RANKERS
 
 if TYPE_CHECKING:
@@ -68,6 +68,15 @@ def induce(
 def _show_induced(result: Induced) -> None:
     if not result.scenarios:
         show("Every graph is up to date. Name scenarios, or use --all, to induce them again.")
+        return
+    if len(result.scenarios) > LONG_LISTING:
+        sequences, events, flagged = (
+            sum(getattr(s, size) for s in result.scenarios)
+            for size in ("sequences", "events", "flagged")
+        )
+        made = f"{count(len(result.scenarios), 'scenario')} with {count(events, 'event')}"
+        left_out = f", of which {flagged:,} are flagged" if flagged else ""
+        show(text(f"Induced {made} from {count(sequences, 'sequence')}{left_out}."))
         return
     rows = table("scenario", ">sequences", ">events", ">edges", ">flagged")
     for s in result.scenarios:

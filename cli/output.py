@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 Result = TypeVar("Result")
+LONG_LISTING = 50  # rows
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]+")
 
 

@@ -429,9 +429,13 @@ class KnowledgeBase:
     # Browsing
 
     @reads
-    def scenarios(self) -> Scenarios:
-        """List the scenarios, with how many sequences and events each has."""
-        return browsing.list_scenarios(self._store)
+    def scenarios(self, query: str | None = None) -> Scenarios:
+        """List the scenarios, with how many sequences and events each has.
+
+        Args:
+            query: An activity in any words. Then only the ten nearest are listed, best first.
+        """
+        return browsing.list_scenarios(self._store, query)
 
     @reads
     def sequences(self, scenario: str) -> Sequences:

@@ -7,7 +7,8 @@ import pytest
 
 from kb import InputError, NotFoundError
 from kb.evaluation.against_gold import events_of_steps
-from kb.evaluation.cases import Case, by_key
+from kb.evaluation.cases import Case, case_of
+from kb.sequences import Sequence
 from tests.helpers import BUS, EXAMPLES, call_kb, everything, induced, write_sequences
 
 CHAIN = ["boil the water", "fetch a mug", "add a tea bag", "pour in milk", "drink it", "wash up"]
@@ -59,7 +60,8 @@ def test_held_out_sequences_are_not_learnt_from(embedded):
 
 
 def test_the_folds_hold_out_each_distinct_sequence_once():
-    case = Case("test", by_key([(str(n % 7), [str(n)]) for n in range(12)] + [("again", ["4"])]))
+    keyed = [(str(n % 7), str(n)) for n in range(12)] + [("again", "4")]
+    case = case_of("test", [Sequence("test", key, (step,)) for key, step in keyed])
     splits = [[list(part.sequences.values()) for part in case.split(fold)] for fold in range(5)]
     assert splits[0][1] == [("4",), ("9",)]
     assert sorted(int(text) for _, held in splits for (text,) in held) == list(range(12))

@@ -1,6 +1,6 @@
 """What a system is tried on: a scenario's sequences, and the gold sets and graphs read for them."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, field, replace
 from os import PathLike
@@ -15,7 +15,7 @@ from kb.errors import InputError
 from kb.evaluation.metrics import END, START, Labels, with_ends
 from kb.loaders import Loaded
 from kb.loaders.json_values import refusal
-from kb.loaders.loaded import Record
+from kb.loaders.loaded import Record, StepLabels
 from kb.loaders.source import check_size, errors_of, scenario_of, visible_in
 from kb.sequences import Sequence, content_id, name_key
 from kb.settings import DEFAULT_ENCODER
@@ -48,7 +48,8 @@ class Case:
         Labelled sequences come first, and stand in for the others with their keys.
         """
         rest = {key: steps for key, steps in self.sequences.items() if key not in gold.sequences}
-        return replace(self, sequences=gold.sequences | rest, labels=gold.labels, graph=gold.graph)
+        labels = gold.labels or self.labels
+        return replace(self, sequences=gold.sequences | rest, labels=labels, graph=gold.graph)
 
     def split(self, fold: int) -> tuple[Self, Self]:
         """Return what to learn from and what is held out.
@@ -66,27 +67,36 @@ class Case:
         )
 
 
-def by_key(sequences: Iterable[tuple[str, Iterable[str]]]) -> dict[str, Steps]:
-    """Return sequences by key.
-
-    Where two use one key for different steps, the later gets another.
-    """
-    keyed: dict[str, Steps] = {}
-    for key, texts in sequences:
-        steps = tuple(texts)
-        keyed[key if keyed.get(key, steps) == steps else content_id(key, steps)] = steps
-    return keyed
-
-
 def cases_of(sequences: Iterable[Sequence]) -> dict[str, Case]:
     """Return a case for each scenario of these sequences, by `name_key`."""
     groups = defaultdict(list)
     for sequence in sequences:
         groups[name_key(sequence.scenario)].append(sequence)
-    return {
-        key: Case(group[0].scenario, by_key((s.key, s.steps) for s in group))
-        for key, group in groups.items()
-    }
+    return {key: case_of(group[0].scenario, group) for key, group in groups.items()}
+
+
+def case_of(name: str, sequences: list[Sequence]) -> Case:
+    """Return a case with the sequences' own labels as its gold.
+
+    Labels bind within one source, so they are those of the source that has the most.
+    """
+    sources = Counter(sequence.source for sequence in sequences if sequence.labels)
+    source = max(sources, key=sources.__getitem__, default=None)
+    case = Case(name, {})
+    for each in sequences:
+        # Where two use one key for different steps, the later gets another.
+        is_free = case.sequences.get(each.key, each.steps) == each.steps
+        key = each.key if is_free else content_id(each.key, each.steps)
+        case.sequences[key] = each.steps
+        if each.labels and each.source == source:
+            case.labels[key] = _gold(each)
+    return case
+
+
+def _gold(sequence: Sequence) -> Labels:
+    """Return the first label of each step."""
+    told = sequence.labels.steps if sequence.labels else [None] * len(sequence.steps)
+    return tuple(labels[0] if labels else None for labels in told)
 
 
 _CATCH_ALLS = {"relnscrev", "unrelev"}  # DeScript's labels for steps that are in no set
@@ -100,7 +110,7 @@ class _Document(BaseModel):
 class _LabelledSequence(_Document):
     id: str | None = None
     steps: list[str]
-    events: list[str | None]
+    events: list[str | list[str] | None]
 
 
 class _Graph(_Document):
@@ -193,11 +203,10 @@ def _labelled_lines(data: bytes, name: str) -> Iterator[Case]:
             yield from _labelled(record, line.events, name)
 
 
-def _labelled(record: Record, events: Iterable[str | None], name: str) -> Iterator[Case]:
+def _labelled(record: Record, events: Iterable[StepLabels], name: str) -> Iterator[Case]:
     """Yield a labelled sequence, checked and keyed as `ingest` would, which drops blank steps."""
-    labels = tuple(e for e, step in zip(events, record.steps, strict=True) if step.strip())
-    for sequence in Loaded().extend([record], "", None, name):
-        yield Case(sequence.scenario, {sequence.key: sequence.steps}, {sequence.key: labels})
+    for each in Loaded().extend([replace(record, labels=list(events))], "", None, name):
+        yield Case(each.scenario, {each.key: each.steps}, {each.key: _gold(each)})
 
 
 def _graph(data: bytes, name: str) -> Iterator[Case]:

@@ -17,15 +17,17 @@ import numpy as np
 from kb.errors import InputError
 from kb.evaluation import MEASURES, held_out
 from kb.evaluation.against_gold import StepGrouping, edge_counts, paraphrase_counts
-from kb.evaluation.cases import FOLDS, Case, by_key, cases_of, read_gold
+from kb.evaluation.cases import FOLDS, Case, case_of, cases_of, read_gold
 from kb.evaluation.metrics import FIGURES, Counts, scores
 from kb.jobs.inducing import Progress
+from kb.library import scripts
+from kb.library.splits import split_of
 from kb.loaders import load
 from kb.results.reports import Evaluation
-from kb.sequences import name_key
+from kb.sequences import is_model_written, name_key
 from kb.settings import Settings
 from kb.store.scenarios import by_id, named
-from kb.store.sequences import in_file_order, steps_by_sequence
+from kb.store.sequences import as_written
 from kb.store.store import Store
 
 if TYPE_CHECKING:
@@ -75,6 +77,7 @@ def evaluate(
     else:
         corpus = store.read(lambda: _stored_cases(store, names))
     cases = _chosen(corpus, golds, names, warnings)
+    warnings += _seen_in_training(cases)
     if encoder is not None:
         cases = [replace(case, encoder=encoder) for case in cases]
 
@@ -95,15 +98,26 @@ def evaluate(
 
 
 def _stored_cases(store: Store, names: Sequence[str]) -> dict[str, Case]:
-
+    """Where people wrote any of a scenario's sequences, those are what a system must get right."""
     cases = {}
     for found in [named(store, name) for name in names] or by_id(store).values():
-        steps = steps_by_sequence(store, found.id)
-        rows = in_file_order(store, found.id)
-        sequences = by_key((row["key"], steps[row["id"]]) for row in rows)
-        settings = found.settings or Settings()
-        cases[name_key(found.name)] = Case(found.name, sequences, encoder=settings.encoder)
+        written = as_written(store, found)
+        by_people = [each for each in written if not is_model_written(each.origin)]
+        encoder = (found.settings or Settings()).encoder
+        case = case_of(found.name, by_people or written)
+        cases[name_key(found.name)] = replace(case, encoder=encoder)
     return cases
+
+
+def _seen_in_training(cases: list[Case]) -> list[str]:
+    """Return a warning for the scenarios whose script in the library shaped the shipped model."""
+    splits = {name_key(name): split_of(script) for name, script in scripts().items()}
+    uses = {"training": "training data", "held out": "used to fit thresholds"}
+    return [
+        f"The library's scripts for {_listed(names)} were {use}, so these scores may flatter."
+        for split, use in uses.items()
+        if (names := [case.name for case in cases if splits.get(name_key(case.name)) == split])
+    ]
 
 
 def _chosen(

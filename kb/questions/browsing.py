@@ -10,6 +10,7 @@ from kb.errors import InputError
 from kb.graph import Link, Scenario, ScriptGraph
 from kb.induction.corrections import idle_corrections
 from kb.partial_orders import transitive_reduction
+from kb.questions.locating import search
 from kb.questions.pairs import either_order, relation
 from kb.questions.statistics import SequenceStatistics
 from kb.results.contents import (
@@ -28,9 +29,14 @@ from kb.store import corrections, graphs, scenarios, sequences
 from kb.store.driver import Row
 from kb.store.store import Store
 
+_MOST_FOUND = 10
 
-def list_scenarios(store: Store) -> Scenarios:
-    """Return every scenario with how many sequences and events it has."""
+
+def list_scenarios(store: Store, query: str | None = None) -> Scenarios:
+    """Return every scenario with its size, or those nearest in meaning to a query, best first."""
+    known = scenarios.by_id(store)
+    scores = {} if query is None else search(store, query)
+    ids = known if query is None else sorted(scores, key=lambda id: -scores[id])[:_MOST_FOUND]
     sizes = scenarios.sequence_counts(store), scenarios.event_counts(store)
     by_models = {
         id: sum(total for origin, total in counts.items() if is_model_written(origin))
@@ -39,13 +45,14 @@ def list_scenarios(store: Store) -> Scenarios:
     return Scenarios(
         scenarios=[
             ScenarioSummary(
-                name=s.name,
+                name=known[id].name,
                 sequences=sizes[0].get(id, 0),
                 events=sizes[1].get(id, 0),
-                stale=s.stale,
+                stale=known[id].stale,
+                score=scores.get(id),
                 model_written=by_models.get(id, 0) / sizes[0].get(id, 1),
             )
-            for id, s in scenarios.by_id(store).items()
+            for id in ids
         ]
     )
 

@@ -19,6 +19,7 @@ from kb.matching.scenarios import Summary, TextTopic, chances_of_phrases, chance
 from kb.matching.scoring import LIKELY
 from kb.matching.stories import Story
 from kb.results.answers import Answer, doubted
+from kb.settings import DEFAULT_ENCODER
 from kb.store import graphs, indexes, scenarios, sequences
 from kb.store.store import Store
 
@@ -189,6 +190,23 @@ def shortlist(store: Store, phrases: list[str]) -> list[Scenario]:
         fit = by_events + _BESIDE_EVENTS * (by_topic[rows] + by_name) + head_start[rows]
         fits.update(zip(near, fit.tolist(), strict=True))
     return _best(fits)
+
+
+def search(store: Store, query: str) -> dict[str, float]:
+    """Return how near each scenario is to a query, by its id: in name, and in its steps' topic."""
+    check_text(query, "The query", MAX_STEP_CHARACTERS)
+    known, said = scenarios.by_id(store), wording(query)
+    names = [said, *(wording(found.name) for found in known.values())]
+    asked, *named = recent_embeddings(DEFAULT_ENCODER).embed(names).topics
+    by_name = {id: float(asked @ name) for id, name in zip(known, named, strict=True)}
+    by_steps = dict(by_name)  # a scenario with no graph has only its name
+    for encoder, (ids, vectors) in indexes.topics(store).items():
+        topic = recent_embeddings(encoder).embed([said]).topics[0]
+        by_steps.update(zip(ids, (vectors @ topic).tolist(), strict=True))
+    return {
+        id: 1.0 if name == said else round((by_name[id] + by_steps[id]) / 2, 4)
+        for id, name in zip(known, names[1:], strict=True)
+    }
 
 
 def _none_of(nearest: list[str], message: str) -> NotFoundError:

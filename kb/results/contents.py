@@ -13,6 +13,7 @@ class ScenarioSummary:
     events: int
     stale: bool
     model_written: float  # the share of its sequences that a model wrote
+    score: float | None = None  # in a search: how near it is to the query, up to 1
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -99,6 +99,12 @@ class Page(BaseModel):
         return fields
 
 
+class PageOfSearch(Page):
+    query: str | None = Field(
+        None, description="An activity in any words. Then only the ten nearest are listed."
+    )
+
+
 @dataclass(frozen=True, kw_only=True)
 class Paged:
     total: int | None = None

@@ -23,6 +23,7 @@ from kb.service.replies import (
     MAX_CYPHER_ROWS,
     MAX_CYPHER_SECONDS,
     Page,
+    PageOfSearch,
     ScenariosPage,
     SequencesPage,
     reply,
@@ -148,9 +149,11 @@ def add_browsing_routes(app: FastAPI, threads: StoreThreads) -> None:
     """Add the routes that list and export what the store holds."""
 
     @app.get("/v1/scenarios", tags=["Browse"], response_model=ScenariosPage)
-    async def scenarios(page: Annotated[Page, Query()]) -> Response:
-        """List the scenarios, with how many sequences and events each has."""
-        return await threads.bulk.run(lambda kb: reply(page.of(kb.scenarios(), "scenarios")))
+    async def scenarios(page: Annotated[PageOfSearch, Query()]) -> Response:
+        """List the scenarios with their sizes, or search them by meaning."""
+        return await threads.bulk.run(
+            lambda kb: reply(page.of(kb.scenarios(page.query), "scenarios"))
+        )
 
     @app.get("/v1/sequences", tags=["Browse"], response_model=SequencesPage)
     async def sequences(page: Annotated[PageOfScenario, Query()]) -> Response:

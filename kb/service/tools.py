@@ -15,7 +15,7 @@ from kb.errors import InputError, KBError
 from kb.knowledge_base import KnowledgeBase
 from kb.results.encoding import to_json
 from kb.service.catalogue import questions
-from kb.service.replies import MAX_TOOL_ANSWER_BYTES, Page
+from kb.service.replies import MAX_TOOL_ANSWER_BYTES, PageOfSearch
 
 _INSTRUCTIONS = """\
 Commonsense knowledge of how everyday activities go, learnt from people's step lists. A scenario \
@@ -35,7 +35,7 @@ _READ_ONLY = types.ToolAnnotations(
 )
 
 
-class ToolPage(Page):
+class ToolPage(PageOfSearch):
     """A tool's page is small enough to be given whole."""
 
     limit: int = Field(100, ge=1, le=200, description="The most scenarios to give.")
@@ -68,7 +68,7 @@ def serve_tools(kb: KnowledgeBase) -> None:
 
 
 def _tools() -> list[types.Tool]:
-    listing = "List the activities that are known. Their names are the other tools' `scenario`."
+    listing = "List or search the known activities. Their names are the other tools' `scenario`."
     offered = [(q.name, q.description, q.arguments) for q in questions()]
     offered.append(("scenarios", listing, ToolPage.model_json_schema()))
     return [
@@ -81,7 +81,8 @@ def _call(kb: KnowledgeBase, name: str, arguments: dict[str, Any]) -> types.Call
     result: object
     try:
         if name == "scenarios":
-            result = _page(arguments).of(kb.scenarios(), "scenarios")
+            page = _page(arguments)
+            result = page.of(kb.scenarios(page.query), "scenarios")
         else:
             result = kb.answer(arguments | {"op": name})
     except KBError as error:
@@ -94,11 +95,11 @@ def _call(kb: KnowledgeBase, name: str, arguments: dict[str, Any]) -> types.Call
     )
 
 
-def _page(arguments: dict[str, Any]) -> Page:
+def _page(arguments: dict[str, Any]) -> ToolPage:
     try:
         return ToolPage.model_validate(arguments)
     except ValidationError as error:
-        raise InputError("Give only `offset`, from 0, and `limit`, from 1 to 200.") from error
+        raise InputError("Give only `query`, `offset` (from 0) and `limit` (1 to 200).") from error
 
 
 _CHARACTERS_PER_ITEM = 50

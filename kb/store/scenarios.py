@@ -39,8 +39,9 @@ def named(store: Store, name: str) -> Scenario:
     if key in known:
         return known[key]
     nearest = [known[other].name for other in nearest_names(key, known)]
-    hint = f"Did you mean {' or '.join(map(repr, nearest))}?" if nearest else "See `kb scenarios`."
-    raise NotFoundError(f"There is no scenario {name!r}. {hint}", nearest)
+    hint = f"Did you mean {' or '.join(map(repr, nearest))}? " if nearest else ""
+    search = "`kb scenarios QUERY` searches by meaning."
+    raise NotFoundError(f"There is no scenario {name!r}. {hint}{search}", nearest)
 
 
 def name_id(name: str) -> str:

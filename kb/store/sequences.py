@@ -7,7 +7,8 @@ from dataclasses import dataclass
 from itertools import count as count_from
 from itertools import islice
 
-from kb.sequences import Labels, step_id
+from kb.graph import Scenario
+from kb.sequences import Labels, Sequence, slot_of, step_id
 from kb.store.driver import Row
 from kb.store.store import Store
 
@@ -81,6 +82,25 @@ def in_file_order(store: Store, scenario_id: str) -> list[Row]:
 def marked(store: Store, scenario_id: str) -> list[Row]:
     """Return the id, sources, origin and labels of the sequences with an origin or labels."""
     return list(map(_decoded, store.rows("marked_sequences", scenario=scenario_id)))
+
+
+def as_written(store: Store, scenario: Scenario) -> list[Sequence]:
+    """Return a scenario's sequences in file order, with their origins and labels."""
+    texts, found = texts_by_sequence(store, scenario.id), []
+    sources = {row["id"]: row["sources"][0] for row in marked(store, scenario.id)}
+    for row in in_file_order(store, scenario.id):
+        own, labels = texts.get(row["id"], {}), row["labels"]
+        found.append(
+            Sequence(
+                scenario.name,
+                row["key"],
+                tuple(own.values()),
+                sources.get(row["id"], row["source"]),
+                origin=row["origin"],
+                labels=labels and Labels(tuple(labels.of(slot_of(id)) for id in own)),
+            )
+        )
+    return found
 
 
 def sources(store: Store) -> list[str]:
