@@ -23,10 +23,10 @@ $(BIN)/python:
 	@touch $@
 
 demo: install
-	$(BIN)/kb ingest examples/*.jsonl --replace --db demo.kb
+	$(BIN)/kb ingest --library --db demo.kb
 	$(BIN)/kb induce --db demo.kb
-	$(BIN)/kb show "riding a bus" --db demo.kb
-	$(BIN)/kb before "pay the fare" --scenario "riding a bus" --db demo.kb
+	$(BIN)/kb show "riding on a bus" --db demo.kb
+	$(BIN)/kb before "take a seat" --scenario "riding on a bus" --db demo.kb
 
 test: .venv/.dev
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist loadfile
@@ -53,7 +53,7 @@ neo4j: install
 
 # These two rewrite their sections of docs/figures.md. They need the corpora in KB_DATA.
 quality: .venv/.dev
-	for name in quality trust encoder systems checking stories prose general; do \
+	for name in quality trust encoder systems checking stories prose general library; do \
 		$(BIN)/python -m benchmarks.$$name || exit; done
 
 bench: .venv/.dev .venv-peers/.installed

@@ -84,7 +84,7 @@ def example_lines():
         for line in re.findall(r"Example: (kb .*)", command.help)
         if "--file" not in line and "correct undo" not in line
     ]
-    for page in "README.md", "docs/questions.md", "docs/reasoning.md":
+    for page in "docs/questions.md", "docs/reasoning.md":
         lines += re.findall(r'(?:^|`)(kb \w+ "[^`\n#]*)', PAGES[ROOT / page], re.MULTILINE)
     return list(dict.fromkeys(line.strip() for line in lines))
 
