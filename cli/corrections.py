@@ -6,11 +6,13 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kb.cli.app import BUILD, Db, Json, Phrase, ScenarioName, app, knowledge_base
+from kb.cli.app import BUILD, Db, InScenario, Json, Phrase, ScenarioName, app, knowledge_base
 from kb.cli.output import count, emit, note, show, table, text
+from kb.cli.remarks import origin_notes
 
 if TYPE_CHECKING:
     from kb.results.reports import Corrected, Corrections
+    from kb.results.reviews import Review
 
 correct = typer.Typer(no_args_is_help=True)
 app.add_typer(
@@ -91,6 +93,38 @@ def relabel(
         emit(kb.relabel(scenario, event, label), as_json, _show_corrected)
 
 
+@correct.command()
+def link(
+    scenario: ScenarioName,
+    event: Phrase,
+    to: Annotated[str, typer.Argument(help="The scenario that tells it in detail.")],
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Link an event to the scenario that tells it in detail, and to no other.
+
+    Example: kb correct link "eating at a restaurant" "order drinks" "making tea"
+    """
+    with knowledge_base(db) as kb:
+        emit(kb.link_event(scenario, event, to), as_json, _show_corrected)
+
+
+@correct.command()
+def unlink(
+    scenario: ScenarioName,
+    event: Phrase,
+    to: Annotated[str | None, typer.Argument(help="Default: every scenario.")] = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """Keep an event from being linked to a scenario.
+
+    Example: kb correct unlink "riding a bus" "sit down" "making tea"
+    """
+    with knowledge_base(db) as kb:
+        emit(kb.unlink_event(scenario, event, to), as_json, _show_corrected)
+
+
 @correct.command("list")
 def list_corrections(scenario: ScenarioName, db: Db = None, as_json: Json = False) -> None:
     """List a scenario's corrections.
@@ -114,6 +148,48 @@ def undo(
     """
     with knowledge_base(db) as kb:
         emit(kb.undo(scenario, number), as_json, lambda result: _show_corrected(result, "Undid"))
+
+
+@app.command(rich_help_panel=BUILD)
+def review(
+    name: Annotated[str | None, typer.Argument(metavar="SCENARIO", help="Its name.")] = None,
+    count: Annotated[int, typer.Option("--count", "-n", help="The most to list.")] = 10,
+    accept: Annotated[str | None, typer.Option(metavar="ID", help="Make this one.")] = None,
+    dismiss: Annotated[str | None, typer.Option(metavar="ID", help="Reject this one.")] = None,
+    scenario: InScenario = None,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
+    """List the merges, splits and moves that a graph most likely needs, or settle one.
+
+    Example: kb review "riding a bus"
+    """
+    if not (named := name or scenario) or (name and scenario):
+        raise typer.BadParameter("name one scenario.")
+    if accept is not None and dismiss is not None:
+        raise typer.BadParameter("give --accept or --dismiss, not both.")
+    with knowledge_base(db) as kb:
+        if accept is not None:
+            emit(kb.accept(named, accept), as_json, _show_corrected)
+        elif dismiss is not None:
+            emit(kb.dismiss(named, dismiss), as_json, _show_corrected)
+        else:
+            emit(kb.review(named, count), as_json, _show_review)
+
+
+def _show_review(result: Review) -> None:
+    for each in result.suggestions:
+        chance = text(f"  {each.probability:.0%} likely", "dim")
+        show(text(each.id, "cyan"), "  ", text(each.description, "bold"), chance)
+        for title, group in ("Steps", each.steps), ("Staying", each.stay), ("Joining", each.target):
+            if group:
+                show(text(f"{'':10}{title} ({group.steps}): {'; '.join(group.wordings)}"))
+        show(text(f"{'':10}{' '.join(each.evidence)}", "dim"), "\n")
+    if result.suggestions:
+        show(text("Settle one with --accept ID or --dismiss ID.", "dim"))
+    else:
+        show(text(f"There is nothing to suggest for {result.scenario!r}."))
+    origin_notes(result)
 
 
 def _show_corrected(result: Corrected, verb: str = "Made") -> None:

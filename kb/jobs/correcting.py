@@ -8,14 +8,14 @@ from functools import cached_property
 from kb.english.wording import check_text, wording
 from kb.errors import InputError, NotFoundError
 from kb.graph import Scenario, ScriptGraph
-from kb.induction.corrections import Correction, part_name
+from kb.induction.corrections import MOST_ANCHORS, Correction, Kind, part_name
 from kb.jobs.inducing import summary
 from kb.jobs.workers import workers
 from kb.limits import MAX_NAME_CHARACTERS, MAX_STEP_CHARACTERS
 from kb.matching.events import Matcher
 from kb.results.reports import Corrected, StoredCorrection
 from kb.settings import Settings
-from kb.store import corrections, graphs, scenarios, sequences
+from kb.store import corrections, expansions, graphs, scenarios, sequences
 from kb.store.store import Store
 
 
@@ -26,11 +26,11 @@ def correct(store: Store, scenario: str, make: "Callable[[Editor], Correction]")
         found = scenarios.named(store, scenario)
         added = make(Editor(graphs.load(store, found), sequences.counted_steps(store, found.id)))
         stored = corrections.by_number(store, found.id)
-        if added.kind in ("assert", "forbid") and added in stored.values():
+        if _repeats(added, list(stored.values())):
             raise InputError(f"There is already a correction that {added.description}.")
         number = max(stored, default=0) + 1
         corrections.save(store, found.id, number, added)
-        return _induce_again(store, found, number, added, is_new=True)
+        return _apply(store, found, number, added, is_new=True)
 
     return store.write(work)
 
@@ -46,14 +46,50 @@ def undo(store: Store, scenario: str, number: int | None) -> Corrected:
             which = "corrections" if number is None else f"correction {number}"
             raise NotFoundError(f"The scenario {found.name!r} has no {which}.")
         corrections.delete(store, found.id, chosen)
-        return _induce_again(store, found, chosen, stored[chosen], is_new=False)
+        return _apply(store, found, chosen, stored[chosen], is_new=False)
 
     return store.write(work)
 
 
-def _induce_again(
+def link(store: Store, scenario: str, event: str, to: str | None, kind: Kind) -> Corrected:
+    """Store that a scenario tells an event in detail ("link"), or that it doesn't ("unlink")."""
+
+    def make(edit: Editor) -> Correction:
+        target = None if to is None else graphs.named(store, to).scenario
+        return edit.link(event, target, kind)
+
+    return correct(store, scenario, make)
+
+
+def _repeats(added: Correction, stored: list[Correction]) -> bool:
+    if added.kind in ("link", "unlink"):  # with another in between, it may be a change of mind
+        return added in stored[-1:]
+    return added.kind in ("assert", "forbid") and added in stored
+
+
+def _apply(
     store: Store, scenario: Scenario, number: int, changed: Correction, is_new: bool
 ) -> Corrected:
+    """Bring the graph and its links in line with a correction that was stored or deleted."""
+    if changed.kind == "dismiss":
+        graph, warnings = graphs.load(store, scenario), []
+    else:
+        graph, warnings = _induce_again(store, scenario, number, changed, is_new)
+        expansions.update(store)
+    return Corrected(
+        scenario=scenario.name,
+        correction=StoredCorrection(
+            number=number, kind=changed.kind, description=changed.description
+        ),
+        events=len(graph.events),
+        edges=len(graph.precedes),
+        warnings=warnings,
+    )
+
+
+def _induce_again(
+    store: Store, scenario: Scenario, number: int, changed: Correction, is_new: bool
+) -> tuple[ScriptGraph, list[str]]:
     revised = scenario.revised(number, changed.description)
     task, is_edited = graphs.task(store, revised, scenario.settings or Settings())
     with workers() as pool:
@@ -64,15 +100,7 @@ def _induce_again(
                 raise _conflict(changed, broken, task.corrections)
     scenarios.update(store, [revised])
     graphs.save(store, [(graph, is_edited)])
-    return Corrected(
-        scenario=scenario.name,
-        correction=StoredCorrection(
-            number=number, kind=changed.kind, description=changed.description
-        ),
-        events=len(graph.events),
-        edges=len(graph.precedes),
-        warnings=summary(graph, is_edited).warnings,
-    )
+    return graph, summary(graph, is_edited).warnings
 
 
 def _overruled(graph: ScriptGraph) -> set[str]:
@@ -90,15 +118,12 @@ def _conflict(added: Correction, broken: set[str], stored: list[Correction]) -> 
     return InputError(f"That would {clash} these corrections: {others}. Undo one of them first.")
 
 
-_MOST_ANCHORS = 500
-
-
 class Editor:
     """An editor turns what an owner asks of events into a correction in terms of steps."""
 
     def __init__(self, graph: ScriptGraph, steps: dict[str, str]) -> None:
         """`steps` has the text of each step that carries weight, by its id."""
-        self._graph = graph
+        self.graph = graph
         self._texts = steps
 
     def merge(self, first: str, second: str) -> Correction:
@@ -123,7 +148,7 @@ class Editor:
         names, wordings, listed = self._steps(steps)
         # Induction keeps an event of a single sequence only if a correction names its steps.
         said = sorted({name for name, text in self._counted_wordings if text in wordings})
-        anchors = names + said[:_MOST_ANCHORS]
+        anchors = names + said[:MOST_ANCHORS]
         return Correction(
             "split",
             f"split off {listed}",
@@ -135,7 +160,7 @@ class Editor:
     def relabel(self, event: str, label: str) -> Correction:
         check_text(label, "The label", MAX_NAME_CHARACTERS)
         number = self._event(event)
-        for other, taken in enumerate(self._graph.events):
+        for other, taken in enumerate(self.graph.events):
             if other != number and wording(taken.label) == wording(label):
                 raise InputError(f"Another event has the label {label!r}. Merge them instead?")
         description = f"relabel {self._name(number)} as “{label}”"
@@ -143,7 +168,7 @@ class Editor:
 
     def assert_order(self, first: str, second: str) -> Correction:
         a, b = self._two_events(first, second)
-        if (b, a) in self._graph.order_confidence:
+        if (b, a) in self.graph.order_confidence:
             raise InputError(
                 f"That would make a cycle: {' → '.join(map(self._name, [a, *self._path(b, a)]))}. "
                 f"First forbid, or undo, that {self._name(b)} comes before {self._name(a)}."
@@ -156,15 +181,24 @@ class Editor:
         description = f"{self._name(a)} need not come before {self._name(b)}"
         return Correction("forbid", description, self._anchors(a), self._anchors(b))
 
+    def link(self, event: str, target: Scenario | None, kind: Kind) -> Correction:
+        number = self._event(event)
+        if target is not None and target.id == self.graph.scenario.id:
+            raise InputError("An event can't expand to its own scenario. Name another.")
+        verb = "expands" if kind == "link" else "does not expand"
+        named, id = (f"“{target.name}”", target.id) if target else ("any scenario", "")
+        description = f"{self._name(number)} {verb} to {named}"
+        return Correction(kind, description, self._anchors(number), target=id)
+
     def _event(self, phrase: str) -> int:
         """Return the event that a phrase clearly means.
 
         A correction is never applied to a guess.
         """
-        matcher = self._graph.derived(Matcher)
+        matcher = self.graph.derived(Matcher)
         meaning = matcher.read(phrase)
         if meaning.event is None or meaning.uncertain:
-            nearest = [self._graph.events[event] for event in matcher.ranking(meaning)[:3]]
+            nearest = [self.graph.events[event] for event in matcher.ranking(meaning)[:3]]
             offers = ", ".join(f"“{event.label}” ({event.id})" for event in nearest)
             message = f"No one event is clearly meant by {phrase!r}. Give a label or id: {offers}."
             raise NotFoundError(message, [event.label for event in nearest])
@@ -177,19 +211,19 @@ class Editor:
         return a, b
 
     def _name(self, event: int) -> str:
-        return f"“{self._graph.events[event].label}”"
+        return f"“{self.graph.events[event].label}”"
 
     def _anchors(self, event: int) -> list[str]:
-        id = self._graph.events[event].id
-        rows = [row for row in self._graph.memberships if row.event == id][:_MOST_ANCHORS]
+        id = self.graph.events[event].id
+        rows = [row for row in self.graph.memberships if row.event == id][:MOST_ANCHORS]
         if not rows:
             raise InputError(f"{self._name(event)} has no steps for a correction to hold on to.")
         return [part_name(row.step, row.part) for row in rows]
 
     def _stayed(self, moved: list[str]) -> list[str]:
         """Return the other wordings of the events that these leave."""
-        left = {row.event for row in self._graph.memberships if row.wording in moved}
-        others = {row.wording for row in self._graph.memberships if row.event in left}
+        left = {row.event for row in self.graph.memberships if row.wording in moved}
+        others = {row.wording for row in self.graph.memberships if row.event in left}
         return sorted(others.difference(moved))
 
     def _steps(self, given: list[str]) -> tuple[list[str], list[str], str]:
@@ -217,8 +251,8 @@ class Editor:
     def _path(self, source: int, target: int) -> list[int]:
         import networkx
 
-        number = self._graph.number
-        edges = [(number[edge.source], number[edge.target]) for edge in self._graph.precedes]
+        number = self.graph.number
+        edges = [(number[edge.source], number[edge.target]) for edge in self.graph.precedes]
         try:
             return networkx.shortest_path(networkx.DiGraph(edges), source, target)
         except networkx.NetworkXException:  # an event between them was deleted
@@ -227,5 +261,5 @@ class Editor:
     @cached_property
     def _counted_wordings(self) -> list[tuple[str, str]]:
         """Return each part's name and wording, and then each whole step's."""
-        parts = [(part_name(r.step, r.part), r.wording) for r in self._graph.memberships]
+        parts = [(part_name(r.step, r.part), r.wording) for r in self.graph.memberships]
         return parts + [(step, wording(text)) for step, text in self._texts.items()]

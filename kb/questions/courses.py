@@ -1,6 +1,6 @@
 """Whole runs of a scenario: the usual one, and random ones."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from random import Random
 
 import numpy as np
@@ -11,6 +11,7 @@ from kb.graph import Event, ScriptGraph
 from kb.questions.prediction import expected_share
 from kb.questions.statistics import SequenceStatistics, obeying
 from kb.results.answers import Answer
+from kb.results.contents import Expansion
 
 _LEAST_SHARE = 0.25
 _USUAL_SHARE = 0.5
@@ -20,9 +21,19 @@ _MOST_SAMPLES = 1000
 
 
 @dataclass(frozen=True, kw_only=True)
+class ExpandedEvent(Expansion):
+    """How an event usually goes, by the scenario that tells it in detail."""
+
+    event: str  # the id of one of the answer's events, or of an earlier expansion's
+    events: list[Event]
+    model_written: float  # the share of that scenario's sequences that a model wrote
+
+
+@dataclass(frozen=True, kw_only=True)
 class Typical(Answer):
     events: list[Event]  # in timeline order
     hidden: int  # rare or optional events, and alternatives not taken
+    expansions: list[ExpandedEvent] = field(default_factory=list)  # only on request
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -1,0 +1,5 @@
+// Those with a graph that have changed in any way since their links were last looked at.
+MATCH (s:Scenario)
+WHERE s.settings <> ''
+  AND coalesce(s.links_checked, '') <> $version + s.revision + s.digest + s.name
+RETURN s.id AS id, s.links_from AS links_from

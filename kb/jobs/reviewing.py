@@ -1,0 +1,177 @@
+"""Reviewing a graph: listing suggested corrections, and accepting or dismissing one."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import islice
+from typing import Any
+
+from kb.errors import InputError, NotFoundError
+from kb.graph import ScriptGraph
+from kb.induction.corrections import MOST_ANCHORS, Correction
+from kb.induction.suggestions import Group, Proposal, Settled, Usages, ranked
+from kb.jobs.correcting import Editor, correct
+from kb.results.reports import Corrected
+from kb.results.reviews import Review, StepGroup, Suggestion
+from kb.sequences import content_id, sequence_of, slot_of
+from kb.store import corrections, sequences
+from kb.store.store import Store
+
+_MOST_SUGGESTIONS = 100
+_LEAST_PROBABILITY = 0.02
+_WORDINGS_SHOWN = 5
+
+
+def review(graph: ScriptGraph, store: Store, count: int) -> Review:
+    """Return the suggestions with the highest expected gain. No two move the same steps."""
+    if not 1 <= count <= _MOST_SUGGESTIONS:
+        raise InputError(f"The count must lie between 1 and {_MOST_SUGGESTIONS}.")
+    usages = graph.derived(Usages)
+
+    def distinct() -> Iterator[Suggestion]:
+        taken: set[tuple[bool, int]] = set()
+        for proposal, chance, gain in _open_proposals(graph, store):
+            moved = {(proposal.kind == "merge", usage) for usage in proposal.steps}
+            if taken.isdisjoint(moved):
+                taken |= moved
+                yield _suggestion(usages, proposal, chance, gain)
+
+    return Review(suggestions=list(islice(distinct(), count)))
+
+
+def accept(store: Store, scenario: str, id: str) -> Corrected:
+    """Make the correction that a suggestion stands for."""
+
+    def make(edit: Editor) -> Correction:
+        _, suggestion = _with_id(edit.graph, store, id)
+        arguments = dict(suggestion.correction)
+        made = getattr(edit, arguments.pop("op"))(**arguments)
+        return replace(made, description=_in_mid_sentence(suggestion.description))
+
+    return correct(store, scenario, make)
+
+
+def dismiss(store: Store, scenario: str, id: str) -> Corrected:
+    """Store that a suggestion is wrong, as a correction that leaves the graph alone."""
+
+    def make(edit: Editor) -> Correction:
+        proposal, suggestion = _with_id(edit.graph, store, id)
+        names = edit.graph.derived(Usages).names
+        return Correction(
+            "dismiss",
+            f"do not {_in_mid_sentence(suggestion.description)}",
+            names(proposal.steps)[:MOST_ANCHORS],
+            names(proposal.target or proposal.stay)[:MOST_ANCHORS],
+            dismissed=proposal.kind,
+        )
+
+    return correct(store, scenario, make)
+
+
+def _open_proposals(graph: ScriptGraph, store: Store) -> Iterator[tuple[Proposal, float, float]]:
+    usages, id = graph.derived(Usages), graph.scenario.id
+    marked = {row["id"]: row for row in sequences.marked(store, id) if row["labels"]}
+    labelled = {
+        m.step: row["sources"][0]
+        for members in usages.members
+        for m in members
+        if (row := marked.get(sequence_of(m.step))) and row["labels"].of(slot_of(m.step))
+    }
+    settled = Settled(usages, corrections.by_number(store, id).values(), labelled)
+    for proposal, chance, gain in ranked(usages):
+        if chance >= _LEAST_PROBABILITY and not settled.rules_out(proposal):
+            yield proposal, chance, gain
+
+
+def _with_id(graph: ScriptGraph, store: Store, id: str) -> tuple[Proposal, Suggestion]:
+    usages = graph.derived(Usages)
+    for proposal, chance, gain in _open_proposals(graph, store):
+        if _id(usages, proposal) == id:
+            return proposal, _suggestion(usages, proposal, chance, gain)
+    raise NotFoundError(
+        f"The scenario {graph.scenario.name!r} has no open suggestion {id!r}. It may have been "
+        "settled, or the graph may have changed. See `kb review`."
+    )
+
+
+def _id(usages: Usages, proposal: Proposal) -> str:
+    groups = filter(None, (proposal.steps, proposal.target))
+    events = [usages.members[group[0]][0].event for group in groups]
+    if proposal.kind == "merge":
+        return content_id(sorted(events))[:8]
+    return content_id(events, [usages.wordings[usage] for usage in proposal.steps])[:8]
+
+
+def _suggestion(usages: Usages, proposal: Proposal, chance: float, gain: float) -> Suggestion:
+    steps = _shown(usages, proposal.steps)
+    stay, target = (_shown(usages, g) if g else None for g in (proposal.stay, proposal.target))
+    others = len(proposal.steps) - 1
+    which = f"“{steps.wordings[0]}”" + f" and {others} like wording{'s' * (others > 1)}" * (
+        others > 0
+    )
+    arguments: dict[str, Any]
+    if target is None:
+        description = f"Split {which} off from “{steps.label}”."
+        arguments = {"steps": _as_arguments(usages, proposal.steps)}
+    elif stay is None:
+        description = f"Merge “{steps.label}” and “{target.label}”."
+        arguments = {"first": steps.event, "second": target.event}
+    else:
+        description = f"Move {which} from “{steps.label}” to “{target.label}”."
+        arguments = {"steps": _as_arguments(usages, proposal.steps), "to": target.event}
+    evidence = []
+    if stay:
+        evidence += _evidence(usages, proposal.steps, proposal.stay, "the rest of their event")
+    if target:
+        evidence += _evidence(usages, proposal.steps, proposal.target, f"“{target.label}”")
+    return Suggestion(
+        id=_id(usages, proposal),
+        kind=proposal.kind,
+        description=description,
+        probability=round(chance, 4),
+        gain=round(gain, 5),
+        steps=steps,
+        stay=stay,
+        target=target,
+        evidence=evidence,
+        correction={"op": proposal.kind, **arguments},
+    )
+
+
+def _shown(usages: Usages, group: Group) -> StepGroup:
+    event = usages.graph.events[usages.events[group[0]]]
+    most_used = sorted(group, key=lambda usage: (-usages.uses[usage], len(usages.wordings[usage])))
+    return StepGroup(
+        event=event.id,
+        label=event.label,
+        steps=usages.size(group),
+        wordings=[usages.wordings[usage] for usage in most_used[:_WORDINGS_SHOWN]],
+    )
+
+
+def _evidence(usages: Usages, steps: Group, other: Group, name: str) -> list[str]:
+    cosine = float(usages.compare([(steps, other)])["cosine"][0])
+    own = usages.sequences_with(steps)
+    both = len(own & usages.sequences_with(other))
+    return [
+        f"These steps are worded {max(cosine, 0):.0%} like {name}.",
+        f"Sequences that have {name} as well: {both} of {len(own)}.",
+    ]
+
+
+def _as_arguments(usages: Usages, group: Group) -> list[str]:
+    """Return a group's wordings, but its steps' ids where another event has the wording too."""
+    events = Counter(usages.wordings)
+    return [
+        name
+        for usage in group
+        for name in (
+            usages.names((usage,))
+            if events[usages.wordings[usage]] > 1
+            else [usages.wordings[usage]]
+        )
+    ]
+
+
+def _in_mid_sentence(description: str) -> str:
+    return description[0].lower() + description[1:-1]
