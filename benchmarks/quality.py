@@ -79,19 +79,22 @@ def graphs_of(cases: list[Case]) -> list[ShownGraph]:
         return [kb.show(case.name) for case in cases]
 
 
-def b_cubed(cases: list[Case]) -> dict[str, float]:
-    """Return each case's B-cubed F1, as the mean of scoring steps by first and by last event."""
+def b_cubed_of(case: Case, graph: ShownGraph) -> float:
+    """Return a graph's B-cubed F1, as the mean of scoring steps by first and by last event."""
 
-    def score(case: Case, graph: ShownGraph, last: bool) -> float:
+    def score(last: bool) -> float:
         events = events_of_steps(graph, case, last)
         found = [event for key in case.labels for event in events[key]]
         gold = [label for labels in case.labels.values() for label in labels]
         return float(metrics.b_cubed(metrics.b_cubed_counts(found, gold).sum(axis=0)))
 
-    return {
-        case.name: mean(score(case, graph, last) for last in (False, True))
-        for case, graph in zip(cases, graphs_of(cases), strict=True)
-    }
+    return mean(map(score, (False, True)))
+
+
+def b_cubed(cases: list[Case]) -> dict[str, float]:
+    """Return each case's `b_cubed_of`."""
+    graphs = zip(cases, graphs_of(cases), strict=True)
+    return {case.name: b_cubed_of(case, graph) for case, graph in graphs}
 
 
 def few_sequences(gold: list[Case]) -> Iterator[Row]:

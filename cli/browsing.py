@@ -148,6 +148,7 @@ def _remarks(graph: ShownGraph, event: EventWithSteps, numbers: dict[str, int]) 
     remarks = [f"or {instead}" if instead else "optional" if event.is_optional else ""]
     remarks.append("repeats" if event.repeats else "")
     remarks.append(f"any order with {unordered}" if unordered else "")
+    remarks.append(f"in detail: {event.expands_to.scenario}" if event.expands_to else "")
     said = "; ".join(filter(None, remarks))
     return [f"({said})"] if said else []
 

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
         ScenarioProgress,
         VerifiedCodes,
     )
+    from kb.results.reviews import WantedScenarios
 
 Names = Annotated[list[str], typer.Argument(help="New or stored ones.", metavar="SCENARIO...")]
 LinkId = Annotated[str, typer.Argument(help="As `kb link list` shows it.", metavar="ID")]
@@ -26,15 +27,24 @@ LinkId = Annotated[str, typer.Argument(help="As `kb link list` shows it.", metav
 
 @app.command(rich_help_panel=BUILD)
 def collect(
-    scenarios: Names,
+    scenarios: Annotated[
+        list[str] | None, typer.Argument(help="New or stored ones.", metavar="SCENARIO...")
+    ] = None,
     endpoint: Annotated[
-        str, typer.Option(help="An OpenAI-compatible server. Most end in /v1.", metavar="URL")
-    ],
-    model: Annotated[str, typer.Option(help="The model, as the server names it.", metavar="NAME")],
+        str | None,
+        typer.Option(help="An OpenAI-compatible server. Most end in /v1.", metavar="URL"),
+    ] = None,
+    model: Annotated[
+        str | None, typer.Option(help="The model, as the server names it.", metavar="NAME")
+    ] = None,
     count: Annotated[
         int, typer.Option(help="The lists that each scenario is to have from this model.")
     ] = 25,
     parallel: Annotated[int, typer.Option(help="How many requests run at once.")] = 4,
+    suggest: Annotated[
+        bool,
+        typer.Option("--suggest", help="Only list --count recurring events that lack a scenario."),
+    ] = False,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -44,6 +54,14 @@ def collect(
 
     Example: kb collect "renting a bike" --endpoint http://127.0.0.1:8080/v1 --model local
     """
+    if suggest:
+        if scenarios or endpoint or model:
+            raise typer.BadParameter("--suggest takes no scenario, endpoint or model.")
+        with knowledge_base(db) as kb:
+            emit(kb.suggest_scenarios(count), as_json, _show_wanted)
+        return
+    if not scenarios or endpoint is None or model is None:
+        raise typer.BadParameter("give one or more scenarios, --endpoint and --model.")
     with knowledge_base(db) as kb, progress("Collecting") as advance:
         result = kb.collect(
             *scenarios,
@@ -59,6 +77,13 @@ def collect(
             "junk and repeats for too long. Run it again, or try another model."
         )
     emit(result, as_json, _show_collected)
+
+
+def _show_wanted(result: WantedScenarios) -> None:
+    rows = table("Event", ">Scenarios", "Such as")
+    for each in result.events:
+        rows.add_row(*map(text, (each.label, len(each.scenarios), "; ".join(each.scenarios[:2]))))
+    show(rows if result.events else text("No event recurs that lacks a scenario."))
 
 
 def _show_collected(result: Collected) -> None:

@@ -176,6 +176,7 @@ def show_missing(answer: results.MissingEvents) -> None:
 @app.command(rich_help_panel=ASK)
 def typical(
     name: Named = None,
+    expand: Annotated[bool, typer.Option("--expand", help="Tell sub-scenarios too.")] = False,
     scenario: InScenario = None,
     context: Context = None,
     db: Db = None,
@@ -186,12 +187,12 @@ def typical(
     Example: kb typical "making tea"
     """
     with knowledge_base(db) as kb:
-        emit(kb.typical(_either(name, scenario), context), as_json, show_typical)
+        emit(kb.typical(_either(name, scenario), context, expand), as_json, show_typical)
 
 
 def show_typical(answer: results.Typical) -> None:
     show(text(f"How {answer.scenario} usually goes", "bold"), "\n")
-    show(_course(answer.events))
+    show(_course(answer.events, answer.expansions))
     if answer.hidden:
         hidden = count(answer.hidden, "rare, optional or alternative event")
         show("\n", text(f"{hidden} left out: see kb show.", "dim"))
@@ -248,11 +249,20 @@ def _chances(header: str, chances: Sequence[tuple[Text, float]]) -> Table:
     return rows
 
 
-def _course(events: Sequence[Event]) -> Table:
-    rows = table("> ", "event", ">told by")
+def _course(events: Sequence[Event], expansions: Sequence[results.ExpandedEvent] = ()) -> Table:
+    rows, expanded = table("> ", "event", ">told by"), {each.event: each for each in expansions}
+
+    def add(event: Event, number: str, depth: int) -> None:
+        label = text("    " * depth + event.label) + text(" (repeats)" * event.repeats, "dim")
+        if inner := expanded.pop(event.id, None):
+            by_model = ", model-written" * bool(inner.model_written)
+            label += text(f" → {inner.scenario} ({inner.confidence:.0%}{by_model})", "cyan")
+        rows.add_row(number, label, bar(event.frequency))
+        for step in inner.events if inner else ():
+            add(step, "", depth + 1)
+
     for number, event in enumerate(events, 1):
-        label = text(event.label) + text(" (repeats)" * event.repeats, "dim")
-        rows.add_row(str(number), label, bar(event.frequency))
+        add(event, str(number), 0)
     return rows
 
 

@@ -2,7 +2,8 @@
 CREATE NODE TABLE Meta(id STRING PRIMARY KEY, format INT64, generation STRING);
 CREATE NODE TABLE Scenario(
   id STRING PRIMARY KEY, name STRING, stale BOOLEAN, revision STRING, settings STRING,
-  digest STRING, former_names STRING, model_written DOUBLE);
+  digest STRING, former_names STRING, model_written DOUBLE,
+  links_checked STRING, links_from STRING);
 CREATE NODE TABLE Sequence(
   id STRING PRIMARY KEY, key STRING, source STRING, sources STRING[], place INT64, flag STRING,
   origin STRING, labels STRING);
@@ -32,4 +33,5 @@ CREATE REL TABLE BEFORE(
   FROM Event TO Event, confidence DOUBLE, ranker_score DOUBLE, support INT64, against INT64);
 CREATE REL TABLE NEXT(FROM Event TO Event, probability DOUBLE);
 CREATE REL TABLE ALTERNATIVE_TO(FROM Event TO Event, confidence DOUBLE);
+CREATE REL TABLE EXPANDS_TO(FROM Event TO Scenario, confidence DOUBLE);
 CREATE REL TABLE INVOLVES(FROM Event TO Participant, support INT64)

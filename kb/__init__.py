@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from kb.results.collections import *
     from kb.results.contents import *
     from kb.results.reports import *
+    from kb.results.reviews import *
 else:
 
     def __getattr__(name: str) -> Any:

@@ -10,11 +10,22 @@ from kb.collecting import links as collection
 from kb.collecting.submitting import Assignment, Receipt
 from kb.errors import InputError
 from kb.export import writer_of
-from kb.jobs import correcting, inducing, ingesting, training
+from kb.jobs import correcting, inducing, ingesting, reviewing, training
 from kb.jobs.inducing import Progress
 from kb.loaders.source import ReadOptions, Upload
 from kb.matching.stories import Story
-from kb.questions import ask, batch, browsing, checking, courses, events, pairs, sorting, stories
+from kb.questions import (
+    ask,
+    batch,
+    browsing,
+    checking,
+    courses,
+    events,
+    expanding,
+    pairs,
+    sorting,
+    stories,
+)
 from kb.questions import steps as step_lists
 from kb.questions.ask import Asked
 from kb.questions.checking import Checked
@@ -44,6 +55,7 @@ from kb.results.reports import (
     Trained,
     Untrained,
 )
+from kb.results.reviews import Review, WantedScenarios
 from kb.settings import DEFAULT_ENCODER
 from kb.store import dump, graphs, scenarios
 from kb.store.store import Store
@@ -275,6 +287,15 @@ class KnowledgeBase:
         """
         return generating.collect(self._store, names, endpoint, model, count, parallel, progress)
 
+    @reads
+    def suggest_scenarios(self, count: int = 25) -> WantedScenarios:
+        """List the events that recur across scenarios and have no scenario of their own yet.
+
+        Args:
+            count: The most to list.
+        """
+        return expanding.wanted_scenarios(self._store, count)
+
     def open_link(
         self,
         *names: str,
@@ -416,6 +437,54 @@ class KnowledgeBase:
         return correcting.correct(
             self._store, scenario, lambda edit: edit.forbid_order(first, second)
         )
+
+    def link_event(self, scenario: str, event: str, to: str) -> Corrected:
+        """Link an event to the scenario that tells it in detail, and to no other.
+
+        Args:
+            scenario: The name of the event's scenario.
+            event: Its label, its id or a phrase that surely means it.
+            to: The name of the scenario that tells it in detail.
+        """
+        return correcting.link(self._store, scenario, event, to, "link")
+
+    def unlink_event(self, scenario: str, event: str, to: str | None = None) -> Corrected:
+        """Keep an event from being linked to a scenario.
+
+        Args:
+            scenario: The name of the event's scenario.
+            event: Its label, its id or a phrase that surely means it.
+            to: The name of the scenario that doesn't tell it. Default: every scenario.
+        """
+        return correcting.link(self._store, scenario, event, to, "unlink")
+
+    @question
+    def review(self, scenario: str, count: int = 10) -> Review:
+        """Suggest the merges, splits and moves that a graph most likely needs, best first.
+
+        Args:
+            scenario: The scenario's name.
+            count: The most suggestions to give, up to 100.
+        """
+        return locate(self._store, scenario, None, []).answer(reviewing.review, self._store, count)
+
+    def accept(self, scenario: str, id: str) -> Corrected:
+        """Make the correction that `review` suggested.
+
+        Args:
+            scenario: The scenario's name.
+            id: The suggestion's id.
+        """
+        return reviewing.accept(self._store, scenario, id)
+
+    def dismiss(self, scenario: str, id: str) -> Corrected:
+        """Reject a suggestion of `review` for good. This is a correction, which `undo` takes back.
+
+        Args:
+            scenario: The scenario's name.
+            id: The suggestion's id.
+        """
+        return reviewing.dismiss(self._store, scenario, id)
 
     def undo(self, scenario: str, number: int | None = None) -> Corrected:
         """Take back a correction.
@@ -756,14 +825,18 @@ class KnowledgeBase:
     # Questions about a whole scenario, and about text
 
     @question
-    def typical(self, scenario: str | None = None, context: str | None = None) -> Typical:
+    def typical(
+        self, scenario: str | None = None, context: str | None = None, expand: bool = False
+    ) -> Typical:
         """Tell how the scenario usually goes, without optional detail.
 
         Args:
             scenario: The name of an activity, such as "riding a bus". Default: the best fit.
             context: A text about the situation, to find the scenario by when none is named.
+            expand: Also tell how each event goes that has a scenario of its own.
         """
-        return locate(self._store, scenario, context, []).answer(courses.typical)
+        found = locate(self._store, scenario, context, [])
+        return found.answer(expanding.typical, self._store, expand)
 
     @question
     def sample(

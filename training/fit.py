@@ -12,7 +12,16 @@ from importlib import import_module
 from kb.parameters import FILE
 
 # A section is fitted on top of those before it.
-SECTIONS = ("participants", "induction", "matching", "order", "checking", "scenarios")
+SECTIONS = (
+    "participants",
+    "induction",
+    "matching",
+    "order",
+    "checking",
+    "scenarios",
+    "links",
+    "review",
+)
 
 
 def write(section: str) -> None:

@@ -15,7 +15,9 @@ from kb.embedding.phrases import Phrases
 from kb.english.wording import wording
 from kb.index import UNASSIGNED
 
-Kind = Literal["merge", "move", "split", "relabel", "assert", "forbid"]
+Kind = Literal["merge", "move", "split", "relabel", "assert", "forbid", "link", "unlink", "dismiss"]
+
+MOST_ANCHORS = 500  # the steps by which a correction knows an event
 
 
 @dataclass(frozen=True)
@@ -33,6 +35,8 @@ class Correction:
     wordings: list[str] = field(default_factory=list)
     label: str = ""
     stayed: list[str] = field(default_factory=list)  # the wordings that were left behind
+    target: str = ""  # the id of the scenario that a link leads to
+    dismissed: str = ""  # the kind of suggestion that the owner rejected
 
     def is_idle(self, steps: Container[str], wordings: Container[str]) -> bool:
         """Say whether it has nothing to hold among these step ids and wordings."""

@@ -20,7 +20,7 @@ from kb.jobs.workers import Workers, workers
 from kb.results.reports import Induced, InducedScenario
 from kb.sequences import content_id
 from kb.settings import MULTILINGUAL_ENCODER, Settings
-from kb.store import graphs, scenarios
+from kb.store import expansions, graphs, scenarios
 from kb.store.store import Store
 
 log = logging.getLogger("kb")
@@ -53,6 +53,8 @@ def induce(
     groups = store.read(partial(_groups, store, list(names), all))
     total, done, failures = sum(map(len, groups)), list[InducedScenario](), list[str]()
     if not groups:
+        if store.read(partial(expansions.are_outdated, store)):
+            store.write(partial(expansions.update, store))
         return Induced(scenarios=done)
     with paced_writer(store) as writer, workers(scheduler, len(groups)) as pool:
         for scenario, is_edited, future in _started(store, groups, given, pool):
@@ -70,6 +72,7 @@ def induce(
             else:
                 writer.add(graph, is_edited)
                 done.append(summary(graph, is_edited))
+        writer.finish()
     if failures:
         raise _partly_induced(failures, done)
     return Induced(scenarios=done)
@@ -179,6 +182,16 @@ class PacedWriter:
         self._waiting, self._rows = [], 0
         self._store.write(partial(graphs.save, self._store, taken))
         self._due = monotonic() + self._pause(monotonic() - start)
+
+    def finish(self) -> None:
+        """Store the last graphs, and in the same write link all that have changed."""
+        taken, self._waiting = self._waiting, []
+
+        def work() -> None:
+            graphs.save(self._store, taken)
+            expansions.update(self._store)
+
+        self._store.write(work)
 
     def _pause(self, last_write: float) -> float:
         """Return the seconds until the next write.

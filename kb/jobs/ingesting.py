@@ -27,7 +27,7 @@ from kb.results.reports import (
     SequencePreview,
 )
 from kb.sequences import LIBRARY, Sequence, name_key, origin_kind
-from kb.store import scenarios, sequences
+from kb.store import expansions, scenarios, sequences
 from kb.store.changes import Change, with_former_name
 from kb.store.ingestion import Ingestion, merge_change
 from kb.store.store import Store
@@ -262,6 +262,7 @@ def rename(store: Store, scenario: str, name: str, merge: bool = False) -> Renam
         other = scenarios.by_name(store).get(name_key(name), found)
         if other == found:
             scenarios.update(store, [with_former_name(updated(found, name=name.strip()), found)])
+            expansions.update(store)
             return Renamed(old=found.name, new=name.strip())
         if not merge:
             raise InputError(f"There is already a scenario {name!r}. To join it, add --merge.")

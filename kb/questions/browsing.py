@@ -25,7 +25,7 @@ from kb.results.contents import (
 )
 from kb.results.reports import Corrections, StoredCorrection
 from kb.sequences import is_model_written, slot_of
-from kb.store import corrections, graphs, scenarios, sequences
+from kb.store import corrections, expansions, graphs, scenarios, sequences
 from kb.store.driver import Row
 from kb.store.store import Store
 
@@ -88,6 +88,7 @@ def show(graph: ScriptGraph, store: Store) -> ShownGraph:
     for step in steps:
         for membership in memberships[step.id]:
             steps_of[membership.event].append(replace(step, part=membership.part))
+    links = expansions.best(store, graph.scenario.id)
     ids, sure = graph.index.event_ids, graph.index.confidence.round(4)
     return ShownGraph(
         scenario=graph.scenario.name,
@@ -96,7 +97,10 @@ def show(graph: ScriptGraph, store: Store) -> ShownGraph:
         sequences=len(listed),
         method=graph.index.settings.method,
         ranker=graph.index.settings.ranker,
-        events=[EventWithSteps(**vars(e), steps=steps_of[e.id]) for e in graph.events],
+        events=[
+            EventWithSteps(**vars(e), steps=steps_of[e.id], expands_to=links.get(e.id))
+            for e in graph.events
+        ],
         precedes=list(graph.precedes),
         alternatives=[
             Link(source=ids[first], target=ids[second], confidence=confidence)

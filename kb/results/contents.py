@@ -50,8 +50,17 @@ class Step:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Expansion:
+    """A scenario tells an event of another in detail."""
+
+    scenario: str
+    confidence: float
+
+
+@dataclass(frozen=True, kw_only=True)
 class EventWithSteps(Event):
     steps: list[Step]
+    expands_to: Expansion | None = None  # the surest of its links
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -197,7 +197,19 @@ def add_cypher_route(app: FastAPI, threads: StoreThreads, allowed: bool) -> None
         return await threads.cypher.run(lambda kb: reply(kb.cypher(**arguments.model_dump())))
 
 
-CORRECTIONS = "merge", "move", "split", "relabel", "assert_order", "forbid_order", "undo"
+CORRECTIONS = (
+    "merge",
+    "move",
+    "split",
+    "relabel",
+    "assert_order",
+    "forbid_order",
+    "undo",
+    "link_event",
+    "unlink_event",
+    "accept",
+    "dismiss",
+)
 
 
 class IngestArguments(BaseModel):

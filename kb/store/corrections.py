@@ -14,6 +14,11 @@ def by_number(store: Store, scenario_id: str) -> dict[int, Correction]:
     return {row["number"]: Correction(**json.loads(row["data"])) for row in rows}
 
 
+def for_induction(store: Store, scenario_id: str) -> list[Correction]:
+    """Return a scenario's corrections in order, but for dismissals, which change no graph."""
+    return [each for each in by_number(store, scenario_id).values() if each.kind != "dismiss"]
+
+
 def save(store: Store, scenario_id: str, number: int, correction: Correction) -> None:
     """Store a correction, in place of any that has its number."""
     delete(store, scenario_id, number)

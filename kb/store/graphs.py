@@ -115,7 +115,7 @@ def task(store: Store, scenario: Scenario, settings: Settings) -> tuple[Task, bo
         sequences=steps,
         slots=slots,
         settings=settings,
-        corrections=list(corrections.by_number(store, scenario.id).values()),
+        corrections=corrections.for_induction(store, scenario.id),
         previous_events=dict(previous_events),
         embedded=index.space.exemplars if index else None,
         origins={row["id"]: row["origin"] for row in marked if row["origin"]},
