@@ -14,7 +14,7 @@ from kb.embedding.phrases import Phrases
 from kb.embedding.space import WordingSpace
 from kb.errors import StoreError
 from kb.sequences import content_id
-from kb.settings import Settings
+from kb.settings import DEFAULT_ENCODER, Settings
 
 INDEX_VERSION = 1
 MOST_PATH_STEPS = 50_000
@@ -33,6 +33,22 @@ class Ranker(Protocol):
 
     def log_odds(self, first: Phrases, second: Phrases) -> Floats:
         """Return for each pair (row, column) the log-odds that `first` happens before `second`."""
+
+
+class _EmbeddedOnUse(Phrases):
+    """These are phrases whose embeddings, by the default encoder, were not stored.
+
+    They would be most of a store's size, and that encoder makes a scenario's again in moments.
+    """
+
+    def __init__(self, texts: list[str]) -> None:
+        object.__setattr__(self, "texts", texts)
+
+    @cached_property
+    def packed(self) -> Array:  # type: ignore[override]
+        from kb.embedding.encoder import load_encoder
+
+        return load_encoder().embed(self.texts).packed
 
 
 @dataclass(frozen=True)
@@ -92,7 +108,6 @@ class ScenarioIndex:
         }
         arrays: dict[str, Array] = {
             "header": np.frombuffer(json.dumps(header).encode(), np.uint8),
-            "embeddings": self.space.exemplars.packed,
             "left_out": self.left_out,
             "usage": self.usage.astype(np.int32),
             "counts": self.counts,
@@ -100,20 +115,23 @@ class ScenarioIndex:
             "paths": np.concatenate(self.paths).astype(np.int16),
             "path_ends": np.cumsum([len(path) for path in self.paths], dtype=np.int32),
         }
+        if self.settings.encoder != DEFAULT_ENCODER:
+            arrays["embeddings"] = self.space.exemplars.packed
         if self.weighted_counts is not None:
             arrays["weighted_counts"] = self.weighted_counts
         for field in fields(self.ranker):
             if field.name != "space":
                 arrays[f"ranker.{field.name}"] = getattr(self.ranker, field.name)
         archive = BytesIO()
-        np.savez(archive, allow_pickle=False, **arrays)
+        np.savez_compressed(archive, allow_pickle=False, **arrays)
         return archive.getvalue()
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:
         header, arrays = _unpack(data)
         settings = Settings(**header["settings"])
-        space = WordingSpace(Phrases(header["exemplars"], arrays["embeddings"]))
+        texts, packed = header["exemplars"], arrays.get("embeddings")
+        space = WordingSpace(_EmbeddedOnUse(texts) if packed is None else Phrases(texts, packed))
         ranker = settings.load_ranker()
         parts = {
             field.name: space if field.name == "space" else arrays[f"ranker.{field.name}"]

@@ -1,6 +1,6 @@
 """What the store needs of a database, and the reading and writing of whole tables on any."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager
 from itertools import islice
 from typing import Any, Literal, Protocol, TypeVar
@@ -8,6 +8,7 @@ from typing import Any, Literal, Protocol, TypeVar
 from kb.store.schema import Table, tables
 
 Row = dict[str, Any]
+Columns = Mapping[str, Sequence[Any]]  # the same as rows, at a fraction of the cost
 Batch = tuple[Table, list[Row]]
 Mode = Literal["read", "write", "create", "private"]
 
@@ -20,6 +21,9 @@ class Queries(Protocol):
 
     def run_each(self, query: str, rows: list[Any]) -> None:
         """Run a query that unwinds `$rows`."""
+
+    def load(self, query: str, batches: Iterable[Columns]) -> None:
+        """Run a query that unwinds `$rows` and creates something for each, in any order."""
 
     def stream(self, query: str) -> Iterator[Row]:
         """Yield a query's rows without holding them all in memory."""
@@ -52,6 +56,9 @@ class Driver(Protocol):
     def upgrade_layout(self, from_format: int) -> None:
         """Within a write, give an older store today's layout. New properties start as null."""
 
+    def expect(self, rows: int) -> None:
+        """Get ready to load this many rows, within a write that has changed nothing yet."""
+
     def commit(self) -> None:
         """Store what the open transaction has changed."""
 
@@ -72,7 +79,7 @@ class OvertakenError(Exception):
     """The work must start over: a commit came in mid-read, or a write must be made in stages."""
 
 
-_ROWS_IN_BATCH = 20_000
+ROWS_IN_BATCH = 20_000
 _MODELS_IN_BATCH = 20
 
 Item = TypeVar("Item")
@@ -81,9 +88,14 @@ Item = TypeVar("Item")
 def in_batches(table: Table, rows: Iterable[Item]) -> Iterator[list[Item]]:
     """Yield the rows in lists that are small enough for one query on this table."""
     remaining = iter(rows)
-    size = _MODELS_IN_BATCH if _is_bulky(table) else _ROWS_IN_BATCH
+    size = _MODELS_IN_BATCH if _is_bulky(table) else ROWS_IN_BATCH
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+def as_rows(columns: Columns) -> list[Row]:
+    """Return the rows that these columns hold."""
+    return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
 
 def read_all(database: Queries) -> Iterator[Batch]:

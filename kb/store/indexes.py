@@ -6,6 +6,7 @@ a scenario is chosen without loading every index.
 
 import json
 import logging
+import zlib
 from collections import Counter, defaultdict
 from collections.abc import Iterable
 from dataclasses import asdict
@@ -70,7 +71,7 @@ def read(row: Row) -> ScenarioIndex | None:
     """Return the index that a `Model` node holds, whichever encoder made it, if it is whole."""
     try:
         return ScenarioIndex.from_bytes(row["data"])
-    except (BadZipFile, EOFError, KeyError, ValueError):
+    except (BadZipFile, EOFError, KeyError, ValueError, zlib.error):
         return None
 
 

@@ -11,11 +11,10 @@ from typing import Any, TypeVar
 from uuid import uuid4
 
 from kb.errors import NoStoreError, StoreError, TransientStoreError
-from kb.store.driver import Batch, Driver, Mode, OvertakenError, Row
+from kb.store.driver import ROWS_IN_BATCH, Batch, Columns, Driver, Mode, OvertakenError, Row
 from kb.store.migrations import FORMAT, migrate
 from kb.store.schema import statement
 
-_ROWS_PER_QUERY = 20_000
 _MOST_REMEMBERED = 20_000
 _SECONDS_OF_RETRYING = 30  # enough for a cluster to elect a leader
 _LONGEST_PAUSE = 1.0
@@ -108,9 +107,25 @@ class Store:
 
     def change_each(self, name: str, rows: list[Any]) -> None:
         """Run a query that unwinds `$rows`."""
-        for start in range(0, len(rows), _ROWS_PER_QUERY):
+        for start in range(0, len(rows), ROWS_IN_BATCH):
             self._changed = True
-            self._driver.queries.run_each(statement(name), rows[start : start + _ROWS_PER_QUERY])
+            self._driver.queries.run_each(statement(name), rows[start : start + ROWS_IN_BATCH])
+
+    def load(self, name: str, tables: Iterable[Columns]) -> None:
+        """Run a query that creates something for each of `$rows`, which come as columns."""
+
+        def batches() -> Iterator[Columns]:
+            for table in tables:
+                for start in range(0, max(map(len, table.values())), ROWS_IN_BATCH):
+                    self._changed = True
+                    yield {name: table[name][start : start + ROWS_IN_BATCH] for name in table}
+
+        self._driver.queries.load(statement(name), batches())
+
+    def expect(self, rows: int) -> None:
+        """Say how many rows the open write will `load`. Many go faster if it has not begun."""
+        if not self._changed:
+            self._driver.expect(rows)
 
     def contents(self) -> Iterator[Batch]:
         """Yield every node, then every relationship, but for a user's own in Neo4j."""

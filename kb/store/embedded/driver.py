@@ -5,13 +5,17 @@ import logging
 import math
 import os
 import shutil
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
+from itertools import islice
 from pathlib import Path
+from typing import IO
 
 from kb.cypher import query
 from kb.errors import NoStoreError, StoreError
-from kb.store.driver import Batch, Mode, Row, in_batches, insert, read_all
+from kb.store.driver import Batch, Columns, Mode, Row, in_batches, insert, read_all
+from kb.store.embedded import bulk
 from kb.store.embedded.engine import Engine
 from kb.store.embedded.files import (
     DRAFT_SUFFIX,
@@ -28,6 +32,9 @@ from kb.store.embedded.files import (
     was_interrupted,
 )
 from kb.store.schema import tables
+
+_FEWEST_COPIED_ROWS = 20_000
+_BYTES_COPIED_FOR_A_ROW = 2000  # copying this much of the file costs less than `COPY` saves on it
 
 
 class EmbeddedDriver:
@@ -82,8 +89,15 @@ class EmbeddedDriver:
             with closing(self.queries) as original:
                 self._engine = PrivateCopy(original, self.name)
         else:
-            self.close()
-            self._engine = Draft(self._path, self.name, as_copy=True)
+            self._continue_in_draft()
+
+    def expect(self, rows: int) -> None:
+        """Move a large write to a draft, where rows are loaded several times as fast."""
+        is_worth_it = rows >= max(_FEWEST_COPIED_ROWS, self._size() / _BYTES_COPIED_FOR_A_ROW)
+        if is_worth_it and not isinstance(self._engine, Draft | PrivateCopy):
+            meta = self.meta()
+            self._continue_in_draft()
+            self.queries.run(query("begin_write"), meta)
 
     def commit(self) -> None:
         if self._mode == "private":  # the copy is read until the file changes
@@ -115,6 +129,10 @@ class EmbeddedDriver:
         self._meta = None
         if engine is not None:
             engine.close()
+
+    def _continue_in_draft(self) -> None:
+        self.close()
+        self._engine = Draft(self._path, self.name, as_copy=True)
 
     @contextmanager
     def _reading(self) -> Iterator[None]:
@@ -217,6 +235,7 @@ class EmbeddedDriver:
 
 
 _BATCHES_PER_COMMIT = 20
+_BATCHES_PER_COPY = 100  # each is an open file
 
 
 class Draft(Engine):
@@ -248,6 +267,29 @@ class Draft(Engine):
             if number % _BATCHES_PER_COMMIT == 0:  # nobody sees it yet, and this frees memory
                 super().commit()
                 self.begin()
+
+    def load(self, query: str, batches: Iterable[Columns]) -> None:
+        """Load rows with `COPY`.
+
+        The engine leaves those out of its log, so in the store itself a kill could keep the rest
+        of a write without them.
+        """
+        remaining, batches_taken = iter(batches), _BATCHES_PER_COPY
+        while batches_taken == _BATCHES_PER_COPY:
+            waiting: dict[bulk.Load, list[IO[bytes]]] = defaultdict(list)
+            with ExitStack() as files:
+                batches_taken = 0
+                for columns in islice(remaining, _BATCHES_PER_COPY):
+                    batches_taken += 1
+                    if written := bulk.as_file(bulk.with_nulls(query, columns), columns):
+                        waiting[written[0]].append(files.enter_context(written[1]))
+                    else:
+                        super().load(query, [columns])
+                for load, same in waiting.items():
+                    super().commit()
+                    for statement in load.copies(same) or [load.statement(same)]:
+                        self.run(statement)
+                    self.begin()
 
     def commit(self) -> None:
         super().commit()

@@ -22,7 +22,8 @@ import ladybug
 
 from kb.cypher import query
 from kb.errors import QueryError, StoreError
-from kb.store.driver import Row
+from kb.store.driver import Columns, Row, as_rows
+from kb.store.embedded import bulk
 from kb.store.embedded.files import logs_of
 from kb.store.schema import Table, tables
 
@@ -79,8 +80,23 @@ class Engine:
             return list(_rows(self._connection, query, parameters))
 
     def run_each(self, query: str, rows: list[Any]) -> None:
-        with bulk_query(query, rows) as (bulk, parameters):
-            self.run(bulk, parameters)
+        if names := bulk.FIELD.findall(query):
+            self._load_batch(query, {name: [row[name] for row in rows] for name in set(names)})
+        else:
+            self.run(query, {"rows": rows})
+
+    def load(self, query: str, batches: Iterable[Columns]) -> None:
+        for columns in batches:
+            self._load_batch(query, columns)
+
+    def _load_batch(self, query: str, columns: Columns) -> None:
+        query = bulk.with_nulls(query, columns)
+        if written := bulk.as_file(query, columns):
+            load, file = written
+            with file:
+                self.run(load.statement([file]))
+        else:
+            self.run(query, {"rows": as_rows(columns)})
 
     def stream(self, query: str) -> Iterator[Row]:
         rows = _rows(self._connection, query)
@@ -191,64 +207,6 @@ def _plain(value: Any) -> Any:
     if "_LABEL" in value:
         return {key: item for key, item in value.items() if key[0] != "_" and item is not None}
     return {key: _plain(item) for key, item in value.items()}
-
-
-_FEWEST_ROWS = 200
-_UNWINDING = "UNWIND $rows AS row\n"
-_FIELD = re.compile(r"\brow\.(\w+)")
-_TYPES = {str: "STRING", int: "INT64", float: "DOUBLE", bool: "BOOLEAN"}
-_DIALECT = """file_format='csv', header=false, auto_detect=false, parallel=false, escape='"'"""
-
-
-@contextmanager
-def bulk_query(query: str, rows: list[Any]) -> Iterator[tuple[str, Row]]:
-    """Yield a query and its parameters that do what `query` does with `$rows`.
-
-    Many rows go through a CSV file, which the engine reads faster than parameters.
-    """
-    for name in set(_FIELD.findall(query)):
-        if all(row[name] is None for row in rows):  # the engine would take such a column for text
-            query = re.sub(rf"\brow\.{name}\b", "NULL", query)
-    types = _column_types(query, rows) if len(rows) >= _FEWEST_ROWS else None
-    file = _csv_file(rows, types) if types else None
-    if not (types and file):
-        yield query, {"rows": rows}
-        return
-    with file:
-        headers = ", ".join(f"row_{name} {kind}" for name, kind in types.items())
-        loading = f"LOAD WITH HEADERS ({headers}) FROM {file.name!r} ({_DIALECT})\n"
-        yield _FIELD.sub(r"row_\1", query).replace(_UNWINDING, loading), {}
-
-
-def _csv_file(rows: list[Row], names: Iterable[str]) -> IO[str] | None:
-    """Return a temporary file of the rows, or None where none can be written."""
-    with suppress(OSError), ExitStack() as unfinished:
-        file = unfinished.enter_context(
-            NamedTemporaryFile("w", prefix="scriptkb-", encoding="utf-8", newline="")
-        )
-        columns = (map(itemgetter(name), rows) for name in names)
-        csv.writer(file, quoting=csv.QUOTE_NONNUMERIC).writerows(zip(*columns, strict=True))
-        file.flush()
-        unfinished.pop_all()
-        return file
-    return None
-
-
-def _column_types(query: str, rows: list[Row]) -> dict[str, str] | None:
-    """Return each column's type, or None if CSV can't carry every value.
-
-    CSV has no lists or bytes, and the engine reads "" as null.
-    """
-    if _UNWINDING not in query:
-        return None
-    types = {}
-    for name in dict.fromkeys(_FIELD.findall(query)):
-        values = [row[name] for row in rows]
-        kind, *others = set(map(type, values))
-        if others or kind not in _TYPES or "" in values:
-            return None
-        types[name] = _TYPES[kind]
-    return types
 
 
 @contextmanager

@@ -14,8 +14,8 @@ from neo4j import exceptions, graph
 
 from kb.cypher import query
 from kb.errors import KBError, QueryError, StoreError, TransientStoreError
-from kb.store.driver import Batch, Mode, OvertakenError, Row, read_all, replace_in_place
 from kb.store.migrations import FORMAT
+from kb.store.driver import Batch, Columns, as_rows, Mode, OvertakenError, Row, read_all, replace_in_place
 from kb.store.neo4j.staging import Staging, deletions_counted, is_change, is_out_of_memory, rows_of
 from kb.store.neo4j.views import View, in_view, labels
 
@@ -102,6 +102,12 @@ class ServerDriver:
         if from_format == 1:
             self._begin_staging().mark_format_1()
 
+    def expect(self, rows: int) -> None:
+        """Stage a large write from its start, and not after a first attempt has proved too large."""
+        if rows > _MOST_ROWS_UNSTAGED and not self._staging:
+            self._stages_next_write = True
+            raise OvertakenError
+
     def commit(self) -> None:
         assert self._transaction is not None
         if self._staging:
@@ -121,6 +127,10 @@ class ServerDriver:
 
     def run_each(self, query: str, rows: list[Any]) -> None:
         self.run(query, {"rows": rows})
+
+    def load(self, query: str, batches: Iterable[Columns]) -> None:
+        for columns in batches:
+            self.run_each(query, as_rows(columns))
 
     def stream(self, query: str) -> Iterator[Row]:
         return rows_of(self._read(query, {}))
