@@ -54,6 +54,20 @@ def owners_of(lengths: Iterable[int]) -> Ints:
     return np.repeat(np.arange(len(sizes)), sizes)
 
 
+def laid_end_to_end(runs: list[Ints]) -> tuple[Ints, Ints]:
+    """Return the runs' values in one array, and the run that each belongs to."""
+    return np.concatenate(runs), owners_of(map(len, runs))
+
+
+def first_places(*keys: Ints) -> Ints:
+    """Return the places, in order, at which each combination of these keys first stands."""
+    codes = np.zeros(len(keys[0]), np.int64)
+    for key in keys:
+        least = key.min(initial=0)
+        codes = codes * (key.max(initial=0) - least + 1) + (key - least)
+    return np.sort(np.unique(codes, return_index=True)[1])
+
+
 def split_like(pieces: list[Ints], values: Array) -> list[Array]:
     """Cut `values` into runs as long as `pieces`."""
     ends = list(accumulate(map(len, pieces)))

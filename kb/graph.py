@@ -1,8 +1,9 @@
 """The script graph: induction returns it, the store saves and loads it, and questions read it."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
+from operator import attrgetter
 from typing import Any, TypeVar
 
 from kb.index import ScenarioIndex
@@ -12,6 +13,7 @@ from kb.settings import Settings
 LEAST_CONFIDENCE = 0.8  # from which an order counts as known
 
 Derived = TypeVar("Derived")
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True)
@@ -101,6 +103,50 @@ class Remark:
 
     message: str
     overruled: str = ""  # the description of the correction that can't hold, if that is the cause
+
+
+@dataclass(frozen=True)
+class Columnar(Sequence[Item]):
+    """This sequence of dataclasses is held as a list for each field, and makes them on first use.
+
+    A log has a million links, and storing them needs only the columns.
+    """
+
+    kind: type[Item]
+    columns: dict[str, list[Any]]  # in the order of the fields
+
+    @classmethod
+    def joined(cls, kind: type[Any], pieces: Iterable[dict[str, list[Any]]]) -> "Columnar[Any]":
+        """Return the items of these pieces, each of which has every column."""
+        columns: dict[str, list[Any]] = {each.name: [] for each in fields(kind)}
+        for piece in pieces:
+            for name, column in columns.items():
+                column += piece[name]
+        return cls(kind, columns)
+
+    @classmethod
+    def of(cls, kind: type[Any], items: Sequence[Any]) -> "Columnar[Any]":
+        """Return these items as columns."""
+        if isinstance(items, Columnar):
+            return items
+        return cls(kind, {f.name: list(map(attrgetter(f.name), items)) for f in fields(kind)})
+
+    def rows(self) -> Iterator[tuple[Any, ...]]:
+        """Yield each item's values."""
+        return zip(*self.columns.values(), strict=True)
+
+    def __len__(self) -> int:
+        return len(next(iter(self.columns.values())))
+
+    def __iter__(self) -> Iterator[Item]:
+        return iter(self._items)
+
+    def __getitem__(self, place: Any) -> Any:
+        return self._items[place]
+
+    @cached_property
+    def _items(self) -> list[Item]:
+        return [self.kind(**dict(zip(self.columns, row, strict=True))) for row in self.rows()]
 
 
 @dataclass(frozen=True, eq=False)

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass
 from difflib import get_close_matches
+from functools import cache
 from hashlib import blake2b
 
 LIBRARY = "library"  # an origin, as are "model:NAME" and "link:ID". A user's own files have none.
@@ -66,6 +67,16 @@ def is_derived_key(key: str, steps: tuple[str, ...]) -> bool:
 def step_id(sequence_id: str, slot: int) -> str:
     """Return the id of the step at this place in a sequence, counted from 1."""
     return f"{sequence_id}.{slot}"
+
+
+def step_ids(sequence_id: str, steps: int) -> list[str]:
+    """Return the ids of all steps of a sequence that has this many."""
+    return [sequence_id + ending for ending in _step_id_endings(steps)]
+
+
+@cache
+def _step_id_endings(steps: int) -> list[str]:
+    return [step_id("", slot) for slot in range(1, steps + 1)]
 
 
 def sequence_of(step: str) -> str:

@@ -7,6 +7,7 @@ from decimal import Decimal
 from functools import lru_cache, partial
 from heapq import merge
 from itertools import pairwise
+from operator import lt
 from typing import Any
 
 from kb.errors import InputError
@@ -169,6 +170,8 @@ def check_all_happened(header: str, cases: list[list[Mark]], row_word: str) -> N
 
 
 def _dense(values: list[Any]) -> list[int]:
+    if all(map(lt, values, values[1:])):  # as in most logs
+        return list(range(len(values)))
     rank = {value: place for place, value in enumerate(sorted(set(values)))}
     return [rank[value] for value in values]
 

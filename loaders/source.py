@@ -7,7 +7,8 @@ import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
-from io import BytesIO
+from io import BytesIO, StringIO
+from itertools import chain
 from os.path import abspath
 from pathlib import Path
 from tempfile import TemporaryFile
@@ -46,7 +47,7 @@ class ReadOptions(TypedDict, total=False):
 
 SECTION_ROLES = ("parts", "sequences", "scenarios")
 
-_LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
+_MANY_LINES = re.compile(r".{1,100000}[^\n]*\n?", re.DOTALL)
 _GZIP_MAGIC = b"\x1f\x8b"
 
 
@@ -109,7 +110,8 @@ class Source:
 
 def lines(text: str) -> Iterator[str]:
     """Yields the lines with their ends, without making a second copy of the text."""
-    return map(re.Match.group, _LINE.finditer(text))
+    pieces = map(re.Match.group, _MANY_LINES.finditer(text))
+    return chain.from_iterable(StringIO(piece, newline="") for piece in pieces)
 
 
 def check_size(size: int, most_bytes: int = MAX_FILE_BYTES) -> None:

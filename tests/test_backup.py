@@ -3,6 +3,7 @@
 import gzip
 import json
 import lzma
+import os
 import shutil
 from contextlib import closing
 from hashlib import sha256
@@ -12,7 +13,7 @@ import pytest
 from kb import InputError, KnowledgeBase, NoStoreError, StoreError
 from kb.induction.prior import PartialOrder
 from kb.store import general
-from kb.store.embedded import engine
+from kb.store.embedded import bulk, driver
 from kb.store.migrations import FORMAT
 from kb.store.schema import tables
 from kb.store.store import Store
@@ -110,7 +111,7 @@ def test_many_rows_at_once_keep_their_text(embedded, tmp_path, last):
 def test_bulk_loading_stores_what_parameters_do(tmp_path, monkeypatch):
     results = []
     for fewest_rows in (1, 10**9):
-        monkeypatch.setattr(engine, "_FEWEST_ROWS", fewest_rows)
+        monkeypatch.setattr(bulk, "_FEWEST_ROWS", fewest_rows)
         with KnowledgeBase(tmp_path / f"{fewest_rows}.kb") as kb:
             kb.ingest(EXAMPLES / "making-tea.jsonl")
             kb.induce()
@@ -235,3 +236,35 @@ def test_every_released_format_opens_answers_and_induces_again(format, kind, tmp
         report = kb.induce().scenarios[0]
         assert (report.sequences, report.warnings) == (6, [])
         assert "post the letter" in labels(kb.after("seal up the envelope"))
+
+
+def test_a_write_in_a_draft_stores_what_one_in_place_does(tmp_path, monkeypatch):
+    monkeypatch.setattr(bulk, "_FEWEST_ROWS", 1)
+    monkeypatch.setattr(driver, "_BYTES_COPIED_FOR_A_ROW", 10**12)
+    odd = [['say "hello"', " wait,\r\nthen go ", "back\\", "null"], ["say 'hi'", "wait", "go"]]
+    results, was_replaced = [], []
+    for fewest_rows in (1, 10**9):
+        monkeypatch.setattr(driver, "_FEWEST_COPIED_ROWS", fewest_rows)
+        with KnowledgeBase(path := tmp_path / f"{fewest_rows}.kb") as kb:
+            induced(kb, odd, "odd")
+            kb.remove("odd")
+            kb.ingest(EXAMPLES / "making-tea.jsonl")
+            induced(kb, odd, "odd")  # under the ids that were deleted
+            kb.induce()
+            with path.open() as earlier:
+                induced(kb, TEA, "making tea")
+                was_replaced.append(os.fstat(earlier.fileno()).st_ino != path.stat().st_ino)
+            results.append(contents(kb, tmp_path))
+    assert results[0] == results[1]
+    assert was_replaced == [True, False]
+
+
+def test_a_step_that_is_deleted_during_induction_gets_no_link(tmp_path, monkeypatch):
+    monkeypatch.setattr(bulk, "_FEWEST_ROWS", 1)
+    monkeypatch.setattr(driver, "_BYTES_COPIED_FOR_A_ROW", 10**12)
+    monkeypatch.setattr(driver, "_FEWEST_COPIED_ROWS", 1)
+    with KnowledgeBase(tmp_path / "tea.kb") as kb:
+        kb.add("tea", {str(number): ["boil water", "pour it"] for number in range(5)})
+        kb.induce(progress=lambda done, total: kb.remove("tea", ["0"]))
+        linked = kb.cypher("MATCH (t:Step)-[:PARAPHRASE_OF]->(:Event) RETURN t.id").rows
+    assert len(linked) == 8

@@ -33,9 +33,10 @@ NEVER = 1e6
 
 def consensus(corpus: Corpus, ranker: Ranker | None = None, granularity: float = 0.0) -> Grouping:
     stripped = stripped_numbers(corpus)
-    as_stripped = [tuple(stripped[sequence].tolist()) for sequence in corpus.sequences]
+    texts = split_like(corpus.sequences, stripped[np.concatenate(corpus.sequences)])
+    as_stripped = [tuple(sequence.tolist()) for sequence in texts]
     if granularity >= 0 and closed_vocabulary(as_stripped):
-        return Grouping(group_by_text(as_stripped), closed_vocabulary=True)
+        return Grouping(group_by_text(texts), closed_vocabulary=True)
 
     # Loops are folded, and copies of a sequence are aligned once.
     rounds = {sequence: _folding(sequence) for sequence in set(as_stripped)}

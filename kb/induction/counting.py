@@ -4,16 +4,18 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from kb.arrays import Array, Floats, Ints, rows_by
+from kb.arrays import Array, Floats, Ints, first_places, laid_end_to_end, rows_by
 from kb.index import UNASSIGNED
 
 _MOST_PAIRS = 1 << 20
 
 
-def first_occurrences(events: Ints) -> Ints:
-    firsts = dict.fromkeys(events.tolist())
-    firsts.pop(UNASSIGNED, None)
-    return np.array(list(firsts), int)
+def first_occurrences(sequences: list[Ints]) -> tuple[Ints, Ints]:
+    """Return each sequence's events by first occurrence, end to end, and the sequence of each."""
+    events, owners = laid_end_to_end(sequences)
+    firsts = first_places(owners, events)
+    firsts = firsts[events[firsts] != UNASSIGNED]
+    return events[firsts].astype(int), owners[firsts]
 
 
 def order_counts(sequences: list[Ints], weights: Floats | None = None, size: int = 0) -> Array:
@@ -44,9 +46,10 @@ def resampled(sequences: list[Ints], weights: Floats | None) -> list[Ints]:
 
 def paths_by_length(sequences: list[Ints]) -> Iterator[tuple[Ints, Ints]]:
     """Sequences' numbers and their events by first occurrence, in rectangles of bounded size."""
-    paths = [first_occurrences(sequence) for sequence in sequences]
-    for length, numbers in enumerate(rows_by(np.array([len(path) for path in paths]))):
+    events, owners = first_occurrences(sequences)
+    starts = np.searchsorted(owners, np.arange(len(sequences) + 1))
+    for length, numbers in enumerate(rows_by(np.diff(starts))):
         most = max(1, _MOST_PAIRS // max(1, length**2))
         for start in range(0, len(numbers) if length else 0, most):
             some = numbers[start : start + most]
-            yield some, np.array([paths[number] for number in some])
+            yield some, events[starts[some, None] + np.arange(length)]

@@ -59,10 +59,8 @@ def relate(
     if events.edges is None:
         banned |= sure < 0.5
         if closed:
-            distinct = {path.tobytes(): path for path in paths}.values()
-            firsts = [first_occurrences(path) for path in distinct]
             names = [events.entries.corpus.wordings.texts[p.rows[0]] for p in profiles]
-            supported = credible_edges(supported, counts, firsts, names)
+            supported = credible_edges(supported, counts, paths, names)
         elif corpus.size < TINY_SCENARIO:  # where no writer has both events, the ranker decides
             supported |= (counts + counts.T == 0) & (sure >= ORDER.least_ranker_edge) & ~alike
         edges = [(source, target) for source, target in np.argwhere(supported).tolist()]
@@ -139,8 +137,9 @@ def credible_edges(supported: Array, counts: Ints, paths: list[Ints], names: lis
     the other, it tends to follow it directly, or to name the same thing.
     """
     adjacent = counts >= _BEYOND_CHANCE
-    for path in paths:
-        adjacent[path[:-1], path[1:]] = True
+    events, owners = first_occurrences(paths)
+    goes_on = np.flatnonzero(owners[:-1] == owners[1:])
+    adjacent[events[goes_on], events[goes_on + 1]] = True
     things = [content_words(name.partition(" ")[2]) for name in names]
     related = np.array([[not mine.isdisjoint(other) for other in things] for mine in things], bool)
     return supported & (adjacent | related.reshape(counts.shape))

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from kb.arrays import Ints
+from kb.arrays import Ints, first_places, split_like
 from kb.embedding.encoder import EmbeddingMemory, load_encoder
 from kb.english.wording import wording
 from kb.index import TINY_SCENARIO, UNASSIGNED, Ranker
@@ -120,7 +120,7 @@ def _limited(events: list[Ints]) -> list[Ints]:
     uses = np.bincount(np.concatenate(events) + 1)[1:]
     rank = np.argsort(np.argsort(-uses, kind="stable"))
     numbers = np.append(np.where(rank < MAX_EVENTS, rank, UNASSIGNED), UNASSIGNED)
-    return [numbers[sequence] for sequence in events]
+    return split_like(events, numbers[np.concatenate(events)])
 
 
 def _correct(
@@ -150,7 +150,7 @@ def _numbers_of_kept(
     The last number serves UNASSIGNED.
     """
     size, sequences = labels.max() + 2, len(entries.corpus.sequences)
-    support = np.bincount(np.unique(entries.owners * size + labels % size) % size, minlength=size)
+    support = np.bincount(labels[first_places(entries.owners, labels)] % size, minlength=size)
     support[wanted] += sequences
     support[UNASSIGNED] = 0
     least = 1 if closed or entries.corpus.size < TINY_SCENARIO else 2

@@ -21,9 +21,10 @@ def off_topic(corpus: Corpus) -> list[int]:
     vectors = corpus.wordings.topics
     steps, owners = np.concatenate(corpus.sequences), owners_of(map(len, corpus.sequences))
     shape = len(corpus.sequences), len(vectors)
-    topics = unit(csr_array((np.ones(len(steps), np.float32), (owners, steps)), shape) @ vectors)
-    centre = unit(np.median(topics[:_MOST_SAMPLED], axis=0))
-    fit = topics @ centre
+    uses = csr_array((np.ones(len(steps), np.float32), (owners, steps)), shape)
+    centre = unit(np.median(unit(uses[:_MOST_SAMPLED] @ vectors), axis=0))
+    starts = range(0, len(corpus.sequences), _MOST_SAMPLED)  # all means at once would fill memory
+    fit = np.concatenate([unit(uses[at : at + _MOST_SAMPLED] @ vectors) @ centre for at in starts])
     usual = np.median(fit)
     spread = 1.48 * np.median(np.abs(fit - usual))
     suspects = np.flatnonzero((fit < 0.7 * usual) & (fit < usual - 3 * spread))

@@ -1,7 +1,7 @@
 """Induction from end to end. The same task always gives the same graph."""
 
 from collections import Counter
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import TypeVar
 
@@ -11,6 +11,7 @@ from kb.arrays import Array, rows_by, sigmoid
 from kb.embedding.encoder import recent_embeddings
 from kb.english.conditions import shared_condition
 from kb.graph import (
+    Columnar,
     Edge,
     Event,
     Flag,
@@ -58,7 +59,9 @@ def induce_graph(task: Task) -> ScriptGraph:
     profiles, relations = [profiles[event] for event in order], relations.reordered(order)
 
     sequences = entries.by_sequence(numbered)
-    paths = [sequence[sequence != UNASSIGNED] for sequence in sequences]
+    paths = sequences
+    if UNASSIGNED in numbered:
+        paths = [sequence[sequence != UNASSIGNED] for sequence in sequences]
     support = relations.counts.diagonal()
     wordings = [profile.wordings() for profile in profiles]
     optional = structure.optional_events(
@@ -84,7 +87,7 @@ def induce_graph(task: Task) -> ScriptGraph:
         task, entries, numbered, ids, relations.counts, events.ranker, relations.ranker_log_odds
     )
     corpus.space.release()  # many graphs wait in memory for their transaction
-    memberships = [m for id, p in zip(ids, profiles, strict=True) for m in p.memberships(id)]
+    memberships = Columnar.joined(Membership, map(Profile.memberships, profiles, ids))
     evidence = {
         "confidence": relations.confidence,
         "ranker_score": sigmoid(relations.ranker_log_odds.astype(np.float64)),
@@ -105,7 +108,7 @@ def induce_graph(task: Task) -> ScriptGraph:
         precedes=_links(Edge, ids, transitive_reduction(relations.before), **evidence),
         next=_links(Transition, ids, following > 0, probability=following),
         alternatives=_links(Link, ids, exclusive > 0, confidence=exclusive),
-        memberships=tuple(memberships),
+        memberships=memberships,
         involvements=_involvements(task, ids, wordings, index.is_tiny),
         flags=tuple(Flag(id, reason) for id, reason in events.flags.items()),
         remarks=tuple(_remarks(task, events, memberships, overruled)),
@@ -113,8 +116,8 @@ def induce_graph(task: Task) -> ScriptGraph:
 
 
 def _links(
-    kind: Callable[..., AnyLink], ids: list[str], where: Array, **properties: Array
-) -> tuple[AnyLink, ...]:
+    kind: type[AnyLink], ids: list[str], where: Array, **properties: Array
+) -> Sequence[AnyLink]:
     """Return a link for each true cell of `where`, with its properties from those matrices."""
     sources, targets = np.nonzero(where)
     columns = {
@@ -122,8 +125,7 @@ def _links(
         "target": [ids[event] for event in targets],
         **{name: values[where].round(4).tolist() for name, values in properties.items()},
     }
-    rows = zip(*columns.values(), strict=True)
-    return tuple(kind(**dict(zip(columns, row, strict=True))) for row in rows)
+    return Columnar.joined(kind, [columns])
 
 
 def _involvements(
@@ -145,7 +147,7 @@ def _involvements(
 
 
 def _remarks(
-    task: Task, events: Events, memberships: list[Membership], overruled: list[Correction]
+    task: Task, events: Events, memberships: Sequence[Membership], overruled: list[Correction]
 ) -> Iterator[Remark]:
     for each in overruled:
         yield Remark(f"The correction {each.description!r} can't hold any more.", each.description)
@@ -172,7 +174,7 @@ def event_ids(
     scenario_id: str, events: list[list[str]], previous: dict[str, list[str]]
 ) -> list[str]:
     """An event inherits the id of the one whose steps it mostly keeps. Others get a hash."""
-    present = {step for steps in events for step in steps}
+    present = {step for steps in events for step in steps} if previous else set()
     earlier: dict[str, list[str]] = {}
     for old_id, steps in previous.items():
         for step in steps:
@@ -180,7 +182,7 @@ def event_ids(
     sizes = {old_id: len(present.intersection(steps)) for old_id, steps in previous.items()}
     claims = [
         (-kept, len(steps), old_id, event)
-        for event, steps in enumerate(events)
+        for event, steps in enumerate(events if previous else ())
         for old_id, kept in Counter(old for step in steps for old in earlier.get(step, ())).items()
         if 2 * kept >= sizes[old_id]
     ]

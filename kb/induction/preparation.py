@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import chain, pairwise
 
 import numpy as np
 
@@ -14,7 +15,7 @@ from kb.english.words import leading_verbs
 from kb.induction.parameters import FITTED
 from kb.induction.recurrence import closed_vocabulary
 from kb.induction.task import Corpus, Task
-from kb.sequences import content_id, slot_of
+from kb.sequences import slot_of
 
 
 @dataclass(frozen=True)
@@ -25,6 +26,14 @@ class Entries:
     steps: list[str]  # ids
     parts: list[int]  # from 1
     texts: list[str]  # the whole step as written
+
+    @cached_property
+    def step_array(self) -> Array:
+        return np.array(self.steps, object)
+
+    @cached_property
+    def part_array(self) -> Ints:
+        return np.array(self.parts)
 
     @cached_property
     def rows(self) -> Ints:
@@ -40,8 +49,7 @@ class Entries:
 
 def in_corpus_order(task: Task) -> list[str]:
     """Return the sequences' ids by the hash of their steps, so that file order has no say."""
-    hashes = {steps: content_id(steps) for steps in task.sequences.values()}
-    return sorted(task.sequences, key=lambda id: (hashes[task.sequences[id]], id))
+    return list(task.corpus_order)
 
 
 Parts = dict[str, list[str]]
@@ -53,11 +61,11 @@ def parts_of(task: Task, ids: list[str]) -> tuple[Parts, Parts]:
     They are given by text, and for labelled steps by id, with a wording for each label.
     """
     sequences = [task.sequences[id] for id in ids]
-    plain = {text: wording(text) for sequence in dict.fromkeys(sequences) for text in sequence}
-    written = [tuple(plain[text] for text in sequence) for sequence in sequences]
+    plain = {text: wording(text) for text in dict.fromkeys(chain.from_iterable(sequences))}
+    written = [tuple(map(plain.__getitem__, sequence)) for sequence in sequences]
     names = closed_vocabulary(written)
     knows = load_encoder(task.settings.encoder).knows
-    speller = Speller((text for sequence in written for text in sequence), knows)
+    speller = Speller(chain.from_iterable(written), knows)
     spelt = {text: text if text in names else speller.correct(text) for text in set(plain.values())}
     verbs = FITTED.verbs | leading_verbs(spelt.values())
     splits = task.settings.method == "consensus" and not names
@@ -79,17 +87,19 @@ def entries_of(
     parts_by_step: Parts,
 ) -> Entries:
     """Embed the parts of these sequences' steps. `parts_by_step` overrides `parts` by step id."""
-    rows: dict[str, int] = {}
-    sequences, steps, numbers, texts = [], [], [], []
-    for id in ids:
-        sequence = []
-        for step, text in zip(task.step_ids(id), task.sequences[id], strict=True):
-            for number, part in enumerate(parts_by_step.get(step) or parts[text], 1):
-                sequence.append(rows.setdefault(part, len(rows)))
-                steps.append(step)
-                numbers.append(number)
-                texts.append(text)
-        sequences.append(np.array(sequence))
+    steps = list(chain.from_iterable(map(task.step_ids, ids)))
+    texts = list(chain.from_iterable(map(task.sequences.__getitem__, ids)))
+    split = list(map(parts.__getitem__, texts))
+    if parts_by_step:
+        split = [parts_by_step.get(step) or own for step, own in zip(steps, split, strict=True)]
+    rows = {part: row for row, part in enumerate(dict.fromkeys(chain.from_iterable(split)))}
+    said = np.fromiter(map(rows.__getitem__, chain.from_iterable(split)), int)
+    starts = np.cumsum(np.fromiter(chain([0], map(len, split)), int))  # of each step's entries
+    bounds = starts[np.cumsum([0, *(len(task.sequences[id]) for id in ids)])].tolist()
+    sequences = [said[start:end] for start, end in pairwise(bounds)]
+    sizes = np.diff(starts)
+    numbers = (np.arange(len(said)) - np.repeat(starts[:-1], sizes) + 1).tolist()
+    steps, texts = (np.repeat(np.array(each, object), sizes).tolist() for each in (steps, texts))
     encoder = load_encoder(task.settings.encoder)
     illegible = frozenset(text for text in rows if not encoder.can_read(text))
     corpus = Corpus(memory.embed(list(rows)), sequences, illegible, task.weights(ids))

@@ -1,14 +1,14 @@
 """What each event's steps say: its centre, its wordings, and how well each step fits."""
 
 from collections import Counter, defaultdict
-from dataclasses import dataclass, replace
-from typing import Self
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
 
-from kb.arrays import Floats, Ints, unit
+from kb.arrays import Array, Floats, Ints, unit
 from kb.english.wording import WORD, cased_wording, without_fillers
-from kb.graph import Membership
 from kb.induction.preparation import Entries
 
 _MOST_WRITERS = 15
@@ -53,23 +53,32 @@ class Profile:
         return shares
 
     def steps(self) -> list[str]:
-        return list(dict.fromkeys(self.entries.steps[member] for member in self.members))
+        return self.entries.step_array[self.members[self._opens_step]].tolist()
 
-    def memberships(self, event_id: str) -> list[Membership]:
-        """One for each step, for the first of its parts that is in this event."""
+    def memberships(self, event_id: str) -> dict[str, list[Any]]:
+        """Return the columns of a `Membership` for each step, from its first part in this event."""
         entries, texts = self.entries, self.entries.corpus.wordings.texts
         cosines = np.clip(self.cosines.astype(float), 0, 1).round(4)
         scores = dict(zip(self.rows.tolist(), cosines.tolist(), strict=True))
-        found: dict[str, Membership] = {}
-        for member, row in zip(
-            self.members.tolist(), entries.rows[self.members].tolist(), strict=True
-        ):
-            step, part = entries.steps[member], entries.parts[member]
-            if first := found.get(step):
-                found[step] = replace(first, later_parts=first.later_parts | 1 << part)
-            else:
-                found[step] = Membership(step, event_id, scores[row], part, texts[row])
-        return list(found.values())
+        opens, parts = self._opens_step, entries.part_array[self.members]
+        rows = entries.rows[self.members[opens]].tolist()
+        later_parts = [0] * len(rows)
+        for step, part in zip(opens.cumsum()[~opens].tolist(), parts[~opens].tolist(), strict=True):
+            later_parts[step - 1] |= 1 << part
+        return {
+            "step": self.steps(),
+            "event": [event_id] * len(rows),
+            "score": list(map(scores.__getitem__, rows)),
+            "part": parts[opens].tolist(),
+            "wording": list(map(texts.__getitem__, rows)),
+            "later_parts": later_parts,
+        }
+
+    @cached_property
+    def _opens_step(self) -> Array:
+        """Whether each member is the first part of its step that is in this event."""
+        first_entries = self.members - self.entries.part_array[self.members]
+        return np.diff(first_entries, prepend=-2) != 0
 
     def as_written(self, place: int) -> Counter[str]:
         """Return how often some writers cased the wording at this place of `rows` in each way."""

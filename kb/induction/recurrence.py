@@ -1,12 +1,14 @@
 """What it means when the same text comes again: a closed vocabulary, or a loop."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Hashable, Sequence
+from functools import lru_cache
+from itertools import chain
 from typing import TypeVar
 
 import numpy as np
 
-from kb.arrays import Ints
+from kb.arrays import Ints, first_places, laid_end_to_end, split_like
 
 Text = TypeVar("Text", bound=Hashable)
 _CLOSED_SHARE = 0.95
@@ -17,12 +19,8 @@ def closed_vocabulary(sequences: list[tuple[Text, ...]]) -> set[Text]:
 
     A copy or two of a whole sequence doesn't make its texts recur.
     """
-    copies = Counter(sequences)
-    variants, votes = Counter[Text](), Counter[Text]()
-    for sequence, count in copies.items():
-        for text in set(sequence):
-            variants[text] += 1
-            votes[text] += count
+    variants = Counter(chain.from_iterable(map(set, set(sequences))))
+    votes = Counter(chain.from_iterable(map(set, sequences)))
     recurring = {text for text in votes if variants[text] > 1 or votes[text] > 3}
     share = sum(votes[text] for text in recurring) / votes.total()
     return recurring if share >= _CLOSED_SHARE else set()
@@ -52,22 +50,33 @@ def first_rounds(sequence: Sequence[Hashable]) -> list[int]:
     return slots
 
 
-def group_by_text(sequences: list[tuple[int, ...]]) -> list[Ints]:
+def group_by_text(sequences: list[Ints]) -> list[Ints]:
     """One event for each text, but two for a text that always comes twice outside any loop."""
-    rounds = {sequence: first_rounds(sequence) for sequence in dict.fromkeys(sequences)}
-    times_seen = defaultdict(set)
-    for sequence, slots in rounds.items():
-        for text, times in Counter(sequence[slot] for slot in set(slots)).items():
-            times_seen[text].add(times)
+    texts, owners = laid_end_to_end(sequences)
+    starts = np.searchsorted(owners, np.arange(len(sequences)))
+    repeated = np.delete(owners, first_places(owners, texts))
+    first_round, occurrence = np.arange(len(texts)), np.ones(len(texts), int)
+    for number in np.unique(repeated).tolist():
+        places = slice(starts[number], starts[number] + len(sequences[number]))
+        slots, occurrence[places] = _occurrences(tuple(sequences[number].tolist()))
+        first_round[places] = starts[number] + np.array(slots)
 
-    numbers: dict[tuple[int, int], int] = {}
-    events = {}
-    for sequence, slots in rounds.items():
-        seen = Counter[int]()
-        event_at = {}
-        for slot in sorted(set(slots)):
-            text = sequence[slot]
-            seen[text] += len(times_seen[text]) == 1
-            event_at[slot] = numbers.setdefault((text, seen[text]), len(numbers))
-        events[sequence] = np.array([event_at[slot] for slot in slots])
-    return [events[sequence] for sequence in sequences]
+    # A text's occurrences are told apart only if every sequence that has it has as many.
+    holders = np.bincount(texts[first_places(owners, texts)])
+    most = np.zeros(len(holders), int)
+    np.maximum.at(most, texts, occurrence)
+    is_regular = np.bincount(texts, occurrence > 0) == most * holders
+    keys = (occurrence * is_regular[texts] * len(holders) + texts)[first_round]
+    _, firsts, events = np.unique(keys, return_index=True, return_inverse=True)
+    return split_like(sequences, np.argsort(np.argsort(firsts))[events])
+
+
+@lru_cache(maxsize=1 << 10)  # a log has many copies of its variants
+def _occurrences(sequence: tuple[int, ...]) -> tuple[list[int], list[int]]:
+    """Return the `first_rounds`, and which occurrence of its text each step is, or 0 in a loop."""
+    slots, seen = first_rounds(sequence), Counter[int]()
+    numbers = [0] * len(sequence)
+    for slot in sorted(set(slots)):
+        seen[sequence[slot]] += 1
+        numbers[slot] = seen[sequence[slot]]
+    return slots, numbers

@@ -1,13 +1,11 @@
 """What a script says beyond order: alternatives, optional events, repeats, what comes next."""
 
 import re
-from collections import defaultdict
-from itertools import groupby, pairwise, repeat
 
 import numpy as np
 from scipy.special import betaln
 
-from kb.arrays import Array, Floats, Ints, unit
+from kb.arrays import Array, Floats, Ints, first_places, laid_end_to_end, unit
 from kb.graph import LEAST_CONFIDENCE
 from kb.index import UNASSIGNED
 from kb.induction.counting import first_occurrences
@@ -124,9 +122,9 @@ def _seldom_named(paths: list[Ints], size: int) -> Array:
     The thorough are the third who name the most other events, or six in a small scenario.
     """
     has = np.zeros((len(paths), size), bool)
-    for row, path in enumerate(paths):
-        has[row, first_occurrences(path)] = True
-    others = has.sum(axis=1, keepdims=True) - has
+    events, owners = first_occurrences(paths)
+    has[owners, events] = True
+    others = has.sum(axis=1, keepdims=True, dtype=np.int16) - has
     thorough = others >= np.quantile(others, np.clip(1 - 6 / len(paths), 0, 2 / 3), axis=0)
     rate = (has & thorough).sum(axis=0) / thorough.sum(axis=0)
     well_attested = np.median(np.sort(rate)[-max(1, int(np.median(has.sum(axis=1)))) :])
@@ -138,19 +136,13 @@ def repeating_events(paths: list[Ints], support: Ints, wordings: list[Ints]) -> 
 
     Neighbouring steps in other words only elaborate one occurrence, so they don't count.
     """
-    again = np.zeros(len(support), int)
-    for path, said in zip(paths, wordings, strict=True):
-        steps, events, twice = set[tuple[int, int]](), set[int](), set[int]()
-        previous = None
-        for step in zip(path.tolist(), said.tolist(), strict=True):
-            event = step[0]
-            if step in steps or (event != previous and event in events):
-                twice.add(event)
-            steps.add(step)
-            events.add(event)
-            previous = event
-        for event in twice - {UNASSIGNED}:
-            again[event] += 1
+    events, owners = laid_end_to_end(paths)
+    has_come, was_said = np.ones((2, len(events)), bool)
+    has_come[first_places(owners, events)] = False
+    was_said[first_places(owners, events, np.concatenate(wordings))] = False
+    returns = (was_said | has_come & (events != np.roll(events, 1))) & (events != UNASSIGNED)
+    events, owners = events[returns], owners[returns]
+    again = np.bincount(events[first_places(owners, events)], minlength=len(support))
     return again >= np.maximum(0.2 * support, np.minimum(2, support))
 
 
@@ -160,13 +152,10 @@ def transitions(paths: list[Ints], size: int, weights: Floats | None = None) -> 
     A row sums to less than one where sequences end.
     """
     end = size
-    moves = defaultdict[tuple[int, int], float](float)
-    for path, weight in zip(
-        paths, repeat(1) if weights is None else weights.tolist(), strict=False
-    ):
-        for move in pairwise([*(event for event, _ in groupby(path.tolist())), end]):
-            moves[move] += weight
-    counts = np.zeros((size, size + 1))
-    for move, times in moves.items():
-        counts[move] = times
+    events, owners = laid_end_to_end(paths)
+    following = np.where(np.diff(owners, append=-1) == 0, np.roll(events, -1), end)
+    moves = following != events
+    votes = None if weights is None else weights[owners[moves]]
+    cells = events[moves] * (size + 1) + following[moves]
+    counts = np.bincount(cells, votes, size * (size + 1)).reshape(size, size + 1)
     return counts[:, :end] / np.maximum(counts.sum(axis=1, keepdims=True), 1e-9)

@@ -10,7 +10,7 @@ from kb.embedding.phrases import Phrases
 from kb.embedding.space import WordingSpace
 from kb.graph import Scenario
 from kb.induction.corrections import Correction
-from kb.sequences import Labels, is_model_written, step_id
+from kb.sequences import Labels, content_id, is_model_written, step_id, step_ids
 from kb.settings import Settings
 
 
@@ -29,9 +29,16 @@ class Task:
     labels: dict[str, Labels] = field(default_factory=dict)  # likewise
     sources: dict[str, str] = field(default_factory=dict)  # in which each sequence's labels bind
 
+    @cached_property
+    def corpus_order(self) -> list[str]:
+        """The sequences' ids by the hash of their steps, so that file order has no say."""
+        hashes = {steps: content_id(steps) for steps in set(self.sequences.values())}
+        return sorted(sorted(self.sequences), key=lambda id: hashes[self.sequences[id]])
+
     def model_written(self, ids: list[str]) -> Array:
         """Return for each of these sequences whether a model wrote it."""
-        return np.array([is_model_written(self.origins.get(id, "")) for id in ids], bool)
+        by_model = {id for id, origin in self.origins.items() if is_model_written(origin)}
+        return np.fromiter(map(by_model.__contains__, ids), bool)
 
     def weights(self, ids: list[str]) -> Floats | None:
         """Return how much each of these sequences counts, unless they all count alike.
@@ -44,8 +51,9 @@ class Task:
 
     def step_ids(self, sequence: str) -> list[str]:
         """Return the ids of a sequence's steps, in order."""
-        slots = self.slots.get(sequence) or range(1, len(self.sequences[sequence]) + 1)
-        return [step_id(sequence, slot) for slot in slots]
+        if slots := self.slots.get(sequence):
+            return [step_id(sequence, slot) for slot in slots]
+        return step_ids(sequence, len(self.sequences[sequence]))
 
 
 MOST_EXEMPLARS = 2000

@@ -18,7 +18,6 @@ from kb.graph import Scenario, ScriptGraph
 from kb.induction.task import Task
 from kb.jobs.workers import Workers, workers
 from kb.results.reports import Induced, InducedScenario
-from kb.sequences import content_id
 from kb.settings import MULTILINGUAL_ENCODER, Settings
 from kb.store import expansions, graphs, scenarios
 from kb.store.store import Store
@@ -133,8 +132,8 @@ def with_encoder_for_its_language(task: Task) -> Task:
     """Choose the multilingual encoder at a foreign scenario's first induction. Later it is kept."""
     if task.scenario.settings is not None:
         return task
-    sequences = sorted(set(task.sequences.values()), key=content_id)  # a fair sample comes first
-    if not is_foreign(chain.from_iterable(sequences)):
+    sequences = map(task.sequences.__getitem__, task.corpus_order)  # a fair sample comes first
+    if not is_foreign(dict.fromkeys(chain.from_iterable(sequences))):
         return task
     log.info(
         "%r is not in English, so it gets the multilingual encoder. --encoder names another.",

@@ -289,6 +289,7 @@ class Change:
         """Write the change, and mark the scenarios that it touches as stale."""
         store = self.store
         emptied, followed, links = self.emptied, self._followed, self._inherited_links()
+        store.expect(sum(len(steps) + 1 for _, steps in self.added))
         scenarios.create(store, self.created)
         scenarios.update(store, self.updated)
         with graphs.not_as_an_edit(store, sorted(self.losses.keys() - emptied)):

@@ -10,7 +10,17 @@ from typing import Any, TypeVar
 
 from kb.embedding.files import encoder_version
 from kb.errors import NotFoundError
-from kb.graph import Edge, Flag, Involvement, Link, Membership, Scenario, ScriptGraph, Transition
+from kb.graph import (
+    Columnar,
+    Edge,
+    Flag,
+    Involvement,
+    Link,
+    Membership,
+    Scenario,
+    ScriptGraph,
+    Transition,
+)
 from kb.induction.task import Task
 from kb.settings import Settings
 from kb.store import corrections, indexes, scenarios, sequences
@@ -36,7 +46,6 @@ _CLEARING = ["delete_memberships", "unlink_events", "clear_flags"]
 _WRITES_IN_ORDER = [
     *["Event.merge_nodes", "link_events", *_CLEARING],
     *["delete_participants", "delete_events", "create_participants"],
-    *(write for _, _, write in _LINKS.values()),
 ]
 
 
@@ -128,7 +137,7 @@ def save(store: Store, graphs: list[tuple[ScriptGraph, bool]]) -> None:
     """Store induced graphs, each given with whether the one it replaces was edited."""
     current = scenarios.by_id(store)
     batches: dict[str, list[Any]] = defaultdict(list)
-    models, updated = [], []
+    saved, models, updated = [], [], []
     # Deleting a scenario with Cypher leaves its graph behind, under the ids that it gets again.
     new_ids = [event.id for graph, _ in graphs for event in graph.events]
     existing = {row["id"] for row in store.rows("existing_events", rows=new_ids or ["\n"])}
@@ -155,10 +164,15 @@ def save(store: Store, graphs: list[tuple[ScriptGraph, bool]]) -> None:
         replaces = scenario.settings is not None or not existing.isdisjoint(graph.number)
         for name, rows in _rows_to_write(store, graph, replaces).items():
             batches[name] += rows
+        saved.append(graph)
         models.append(model)
         updated.append(induced)
+    store.expect(sum(len(getattr(graph, name)) for graph in saved for name in _LINKS))
     for name in _WRITES_IN_ORDER:
         store.change_each(name, batches[name])
+    for name, (kind, _, write) in _LINKS.items():
+        links = (Columnar.of(kind, getattr(graph, name)).columns for graph in saved)
+        store.load(write, [Columnar.joined(kind, links).columns])
     indexes.save(store, models)
     scenarios.update(store, updated)
 
@@ -205,19 +219,20 @@ def _digest(parts: dict[str, Any]) -> str:
     # Without zeros, so that a new property of events leaves the digests of stored graphs valid.
     events = [{name: value for name, value in vars(e).items() if value} for e in parts["events"]]
     digest.update(to_json(sorted(events, key=lambda event: event["id"])))
-    for name in _LINKS:
-        values = (list(vars(item).values()) for item in parts[name])
-        # A participant that was stored before there were kinds ends in an empty one.
-        rows = (to_json(row if row[-1] != "" else row[:-1]) for row in values)
-        digest.update(b"".join(sorted(rows)) + b"\n")
+    for name, (kind, _, _) in _LINKS.items():
+        rows = Columnar.of(kind, parts[name]).rows()
+        if kind is Involvement:  # one that was stored before there were kinds ends in an empty one
+            rows = (row if row[-1] else row[:-1] for row in rows)
+        for row in sorted(map(to_json, rows)):
+            digest.update(row)
+        digest.update(b"\n")
     return digest.hexdigest()
 
 
 def _rows_to_write(store: Store, graph: ScriptGraph, replaces: bool) -> dict[str, list[Any]]:
-    """Return the rows for each query that stores a part of the graph or clears away the old one."""
+    """Return the rows for each query that stores the graph's nodes or clears away the old graph."""
     id = graph.scenario.id
-    rows = {link[2]: [vars(each) for each in getattr(graph, name)] for name, link in _LINKS.items()}
-    rows["Event.merge_nodes"] = [vars(event) for event in graph.events]
+    rows: dict[str, list[Any]] = {"Event.merge_nodes": [vars(event) for event in graph.events]}
     participants = {each.id: vars(each) for each in graph.involvements}
     rows["create_participants"] = list(participants.values())
     rows["delete_participants"] = sorted(participants)  # they outlast an event that is deleted

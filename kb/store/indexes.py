@@ -8,7 +8,7 @@ import json
 import logging
 import zlib
 from collections import Counter, defaultdict
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import asdict
 from functools import partial
 from hashlib import blake2b
@@ -22,7 +22,7 @@ from kb.embedding.encoder import load_encoder
 from kb.embedding.files import encoder_version
 from kb.embedding.phrases import pack, unpack
 from kb.errors import EncoderError
-from kb.graph import Event, Membership, Scenario
+from kb.graph import Columnar, Event, Membership, Scenario
 from kb.index import ScenarioIndex
 from kb.induction.task import Task
 from kb.sequences import content_id, sequence_of
@@ -100,12 +100,12 @@ def row_of(scenario_id: str, index: ScenarioIndex, made_from: str) -> Row:
     }
 
 
-def digest_of_memberships(event_ids: list[str], memberships: Iterable[Membership]) -> str:
+def digest_of_memberships(event_ids: list[str], memberships: Sequence[Membership]) -> str:
     """Return the digest that `load` finds for a graph with these events and links."""
-    steps, scores = Counter[str](), defaultdict[str, float](float)
-    for membership in memberships:
-        steps[membership.event] += 1
-        scores[membership.event] += membership.score
+    columns = Columnar.of(Membership, memberships).columns
+    steps, scores = Counter(columns["event"]), defaultdict[str, float](float)
+    for event, score in zip(columns["event"], columns["score"], strict=True):
+        scores[event] += score
     return _digest(event_ids, [{"event": e, "steps": steps[e], "score": scores[e]} for e in steps])
 
 

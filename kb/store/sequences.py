@@ -5,14 +5,15 @@ import os
 from collections import defaultdict
 from dataclasses import dataclass
 from itertools import count as count_from
-from itertools import islice
+from operator import attrgetter
+from typing import Any
 
 from kb.graph import Scenario
-from kb.sequences import Labels, Sequence, slot_of, step_id
-from kb.store.driver import Row
+from kb.sequences import Labels, Sequence, slot_of, step_id, step_ids
+from kb.store.driver import Columns, Row
 from kb.store.store import Store
 
-_STEPS_IN_MEMORY = 100_000
+_SEQUENCES_AT_ONCE = 10_000
 
 Steps = tuple[str, ...]
 
@@ -45,11 +46,14 @@ def steps_and_slots(
 ) -> tuple[dict[str, Steps], dict[str, list[int]]]:
     """Return each sequence's steps, and the slots of those from which an owner deleted a step."""
     steps, slots = {}, {}
+    shared: dict[str, str] = {}  # a log's few texts are each held once
     for row in store.rows("steps", scenario=scenario_id):
-        pairs = sorted(zip(row["slots"], row["texts"], strict=True))
-        steps[row["sequence"]] = tuple(text for _, text in pairs)
-        if pairs[-1][0] != len(pairs):
-            slots[row["sequence"]] = [slot for slot, _ in pairs]
+        places, texts = sorted(row["slots"]), row["texts"]
+        if places != row["slots"]:
+            texts = [text for _, text in sorted(zip(row["slots"], texts, strict=True))]
+        steps[row["sequence"]] = tuple(map(shared.setdefault, texts, texts))
+        if places[-1] != len(places):
+            slots[row["sequence"]] = places
     return steps, slots
 
 
@@ -128,23 +132,14 @@ def create(store: Store, sequences: list[tuple[SequenceNode, Steps]]) -> None:
     """Store new sequences with their steps."""
     _delete_leftovers(store, sequences)
     # Rows are loaded many times faster if they hold no list, and a column is null in all or none.
-    batches = defaultdict(list)
-    for s, _ in sequences:
-        batches[bool(s.origin), bool(s.labels)].append(
-            {"scenario": s.scenario, "id": s.id, "key": s.key, "place": s.place}
-            | {"source": s.source, "path": s.sources[0]}
-            | {"origin": s.origin or None, "labels": _encoded(s)}
-        )
-    for rows in batches.values():
-        store.change_each("create_sequences", rows)
+    kinds = defaultdict(list)
+    for node, _ in sequences:
+        kinds[bool(node.origin), bool(node.labels)].append(node)
+    store.load("create_sequences", map(_sequence_columns, kinds.values()))
     update_sources(store, [node for node, _ in sequences if node.sources[1:]])
-    steps = (
-        {"sequence": node.id, "id": step_id(node.id, slot), "slot": slot, "text": text}
-        for node, texts in sequences
-        for slot, text in enumerate(texts, 1)
-    )
-    while batch := list(islice(steps, _STEPS_IN_MEMORY)):
-        store.change_each("create_steps", batch)
+    starts = range(0, len(sequences), _SEQUENCES_AT_ONCE)
+    some = (sequences[start : start + _SEQUENCES_AT_ONCE] for start in starts)
+    store.load("create_steps", map(_step_columns, some))
 
 
 def update_sources(store: Store, sequences: list[SequenceNode]) -> None:
@@ -160,6 +155,25 @@ def delete(store: Store, ids: list[str]) -> None:
     """Delete sequences with their steps."""
     store.change_each("delete_steps", ids)
     store.change_each("delete_sequences", ids)
+
+
+def _sequence_columns(nodes: list[SequenceNode]) -> Columns:
+    names = "scenario", "id", "key", "place", "source"
+    return {name: list(map(attrgetter(name), nodes)) for name in names} | {
+        "path": [node.sources[0] for node in nodes],
+        "origin": [node.origin or None for node in nodes],
+        "labels": list(map(_encoded, nodes)),
+    }
+
+
+def _step_columns(sequences: list[tuple[SequenceNode, Steps]]) -> Columns:
+    columns: dict[str, list[Any]] = {"sequence": [], "id": [], "slot": [], "text": []}
+    for node, texts in sequences:
+        columns["sequence"] += [node.id] * len(texts)
+        columns["id"] += step_ids(node.id, len(texts))
+        columns["slot"] += range(1, len(texts) + 1)
+        columns["text"] += texts
+    return columns
 
 
 def _encoded(node: SequenceNode) -> str | None:

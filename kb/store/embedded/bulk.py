@@ -44,10 +44,10 @@ class Load:
         return self._reading(files) + self._body
 
     def copies(self, files: list[IO[bytes]]) -> list[str]:
-        """Return the `COPY` statements that do the query's work, or none if it does not only create.
+        """Return the `COPY` statements that do the query's work, or none if they can't.
 
-        It may match nodes by id, and then create a node, a relationship, or a relationship to a
-        new node.
+        The query may match nodes by id, and then create a node, a relationship, or a
+        relationship to a new node.
         """
         ids = dict(_MATCH.findall(self._body))
         if not (made := _CREATE.fullmatch(_MATCH.sub("", self._body))):

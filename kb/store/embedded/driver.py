@@ -8,7 +8,7 @@ import shutil
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import IO
 
@@ -103,7 +103,8 @@ class EmbeddedDriver:
         if self._mode == "private":  # the copy is read until the file changes
             self._meta = None
             return
-        earlier_size, is_fresh = self._size(), isinstance(self._engine, Draft)
+        earlier_size = self._size()
+        is_fresh = isinstance(self._engine, Draft) and not self._engine.is_copy
         try:
             self.queries.commit()
         except StoreError as error:
@@ -248,7 +249,7 @@ class Draft(Engine):
         discard_draft(store)
         if as_copy:  # byte for byte, which keeps what its owner has added
             shutil.copy(store, _draft_of(store))
-        self._store = store
+        self._store, self.is_copy = store, as_copy
         super().__init__(_draft_of(store), name, read_only=False)
         try:
             self.begin()
@@ -274,13 +275,11 @@ class Draft(Engine):
         The engine leaves those out of its log, so in the store itself a kill could keep the rest
         of a write without them.
         """
-        remaining, batches_taken = iter(batches), _BATCHES_PER_COPY
-        while batches_taken == _BATCHES_PER_COPY:
+        remaining = iter(batches)
+        for first in remaining:
             waiting: dict[bulk.Load, list[IO[bytes]]] = defaultdict(list)
             with ExitStack() as files:
-                batches_taken = 0
-                for columns in islice(remaining, _BATCHES_PER_COPY):
-                    batches_taken += 1
+                for columns in chain([first], islice(remaining, _BATCHES_PER_COPY - 1)):
                     if written := bulk.as_file(bulk.with_nulls(query, columns), columns):
                         waiting[written[0]].append(files.enter_context(written[1]))
                     else:

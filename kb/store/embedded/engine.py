@@ -3,20 +3,17 @@
 Whoever opens it holds the store's lock.
 """
 
-import csv
 import os
 import re
 import resource
 import signal
 import threading
 from collections.abc import Iterable, Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import replace
 from itertools import islice
-from operator import itemgetter
 from pathlib import Path
-from tempfile import NamedTemporaryFile
-from typing import IO, Any
+from typing import Any
 
 import ladybug
 

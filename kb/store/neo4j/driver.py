@@ -14,8 +14,17 @@ from neo4j import exceptions, graph
 
 from kb.cypher import query
 from kb.errors import KBError, QueryError, StoreError, TransientStoreError
+from kb.store.driver import (
+    Batch,
+    Columns,
+    Mode,
+    OvertakenError,
+    Row,
+    as_rows,
+    read_all,
+    replace_in_place,
+)
 from kb.store.migrations import FORMAT
-from kb.store.driver import Batch, Columns, as_rows, Mode, OvertakenError, Row, read_all, replace_in_place
 from kb.store.neo4j.staging import Staging, deletions_counted, is_change, is_out_of_memory, rows_of
 from kb.store.neo4j.views import View, in_view, labels
 
@@ -103,7 +112,7 @@ class ServerDriver:
             self._begin_staging().mark_format_1()
 
     def expect(self, rows: int) -> None:
-        """Stage a large write from its start, and not after a first attempt has proved too large."""
+        """Stage a large write from its start, and not after a first attempt has failed."""
         if rows > _MOST_ROWS_UNSTAGED and not self._staging:
             self._stages_next_write = True
             raise OvertakenError
