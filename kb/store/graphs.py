@@ -167,7 +167,8 @@ def save(store: Store, graphs: list[tuple[ScriptGraph, bool]]) -> None:
         saved.append(graph)
         models.append(model)
         updated.append(induced)
-    store.expect(sum(len(getattr(graph, name)) for graph in saved for name in _LINKS))
+    if not any(scenario.stale for scenario in updated):  # else some of their steps may be gone
+        store.expect(sum(len(getattr(graph, name)) for graph in saved for name in _LINKS))
     for name in _WRITES_IN_ORDER:
         store.change_each(name, batches[name])
     for name, (kind, _, write) in _LINKS.items():

@@ -123,7 +123,10 @@ class Store:
         self._driver.queries.load(statement(name), batches())
 
     def expect(self, rows: int) -> None:
-        """Say how many rows the open write will `load`. Many go faster if it has not begun."""
+        """Say how many rows the open write will `load`. Many then go faster.
+
+        It must not have changed anything yet, and every node that the rows name must exist.
+        """
         if not self._changed:
             self._driver.expect(rows)
 

@@ -47,24 +47,23 @@ class Load:
         """Return the `COPY` statements that do the query's work, or none if they can't.
 
         The query may match nodes by id, and then create a node, a relationship, or a
-        relationship to a new node.
+        relationship to a new node. Unlike MATCH, `COPY` fails if a node is missing.
         """
         ids = dict(_MATCH.findall(self._body))
         if not (made := _CREATE.fullmatch(_MATCH.sub("", self._body))):
             return []
 
-        def copy(table: str, ends: list[str], properties: dict[str, str], options: str) -> str:
+        def copy(table: str, ends: list[str], properties: dict[str, str]) -> str:
             given = {name: value for name, value in properties.items() if value != "NULL"}
             values = (f"{value} AS c{n}" for n, value in enumerate([*ends, *given.values()]))
             rows = f"{self._reading(files)}RETURN {', '.join(values)}"
-            return f"COPY {table}({', '.join(given)}) FROM ({rows}){options}"
+            return f"COPY {table}({', '.join(given)}) FROM ({rows})"
 
         of_node, of_link = (dict(_PROPERTY.findall(made[p] or "")) for p in ("of_node", "of_link"))
-        statements = [copy(made["label"], [], of_node, "")] if made["label"] else []
+        statements = [copy(made["label"], [], of_node)] if made["label"] else []
         if made["link"]:
             ends = [ids[made["source"]], of_node.get("id") or ids[made["target"]]]
-            # As with MATCH, a row is left out if its node was deleted meanwhile.
-            statements.append(copy(made["link"], ends, of_link, " (ignore_errors=true)"))
+            statements.append(copy(made["link"], ends, of_link))
         return statements
 
     @property
