@@ -18,6 +18,7 @@ from kb.results.answers import SURE, StepsAnswer
 
 _FIXED_VOCABULARY = 0.05  # the novelty up to which a scenario is a log, and nothing is misread
 _MOST_LIKELY_FAULTS = 10  # a list with more needs `sort`
+_MOST_PAIRS = 500_000  # of steps, over all of the searches for one
 _LEAST_AGREEING = 5  # writers
 _LEAST_PLAIN = 0.7  # the chance that both steps are read right and their order holds
 _MISSING_SHARE = 0.93
@@ -65,7 +66,7 @@ def _misordered(stats: SequenceStatistics, given: MatchedSteps) -> Iterator[Prob
         blamed.append(given.steps[culprit])
         yield _order_problem(stats, given, culprit, other, chance)
     rest = StepList.of(stats, given)
-    for _ in range(_MOST_LIKELY_FAULTS):
+    for _ in range(min(_MOST_LIKELY_FAULTS, 1 + _MOST_PAIRS // (1 + len(rest.steps) ** 2))):
         rest = rest.take(np.flatnonzero(~np.isin(rest.steps, blamed)))
         if (fault := rest.fault()) is None:
             break
@@ -98,15 +99,15 @@ def _plain_faults(
     if stats.novelty <= _FIXED_VOCABULARY or stats.index.is_tiny:
         stored = np.array([stats.matcher.is_stored(given.texts[step]) for step in steps], bool)
         is_plain |= np.outer(stored, stored)
-    clashes *= is_plain & stats.before[pairs] & (steps[:, None] > steps)
-    clashes += clashes.T
-    blame = clashes.sum(axis=1)
-    while clashes.any():
-        culprit = int(blame.argmax())
-        other = int(clashes[culprit].argmax())
-        yield parts[culprit], parts[other], clashes[culprit, other]
-        blame -= clashes[culprit]
-        blame[culprit] = clashes[culprit] = clashes[:, culprit] = 0
+    clashes *= stats.before[pairs] & (steps[:, None] > steps)
+    blame = (clashes + clashes.T).sum(axis=1)  # doubtful clashes too show which step has moved
+    plain = clashes * is_plain + (clashes * is_plain).T
+    while plain.any():
+        culprit = int((blame * plain.any(axis=1)).argmax())
+        other = int(plain[culprit].argmax())
+        yield parts[culprit], parts[other], plain[culprit, other]
+        blame -= clashes[culprit] + clashes[:, culprit]
+        plain[culprit] = plain[:, culprit] = 0
 
 
 def _order_problem(

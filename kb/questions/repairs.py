@@ -26,7 +26,6 @@ CROWD = 60  # sequences
 _READINGS = 5  # of each step
 _SLIP = 0.02  # the chance that a sound list has any one pair the wrong way round
 _ODD_NEIGHBOUR = 0.1  # the chance that a step's neighbour says nothing about it
-_LEAST_SPREAD = 0.5
 
 
 @dataclass(frozen=True)
@@ -110,17 +109,21 @@ class StepList:
     @cached_property
     def repairs(self) -> Array:
         """The repairs that undo a clash, by kind. The row's step takes the column's place."""
-        return self._edits & (_by_kind(_passing(self.clashes.astype(float))) > 0)
+        rows = np.arange(len(self.steps))
+        ahead = rows - rows[:, None]
+        distinct = np.stack(
+            [(ahead > 0) | (ahead < -1), ahead > 1]
+        )  # neighbours change places once
+        return distinct & (_by_kind(_passing(self.clashes.astype(float))) > 0)
 
     def clues(self) -> dict[str, Floats]:
         """Return the clues that each of `repairs` is the one which the list needs."""
         rows = np.arange(len(self.steps))
         prior = _passing(logit(_with_slips(sigmoid(self.prior))) * self._stands_after)
-        prior = _by_kind(prior)
         clues = {
-            "order": self._standardised(_by_kind(self._order_gains())),
-            "neighbours": self._standardised(self._neighbour_gains()),
-            "prior": np.sign(prior) * np.sqrt(np.abs(prior)),
+            "order": _damped(_by_kind(self._order_gains())),
+            "neighbours": _damped(self._neighbour_gains()),
+            "prior": _damped(_by_kind(prior)),
             "distance": np.log(np.abs(rows[:, None] - rows).clip(min=1)),
             "length": np.log(len(rows)),
             "bias": 1.0,
@@ -150,13 +153,6 @@ class StepList:
         named = np.isin(rows, (step, other)) | (kinds == SWAP) & np.isin(places, (step, other))
         named |= np.isin(places, (step, other)) & (np.abs(rows - places) == 1)
         return Fault(step, other, (step, other) == moved, float(chances[named].sum()))
-
-    @cached_property
-    def _edits(self) -> Array:
-        """Every way to move one step or swap two, each once."""
-        rows = np.arange(len(self.steps))
-        ahead = rows - rows[:, None]
-        return np.stack([(ahead > 0) | (ahead < -1), ahead > 1])
 
     @cached_property
     def _stands_after(self) -> Ints:
@@ -204,14 +200,10 @@ class StepList:
         half_swap = link[place - 1, step] + link[step, place + 1] - held
         return np.stack([move, half_swap + half_swap.T])
 
-    def _standardised(self, gains: Floats) -> Floats:
-        """Return gains in units of what it usually costs to disturb this list.
 
-        Many sequences and sure matches magnify a fault and a writer's harmless whim alike. In
-        these units one threshold serves a scenario of eight runbooks and one of a hundred lists.
-        """
-        losses = gains[self._edits & (gains < 0)]
-        return gains / (_LEAST_SPREAD + np.sqrt(losses @ losses / max(len(losses), 1)))
+def _damped(gains: Floats) -> Floats:
+    """Return the signed root. The pairs of one list repeat each other's evidence."""
+    return np.sign(gains) * np.sqrt(np.abs(gains))
 
 
 def _passing(gains: Floats) -> Floats:
