@@ -1,13 +1,13 @@
 """From what people wrote to a corpus: spelling corrected, steps split into parts, all embedded."""
 
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache, partial
 from itertools import chain, pairwise
 
 import numpy as np
 
 from kb.arrays import Array, Ints, owners_of, split_like
-from kb.embedding.encoder import EmbeddingMemory, load_encoder
+from kb.embedding.encoder import EmbeddingMemory, Encoder, load_encoder
 from kb.english.clauses import split_step
 from kb.english.spelling import Speller
 from kb.english.wording import wording
@@ -55,6 +55,11 @@ def in_corpus_order(task: Task) -> list[str]:
 Parts = dict[str, list[str]]
 
 
+@lru_cache(50_000)  # scenarios share most of their words
+def _knows(encoder: Encoder, word: str) -> bool:
+    return encoder.knows(word)
+
+
 def parts_of(task: Task, ids: list[str]) -> tuple[Parts, Parts]:
     """Return the rightly spelt wordings that these sequences' steps are compared as.
 
@@ -64,7 +69,7 @@ def parts_of(task: Task, ids: list[str]) -> tuple[Parts, Parts]:
     plain = {text: wording(text) for text in dict.fromkeys(chain.from_iterable(sequences))}
     written = [tuple(map(plain.__getitem__, sequence)) for sequence in sequences]
     names = closed_vocabulary(written)
-    knows = load_encoder(task.settings.encoder).knows
+    knows = partial(_knows, load_encoder(task.settings.encoder))
     speller = Speller(chain.from_iterable(written), knows)
     spelt = {text: text if text in names else speller.correct(text) for text in set(plain.values())}
     verbs = FITTED.verbs | leading_verbs(spelt.values())

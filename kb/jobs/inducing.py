@@ -18,6 +18,7 @@ from kb.graph import Scenario, ScriptGraph
 from kb.induction.task import Task
 from kb.jobs.workers import Workers, workers
 from kb.results.reports import Induced, InducedScenario
+from kb.sequences import LIBRARY
 from kb.settings import MULTILINGUAL_ENCODER, Settings
 from kb.store import expansions, graphs, scenarios
 from kb.store.store import Store
@@ -130,7 +131,8 @@ def _started(
 
 def with_encoder_for_its_language(task: Task) -> Task:
     """Choose the multilingual encoder at a foreign scenario's first induction. Later it is kept."""
-    if task.scenario.settings is not None:
+    is_library = [*task.origins.values()].count(LIBRARY) == len(task.sequences)  # it is in English
+    if task.scenario.settings is not None or is_library:
         return task
     sequences = map(task.sequences.__getitem__, task.corpus_order)  # a fair sample comes first
     if not is_foreign(dict.fromkeys(chain.from_iterable(sequences))):
