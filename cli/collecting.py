@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import TYPE_CHECKING, Annotated
 
 import typer
@@ -219,11 +220,20 @@ def close(id: LinkId, db: Db = None, as_json: Json = False) -> None:
 
 
 @link.command()
-def remove(id: LinkId, db: Db = None, as_json: Json = False) -> None:
+def remove(
+    id: LinkId,
+    yes: Annotated[
+        bool, typer.Option("--yes", "-y", help="Don't ask, even at a terminal.")
+    ] = False,
+    db: Db = None,
+    as_json: Json = False,
+) -> None:
     """Close a link, and remove all that came through it.
 
     Example: kb link remove 3f9a01c7
     """
+    if not yes and sys.stdin.isatty():
+        typer.confirm("Remove every sequence that came through this link?", abort=True, err=True)
     with knowledge_base(db) as kb:
         emit(kb.close_link(id, remove=True), as_json, _show_closed)
 

@@ -26,6 +26,7 @@ KEY_VARIABLE = "KB_COLLECT_API_KEY"
 _RETRIES = 5
 _MOST_TOKENS = 4_000  # which leaves room for a model that reasons first
 _MOST_QUOTED = 300
+_SHORTEST_SECRET = 8  # a placeholder for a local server, such as "x" or "none", occurs in any text
 
 
 class Endpoint:
@@ -48,17 +49,15 @@ class Endpoint:
     def answer(self, prompt: str) -> str:
         """Return the model's answer. It is empty if that was cut short, withheld or unsafe."""
         try:
-            response = self._client.chat.completions.with_raw_response.create(
+            choice = self._client.chat.completions.create(
                 model=self._model,
                 messages=[{"role": "user", "content": prompt}],
                 max_completion_tokens=_MOST_TOKENS,
-            )
+            ).choices[0]
+            content, reason = choice.message.content, choice.finish_reason
         except openai.APIError as error:
             raise EndpointError(self._explained(error)) from None  # the cause may quote the key
-        try:
-            choice = response.http_response.json()["choices"][0]
-            content, reason = choice["message"].get("content"), choice.get("finish_reason")
-        except (ValueError, LookupError, TypeError, AttributeError):
+        except (ValueError, LookupError, TypeError, AttributeError):  # the client checks no shape
             raise EndpointError(
                 f"{self._url} did not answer with a chat completion. Check --endpoint."
             ) from None
@@ -97,10 +96,7 @@ class Endpoint:
         return " ".join(self._without_key(str(said)).split())[:_MOST_QUOTED].rstrip(".") + "."
 
     def _without_key(self, text: str) -> str:
-        """Hide the key where it stands as a word. Local servers take keys as short as "x"."""
-        if not self._key:
-            return text
-        return re.sub(rf"(?<![A-Za-z]){re.escape(self._key)}(?![A-Za-z])", "[key]", text)
+        return text.replace(self._key, "[key]") if len(self._key) >= _SHORTEST_SECRET else text
 
 
 def _checked_url(given: str, has_key: bool) -> httpx2.URL:
