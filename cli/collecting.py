@@ -151,7 +151,7 @@ def list_links(
     db: Db = None,
     as_json: Json = False,
 ) -> None:
-    """Show each link's progress, and whether its latest sequences still change the graph.
+    """Show each link's progress, and whether more sequences would change the graph.
 
     Example: kb link list
     """
@@ -178,10 +178,10 @@ def _show_links(found: CollectionLinks, with_reasons: bool) -> None:
 
 
 def _verdict(part: ScenarioProgress) -> str:
-    if part.change is None:
+    if part.novelty is None:
         return "too early to tell"
     state = "settled" if part.settled else "still changing"
-    return f"{state}: the latest third changed {part.change:.1%}"
+    return f"{state}: {part.novelty:.1%} of steps are new"
 
 
 @link.command()

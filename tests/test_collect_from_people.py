@@ -96,22 +96,20 @@ def test_the_rate_limit_passes_after_a_minute(embedded, monkeypatch):
     assert submit(embedded, link, RIDES[1])
 
 
-def test_a_graph_is_settled_until_people_tell_something_new(embedded):
-    link = embedded.open_link(BUS, least_steps=3, per_minute=100)
+def test_a_graph_is_settled_until_people_tell_something_new(embedded, monkeypatch):
+    monkeypatch.setattr("kb.collecting.settling.LEAST_SEQUENCES", 3)
+    link = embedded.open_link(BUS, least_steps=3)
     usual = ["wait for the bus", "get on the bus", "sit down", "get off the bus"]
 
-    def progress():
-        return embedded.collection_links().links[0].scenarios[0]
+    def after(*lists):
+        for steps in lists:
+            submit(embedded, link, steps)
+        (progress,) = embedded.collection_links().links[0].scenarios
+        return progress.novelty, progress.settled
 
-    for _ in range(14):
-        submit(embedded, link, usual)
-    assert (progress().change, progress().settled) == (None, False)
-    submit(embedded, link, usual)
-    assert (progress().change, progress().settled) == (0, True)
-    for _ in range(7):
-        submit(embedded, link, [*usual[:2], "pay the fare", usual[2], "read a book", usual[3]])
-    assert progress().change > 0.1
-    assert not progress().settled
+    assert after(usual, usual) == (None, False)
+    assert after(usual) == (0, True)
+    assert after([*usual[:3], "read a book", usual[3]]) == (round(1 / 17, 4), False)
 
 
 @pytest.mark.parametrize(

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
 from kb.collecting.bounds import MAX_STEPS, checked_names
-from kb.collecting.settling import SETTLED_BELOW, latest_change
+from kb.collecting.settling import SETTLED_BELOW, novelty
 from kb.collecting.submitting import stored_scenario, token_hash
 from kb.english.wording import wording
 from kb.errors import InputError, NotFoundError
@@ -116,18 +116,18 @@ def _scenario_progress(
         task = None
         if scenario and stored and measures:
             task, _ = graphs.task(store, scenario, scenario.settings or Settings())
-        arrivals = [stored[each.code]["id"] for each in received if each.code in stored]
-        return arrivals, [each.reason for each in received if not each.code], task
+        ids = [row["id"] for row in stored.values()]
+        return ids, [each.reason for each in received if not each.code], task
 
-    arrivals, skips, task = store.read(read)  # and no longer, since a read holds up submissions
-    change = latest_change(with_encoder_for_its_language(task), arrivals) if task else None
+    ids, skips, task = store.read(read)  # and no longer, since a read holds up submissions
+    share = novelty(with_encoder_for_its_language(task), ids) if task else None
     return ScenarioProgress(
         scenario=name,
-        sequences=len(arrivals),
+        sequences=len(ids),
         wanted=link.wanted,
         skips=skips,
-        change=change if change is None else round(change, 4),
-        settled=change is not None and change < SETTLED_BELOW,
+        novelty=share if share is None else round(share, 4),
+        settled=share is not None and share < SETTLED_BELOW,
     )
 
 

@@ -21,7 +21,7 @@ class ScenarioProgress:
     sequences: int  # that came through the link, and are still stored
     wanted: int
     skips: list[str]  # the reason that each person gave
-    change: float | None  # the share of the graph that the latest changed. None if too few.
+    novelty: float | None  # the share of their steps that nobody else told, if there are enough
     settled: bool
 
 
