@@ -53,7 +53,7 @@ neo4j: install
 
 # These two rewrite their sections of docs/figures.md. They need the corpora in KB_DATA.
 quality: .venv/.dev
-	for name in quality trust encoder systems checking stories prose general library; do \
+	for name in quality trust encoder systems checking stories prose general library settling; do \
 		$(BIN)/python -m benchmarks.$$name || exit; done
 
 bench: .venv/.dev .venv-peers/.installed

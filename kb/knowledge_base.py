@@ -320,7 +320,7 @@ class KnowledgeBase:
         )
 
     def collection_links(self, id: str | None = None) -> CollectionLinks:
-        """Give each link's progress, and whether its latest sequences still change the graph.
+        """Give each link's progress, and whether more sequences would change the graph.
 
         Args:
             id: The only link to give. A closed link's graphs are measured only if it is named.
