@@ -2,7 +2,7 @@
 
     python -m benchmarks.speed [measure ...]
 
-A whole run also writes its table into docs/figures.md.
+The measures are the names in `MEASURES`. A whole run also writes its table into docs/figures.md.
 """
 
 import json
@@ -10,13 +10,14 @@ import os
 import random
 import socket
 import sys
+import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cache
 from itertools import cycle
 from pathlib import Path
-from tempfile import TemporaryDirectory
+from tempfile import TemporaryDirectory, mkdtemp
 from urllib.parse import urlencode
 
 from threadpoolctl import threadpool_limits
@@ -24,41 +25,79 @@ from threadpoolctl import threadpool_limits
 from benchmarks import generated
 from benchmarks.corpora import data_folder, descript
 from benchmarks.figures import markdown_table, write_section
-from benchmarks.timing import KB, Run, call, machine, main_job, median, peer, process
+from benchmarks.timing import (
+    KB,
+    RELEASED,
+    Run,
+    call,
+    machine,
+    main_job,
+    median,
+    peer,
+    process,
+    verdict,
+)
 from kb import KnowledgeBase
 from kb.embedding.encoder import load_encoder
 from kb.graph import Scenario
 from kb.induction.pipeline import induce_graph
 from kb.induction.task import Task
-from tests.helpers import wipe
+from kb.library import scripts
+from tests.helpers import EXAMPLES, wipe
 from tests.neo4j_server import neo4j_server
 from tests.serving import serving
 
 _FOLDER = TemporaryDirectory()
 SCRATCH = Path(_FOLDER.name)
 SCENARIO = "going bowling"
+WHOLE_CORPUS = "All of DeScript, files to stored graphs"
 NEW_WORDING = "knock over as many pins as you can"
 
 
 @dataclass(frozen=True)
 class Comparison:
+    """A comparison holds our run to each of the requirements that are given."""
+
     work: str
     ours: Run
     other: str
     theirs: Run
-    times_faster: float | None = None  # required at least
-    times_as_long: float | None = None  # required at most
+    times_faster: float | None = None
+    times_as_long: float | None = None
+    times_the_memory: float | None = None
+    megabytes: float | None = None
 
     def row(self) -> list[str]:
-        ratio = self.ours.seconds / self.theirs.seconds
-        if self.times_faster:
-            found, required = f"{1 / ratio:.1f}x faster", f"{self.times_faster:g}x faster"
-            met = 1 / ratio >= self.times_faster
-        else:
-            found, required = f"{ratio:.1f}x as long", f"at most {self.times_as_long:g}x"
-            met = ratio <= (self.times_as_long or 0)
-        verdict = required + ("" if met else ": **missed**")
-        return [self.work, str(self.ours), self.other, str(self.theirs), found, verdict]
+        ratio, verdicts = self.ours.seconds / self.theirs.seconds, []
+        found = f"{1 / ratio:.2f}x faster" if self.times_faster else f"{ratio:.2f}x as long"
+        if least := self.times_faster:
+            verdicts.append(verdict(f"{least:g}x faster", 1 / ratio >= least))
+        if most := self.times_as_long:
+            verdicts.append(verdict(f"at most {most:g}x", ratio <= most))
+        if most := self.times_the_memory:
+            memory = self.ours.megabytes / self.theirs.megabytes
+            found += f", {memory:.2f}x the memory"
+            verdicts.append(verdict(f"at most {most:g}x the memory", memory <= most))
+        if most := self.megabytes:
+            verdicts.append(verdict(f"at most {most:g} MB", self.ours.megabytes <= most))
+        return [self.work, str(self.ours), self.other, str(self.theirs), found, "; ".join(verdicts)]
+
+
+@dataclass(frozen=True)
+class Size:
+    """A size compares the bytes that we store with those of the input."""
+
+    work: str
+    ours: int
+    other: str
+    theirs: int
+    megabytes: float
+
+    def row(self) -> list[str]:
+        ours, theirs = (f"{size / 2**20:.1f} MB" for size in (self.ours, self.theirs))
+        required = verdict(f"at most {self.megabytes:g} MB", self.ours <= self.megabytes * 2**20)
+        ratio = f"{self.ours / self.theirs:.0f}x as large"
+        return [self.work, ours, self.other, theirs, ratio, required]
 
 
 def descript_files() -> Path:
@@ -66,8 +105,15 @@ def descript_files() -> Path:
 
 
 @cache
-def descript_store() -> tuple[Path, Run]:
-    return SCRATCH / "descript.kb", main_job(descript_files(), SCRATCH / "descript.kb")
+def descript_store(kb: str) -> tuple[Path, Run]:
+    folder = Path(mkdtemp(dir=SCRATCH))
+    main_job(EXAMPLES, folder / "examples.kb", kb)  # downloads the encoder's word vectors
+    return folder / "descript.kb", main_job(descript_files(), folder / "descript.kb", kb)
+
+
+@cache
+def library_store() -> tuple[Path, Run]:
+    return SCRATCH / "library.kb", main_job("--library", SCRATCH / "library.kb")
 
 
 @cache
@@ -82,16 +128,99 @@ def empty_neo4j() -> Iterator[str]:
     with neo4j_server() as server:
         os.environ.update(NEO4J_USERNAME=server.username, NEO4J_PASSWORD=server.password)
         wipe(server)
-        main_job(Path(__file__).parent.parent / "examples", server.uri)  # the JVM warms up
+        main_job(EXAMPLES, server.uri)  # the JVM warms up
         wipe(server)
         yield server.uri
 
 
+def event_log() -> Comparison:
+    file = generated.event_log(SCRATCH / "log.csv", cases=100_000, activities=50)
+    ours, theirs = main_job(file, SCRATCH / "log.kb"), peer("discover.py", file)
+    work = "Event log of 100,000 cases, file to stored graph"
+    return Comparison(work, ours, "pm4py", theirs, times_as_long=3, megabytes=700)
+
+
 def whole_corpus() -> Comparison:
+    ours, theirs = descript_store(KB)[1], descript_store(RELEASED)[1]
+    return Comparison(WHOLE_CORPUS, ours, "released", theirs, times_faster=1.2)
+
+
+def whole_corpus_peer() -> Comparison:
     peer_start()
-    theirs = peer("embed_and_cluster.py", descript_files())
-    work = "All of DeScript, files to stored graphs"
-    return Comparison(work, descript_store()[1], "sentence-transformers, scikit-learn", theirs, 4)
+    ours, theirs = descript_store(KB)[1], peer("embed_and_cluster.py", descript_files())
+    other = "sentence-transformers, scikit-learn"
+    return Comparison(WHOLE_CORPUS, ours, other, theirs, times_faster=5)
+
+
+def library() -> Comparison:
+    theirs, ours = descript_store(KB)[1], library_store()[1]
+    work = "The whole library, ingest and induce"
+    return Comparison(work, ours, "all of DeScript", theirs, times_as_long=3)
+
+
+def one_more_sequence() -> Comparison:
+    def added_among(scenarios: int) -> Run:
+        db, chance = SCRATCH / f"among{scenarios}.kb", random.Random(2)
+        main_job(generated.many_scenarios(SCRATCH / "among.jsonl", scenarios, 10), db)
+        cases = enumerate(descript().values())  # both stores begin with the same scenarios
+
+        def add() -> Run:
+            number, case = next(cases)
+            steps = [generated.reworded(s, chance) for s in next(iter(case.sequences.values()))]
+            file = SCRATCH / f"new{number}.jsonl"
+            return main_job(generated.write(file, [(f"{case.name} {number}", steps)]), db)
+
+        return median(add)
+
+    work = "One new sequence, ingest and induce, among 2,000 scenarios"
+    ours, theirs = added_among(2000), added_among(20)
+    return Comparison(work, ours, "among 20", theirs, times_as_long=1.3, times_the_memory=1.3)
+
+
+def library_wordings(seed: int) -> list[tuple[str, str]]:
+    """Return five new wordings of steps in each of 20 scenarios, with the scenario's name."""
+    chosen, chance = random.Random(0).sample(list(scripts().values()), 20), random.Random(seed)
+    return [
+        (script.name, generated.reworded(chance.choice(steps).text.lower(), chance))
+        for script in chosen
+        for steps in chance.choices(script.sequences, k=5)
+    ]
+
+
+def ask() -> Comparison:
+    db, asked = library_store()[0], iter(library_wordings(0)[::5])
+
+    def one() -> Run:
+        return process(KB, "ask", f"What happens before I {next(asked)[1]}?", "--json", "--db", db)
+
+    work, other = "`kb ask` as a process, on the library", "released `kb before`, new wording"
+    return Comparison(work, median(one, 9), other, asked_before(RELEASED), times_as_long=1)
+
+
+def ask_http() -> Comparison:
+    with serving(library_store()[0]) as client:
+
+        def timed(op: str, request: dict[str, str]) -> Run:
+            start = time.perf_counter()
+            status = client.post(f"/v1/{op}", json=request).status_code
+            assert status in (200, 404), status  # a wording may match nothing
+            return Run(time.perf_counter() - start)
+
+        for seed in 1, 3:  # the first round only has the graphs loaded
+            asked = (f"What happens before I {text}?" for _, text in library_wordings(seed))
+            ours = [timed("ask", {"question": question}) for question in asked]
+            named = library_wordings(seed + 1)
+            theirs = [timed("before", {"event": text, "scenario": name}) for name, text in named]
+    work = "100 HTTP `ask` on the library, no scenario named"
+    other = "`before`, new wordings in named scenarios"
+    return Comparison(work, sum(ours, Run(0)), other, sum(theirs, Run(0)), times_as_long=3)
+
+
+def disk() -> Size:
+    told = (steps for case in descript().values() for steps in case.sequences.values())
+    text = sum(len(step.encode()) + 1 for steps in told for step in steps)
+    stored = descript_store(KB)[0].stat().st_size
+    return Size("DeScript's store on disk", stored, "its steps' text", text, megabytes=25)
 
 
 def induction() -> Comparison:
@@ -125,11 +254,14 @@ def reinduction() -> Comparison:
     )
 
 
+def asked_before(kb: str) -> Run:
+    db = descript_store(kb)[0]
+    return median(lambda: process(kb, "before", NEW_WORDING, "-s", SCENARIO, "--db", db), 9)
+
+
 def question() -> Comparison:
-    db = descript_store()[0]
-    ours = median(lambda: process(KB, "before", NEW_WORDING, "-s", SCENARIO, "--db", db))
     work = "`kb before` as a process, new wording"
-    return Comparison(work, ours, "sentence-transformers, one phrase", peer_start(), 8)
+    return Comparison(work, asked_before(KB), "sentence-transformers, one phrase", peer_start(), 8)
 
 
 def help_text() -> Comparison:
@@ -139,7 +271,7 @@ def help_text() -> Comparison:
 
 
 def http() -> Comparison:
-    with serving(descript_store()[0]) as client:
+    with serving(descript_store(KB)[0]) as client:
         address = "127.0.0.1", client.base_url.port
         connections = [socket.create_connection(address).makefile("rwb") for _ in range(8)]
 
@@ -175,19 +307,19 @@ def batch() -> Comparison:
     lines = "".join(
         json.dumps({"op": "before", "event": t, "scenario": SCENARIO}) + "\n" for t in texts
     )
-    ours = process(KB, "batch", "--db", descript_store()[0], stdin=lines)
-    program = "import sys, kb.embedding.encoder as e\n"
-    program += "e.load_encoder().embed(sys.stdin.read().splitlines())"
-    theirs = process(sys.executable, "-c", program, stdin="\n".join(texts))
+
+    def answered(kb: str) -> Run:
+        return median(lambda: process(kb, "batch", "--db", descript_store(kb)[0], stdin=lines), 3)
+
     work = f"`kb batch`, {len(texts):,} new wordings"
-    return Comparison(work, ours, "the bare encoder, as a process", theirs, None, 1.5)
+    return Comparison(work, answered(KB), "released", answered(RELEASED), times_faster=1.5)
 
 
 def on_neo4j() -> Comparison:
-    embedded = descript_store()[1]
+    embedded = descript_store(KB)[1]
     with empty_neo4j() as address:
         ours = main_job(descript_files(), address)
-    return Comparison("All of DeScript on Neo4j", ours, "the embedded store", embedded, None, 2)
+    return Comparison("All of DeScript on Neo4j", ours, "the embedded store", embedded, None, 1.4)
 
 
 def many_sequences() -> Comparison:
@@ -208,11 +340,12 @@ def many_scenarios() -> Comparison:
     return Comparison(work, asked(10_000), "100 scenarios", asked(100), None, 3)
 
 
-MEASURES: dict[str, Callable[[], Comparison]] = {
+MEASURES: dict[str, Callable[[], Comparison | Size]] = {
     measure.__name__: measure
     for measure in (
-        *(whole_corpus, induction, reinduction, question, help_text),
-        *(http, batch, on_neo4j, many_sequences, many_scenarios),
+        *(event_log, whole_corpus, whole_corpus_peer, on_neo4j, library, one_more_sequence),
+        *(ask, ask_http, batch, disk),
+        *(induction, reinduction, question, help_text, http, many_sequences, many_scenarios),
     )
 }
 
@@ -222,5 +355,5 @@ if __name__ == "__main__":
         rows.append(MEASURES[name]().row())
         print(*rows[-1], sep=" | ", flush=True)
     if not sys.argv[1:]:
-        header = ["Work", "Took", "Compared with", "Took", "Ratio", "Required"]
+        header = ["Work", "Ours", "Compared with", "Theirs", "Ratio", "Required"]
         write_section("speed", f"{markdown_table(header, rows)}\n\nMeasured on {machine()}.")

@@ -17,6 +17,7 @@ KB = str(Path(sys.executable).with_name("kb"))
 PEERS = Path(__file__).parent / "peers"
 # The peers have their own environment: their libraries need an older `tokenizers`.
 PEER_PYTHON = os.environ.get("KB_PEER_PYTHON", ".venv-peers/bin/python")
+RELEASED = os.environ.get("KB_RELEASED", ".venv-released/bin/kb")  # see the Makefile
 
 # As pip does for an install, and did for the peers. A checkout may have no bytecode.
 for _package in "kb", "cli", "cypher", "loaders":
@@ -92,9 +93,13 @@ def median(measure: Callable[[], Run], times: int = 5) -> Run:
     return sorted((measure() for _ in range(times)), key=lambda run: run.seconds)[times // 2]
 
 
-def main_job(files: Path, db: object) -> Run:
+def main_job(files: object, db: object, kb: str = KB) -> Run:
     """From files to stored graphs."""
-    return process(KB, "ingest", files, "--db", db) + process(KB, "induce", "--db", db)
+    return process(kb, "ingest", files, "--db", db) + process(kb, "induce", "--db", db)
+
+
+def verdict(required: str, is_met: bool) -> str:
+    return f"{required}: {'met' if is_met else '**missed**'}"
 
 
 def machine() -> str:

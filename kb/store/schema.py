@@ -51,6 +51,11 @@ def tables() -> dict[str, Table]:
     return {t.name: t for t in sorted(declared, key=lambda t: t.is_link) if t.name != "Meta"}
 
 
+def declarations() -> dict[str, str]:
+    """Return the statement that creates each table in the embedded engine, by its name."""
+    return {found[1]: found[0] for found in _DECLARATION.finditer(query("schema_embedded"))}
+
+
 @cache
 def statement(name: str) -> str:
     """Return `cypher/<name>.cypher`, or for "Label.name" a `table_` query filled in for a label."""

@@ -22,12 +22,14 @@ from kb.errors import QueryError, StoreError
 from kb.store.driver import Columns, Row, as_rows
 from kb.store.embedded import bulk
 from kb.store.embedded.files import logs_of
-from kb.store.schema import Table, tables
+from kb.store.schema import Table, declarations, tables
 
 # A writer keeps the engine's limit, 80% of memory. Its checkpoint holds several copies of all
 # models at once, so under a fixed limit a large store could never be written again.
 _READER_POOL_BYTES = 512 << 20  # well within what a user's query may take
 _LEAST_ROOM_BYTES = 128 << 20
+# A hash index takes 3 MB for a few hundred ids. A tree has no such floor, but is rewritten whole.
+_KEYED_BY_TREE = "Event", "Participant"
 # Since 0.19 the optimiser loses the order of `WITH … ORDER BY … LIMIT`.
 _MISPLANNED = re.compile(r"\bWITH\b.*\bORDER\s+BY\b.*\bRETURN\b", re.IGNORECASE | re.DOTALL)
 
@@ -139,8 +141,14 @@ class Engine:
     def complete_layout(self) -> None:
         """Add the tables and columns that the schema declares and the file lacks."""
         present = self.own_tables()
-        for statement in query("schema_embedded").split(";"):
-            self.run(statement.replace(" TABLE ", " TABLE IF NOT EXISTS ", 1))
+        names_present = self.table_names()
+        for name, statement in declarations().items():
+            if name not in names_present:
+                has_tree = name in _KEYED_BY_TREE
+                self.run(f"CALL enable_default_hash_index={not has_tree}")
+                self.run(statement)
+                if has_tree:
+                    self.run(query("schema_embedded_tree_index") % {"name": name})
         for table in present:
             for name, kind in tables()[table.name].properties.items():
                 if name not in table.properties:
