@@ -56,11 +56,18 @@ quality: .venv/.dev
 	for name in quality trust encoder systems checking stories prose general library settling; do \
 		$(BIN)/python -m benchmarks.$$name || exit; done
 
-bench: .venv/.dev .venv-peers/.installed
+bench: .venv/.dev .venv-peers/.installed .venv-released/.installed
 	for name in speed interfaces scale load crashes; do \
 		$(BIN)/python -m benchmarks.$$name || exit; done
 
 .venv-peers/.installed: benchmarks/peers/requirements.txt
 	$(PYTHON) -m venv .venv-peers
 	.venv-peers/bin/python -m pip install --quiet --requirement $<
+	@touch $@
+
+# The release that `benchmarks.speed` compares with.
+.venv-released/.installed:
+	$(PYTHON) -m venv .venv-released
+	git archive --prefix=released/ --output=.venv-released/source.tar be62890
+	.venv-released/bin/python -m pip install --quiet .venv-released/source.tar
 	@touch $@
