@@ -11,7 +11,7 @@ from ipaddress import IPv4Address, IPv6Address, ip_address
 from pathlib import Path
 
 import uvicorn
-from fastapi import FastAPI, Response
+from fastapi import FastAPI, Request, Response
 from fastapi.responses import FileResponse
 from fastapi.staticfiles import StaticFiles
 from starlette.exceptions import HTTPException
@@ -20,8 +20,10 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from kb.errors import InputError, NoStoreError
 from kb.knowledge_base import KnowledgeBase
 from kb.service.collecting import LINK_ROUTES, add_collecting_routes
+from kb.service.examples import example_values, with_examples
 from kb.service.replies import (
     ERROR_RESPONSES,
+    FOR_LARGER_FILES,
     MAX_BODY_BYTES,
     MAX_INGEST_BYTES,
     MAX_QUERY_STRING_BYTES,
@@ -114,15 +116,13 @@ class RequestGuard:
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
             return await self._app(scope, receive, send)
-        headers = {name: value.decode("latin-1") for name, value in scope["headers"]}
-        most_bytes = MAX_INGEST_BYTES if scope["path"] == "/v1/ingest" else MAX_BODY_BYTES
-        received = 0
+        headers, received = _headers(scope), 0
 
         async def receive_within_limit() -> Message:
             nonlocal received
             message = await receive()
             received += len(message.get("body", b""))
-            _check_body(received, most_bytes)
+            _check_body(received, scope["path"])
             return message
 
         async def send_with_headers(message: Message) -> None:
@@ -133,11 +133,10 @@ class RequestGuard:
         try:
             self._check_host(headers.get(b"host", ""))
             if scope["path"].startswith("/v1/"):  # the rest holds nothing of the store's
-                _check_origin(headers)
-                self._check_token(headers.get(b"authorization", ""))
+                _check_caller(self._access, headers)
             elif scope["path"].startswith(LINK_ROUTES):  # which check a link's token themselves
                 _check_origin(headers)
-            _check_body(int(headers.get(b"content-length", 0)), most_bytes)
+            _check_body(int(headers.get(b"content-length", 0)), scope["path"])
             _check_query_string(len(scope["query_string"]))
         except HTTPException as error:
             return await refusal(error)(scope, receive, send_with_headers)
@@ -147,14 +146,21 @@ class RequestGuard:
         if not self._access.knows_host(host):
             raise HTTPException(403, f"The host {host!r} is refused. See `kb serve --allow-host`.")
 
-    def _check_token(self, authorization: str) -> None:
-        if self._access.token is None:
-            return
-        scheme, _, given = authorization.partition(" ")
-        is_right = compare_digest(given.encode(), self._access.token.encode())
-        if scheme.lower() != "bearer" or not is_right:
-            message = "Send the service's token, as `Authorization: Bearer TOKEN`."
-            raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+
+def _check_caller(access: Access, headers: dict[bytes, str]) -> None:
+    """Refuse a caller who may not read the store."""
+    _check_origin(headers)
+    if access.token is None:
+        return
+    scheme, _, given = headers.get(b"authorization", "").partition(" ")
+    is_right = compare_digest(given.encode(), access.token.encode())
+    if scheme.lower() != "bearer" or not is_right:
+        message = "Send the service's token, as `Authorization: Bearer TOKEN`."
+        raise HTTPException(401, message, {"WWW-Authenticate": "Bearer"})
+
+
+def _headers(scope: Scope) -> dict[bytes, str]:
+    return {name: value.decode("latin-1") for name, value in scope["headers"]}
 
 
 def _check_origin(headers: dict[bytes, str]) -> None:
@@ -168,9 +174,11 @@ def _check_origin(headers: dict[bytes, str]) -> None:
         raise HTTPException(403, "Requests from other sites' pages are refused.")
 
 
-def _check_body(size: int, most: int) -> None:
-    if size > most:
-        raise HTTPException(413, f"The body is over the limit of {most:,} bytes.")
+def _check_body(size: int, path: str) -> None:
+    is_ingest = path.startswith("/v1/ingest")
+    if size > (most := MAX_INGEST_BYTES if is_ingest else MAX_BODY_BYTES):
+        hint = f" {FOR_LARGER_FILES}" if is_ingest else ""
+        raise HTTPException(413, f"The body is over the limit of {most:,} bytes.{hint}")
 
 
 def _check_query_string(size: int) -> None:
@@ -199,7 +207,7 @@ def create_app(db: str | None, access: Access) -> FastAPI:
         lifespan=lifespan,
         docs_url=None,  # FastAPI's own pages load their scripts from a CDN
         redoc_url=None,
-        openapi_url=None if access.collect_only else "/openapi.json",
+        openapi_url=None,  # `_add_description` serves it
         telemetry={"tracing": False, "metrics": False, "logs": False, "auto_configure": False},
     )
     app.add_middleware(RequestGuard, access=access)
@@ -218,6 +226,7 @@ def create_app(db: str | None, access: Access) -> FastAPI:
     add_cypher_route(app, threads, access.cypher)
     add_writing_routes(app, threads, access.writes)
     _add_pages(app)
+    _add_description(app, threads, access)
     if access.token is not None:
         _document_token(app)
     return app
@@ -233,6 +242,19 @@ def _add_pages(app: FastAPI) -> None:
         return FileResponse(_WEB / "docs.html")
 
     app.mount("/web", StaticFiles(directory=_WEB))
+
+
+def _add_description(app: FastAPI, threads: StoreThreads, access: Access) -> None:
+    @app.get("/openapi.json", include_in_schema=False)
+    async def description(request: Request) -> Response:
+        """Anyone may have it, but only those who may read the store get examples from there."""
+        try:
+            _check_caller(access, _headers(request.scope))
+        except HTTPException:
+            values = example_values(None)
+        else:
+            values = await threads.bulk.run(example_values)
+        return reply(with_examples(app.openapi(), values))
 
 
 def _document_token(app: FastAPI) -> None:

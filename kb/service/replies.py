@@ -9,9 +9,9 @@ from fastapi.exceptions import RequestValidationError
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.exceptions import HTTPException
 
-from kb.errors import KBError, NoStoreError, NotFoundError, SetupError, StoreError
+from kb.errors import InputError, KBError, NoStoreError, NotFoundError, SetupError, StoreError
 from kb.results.contents import Scenarios, Sequences
-from kb.results.encoding import to_json
+from kb.results.encoding import error_fields, to_json
 
 log = logging.getLogger("kb")
 
@@ -20,6 +20,7 @@ log = logging.getLogger("kb")
 class Error:
     error: str
     nearest: list[str] = field(default_factory=list)
+    columns: list[str] = field(default_factory=list)  # of a table that was refused
 
 
 ERROR_RESPONSES: dict[int | str, dict[str, Any]] = {
@@ -57,7 +58,10 @@ def handle_errors(app: FastAPI) -> None:
 
     @app.exception_handler(KBError)
     async def failed(_: Request, error: KBError) -> Response:
-        return reply(*public_error(error))
+        public, status = public_error(error)
+        if isinstance(error, InputError) and error.columns:
+            return reply(error_fields(error) | {"columns": error.columns}, status)
+        return reply(public, status)
 
     @app.exception_handler(HTTPException)
     async def refused(_: Request, error: HTTPException) -> Response:
@@ -75,6 +79,7 @@ def handle_errors(app: FastAPI) -> None:
 
 MAX_BODY_BYTES = 1 << 20
 MAX_INGEST_BYTES = 16 << 20
+FOR_LARGER_FILES = "Use `kb ingest` for larger files."
 MAX_QUERY_STRING_BYTES = 32 << 10
 MAX_BATCH = 500  # few enough for `KnowledgeBase.batch` to answer from one state of the store
 MAX_PAGE = 1_000

@@ -16,7 +16,8 @@ from kb.knowledge_base import KnowledgeBase
 from kb.questions.batch import arguments_model
 from kb.results.contents import ClosedGraph, Rows, ShownGraph
 from kb.results.encoding import error_fields
-from kb.results.reports import Corrections, Induced, Ingested
+from kb.results.reports import Corrections
+from kb.service.building import Status, add_building_routes
 from kb.service.catalogue import Operation, argument_descriptions, operation, questions
 from kb.service.replies import (
     MAX_BATCH,
@@ -29,7 +30,6 @@ from kb.service.replies import (
     reply,
 )
 from kb.service.threads import StoreThreads
-from kb.settings import METHODS, RANKERS
 
 
 def add_question_routes(app: FastAPI, threads: StoreThreads) -> None:
@@ -79,6 +79,7 @@ def _add_question(app: FastAPI, threads: StoreThreads, question: Operation) -> N
             "name": name,
             "in": "query",
             "required": name in required and name not in lists,
+            "x-needed": name in required,
             "description": schema.get("description", ""),
             "schema": schema.get("anyOf", [schema])[0],  # without null, which a query can't spell
         }
@@ -212,28 +213,15 @@ CORRECTIONS = (
 )
 
 
-class IngestArguments(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    scenario: str = Field(description=_ARGUMENTS["scenario"])
-    sequences: list[list[str]] | dict[str, list[str]] = Field(
-        description="Lists of steps, or such lists by key.",
-        examples=[[["boil the water", "pour it on the tea", "drink"]]],
-    )
-
-
-class InduceArguments(BaseModel):
-    model_config = ConfigDict(extra="forbid")
-
-    scenarios: list[str] = Field([], description="Default: the stale ones.")
-    all: bool = False
-    method: str | None = Field(None, examples=list(METHODS))
-    ranker: str | None = Field(None, examples=list(RANKERS))
-    granularity: float | None = Field(None, ge=-1, le=1)
-
-
 def add_writing_routes(app: FastAPI, threads: StoreThreads, allowed: bool) -> None:
     """Add the routes that change the store, which refuse unless they are `allowed`."""
+
+    status = Status(writes=allowed)
+
+    @app.get("/v1/status", tags=["Service"], response_model=Status)
+    async def get_status() -> Response:
+        """Say whether the service writes, and how far an induction is. The store is not asked."""
+        return reply(status)
 
     async def check_allowed() -> None:
         if not allowed:
@@ -241,17 +229,7 @@ def add_writing_routes(app: FastAPI, threads: StoreThreads, allowed: bool) -> No
 
     router = APIRouter(prefix="/v1", tags=["Change"], dependencies=[Depends(check_allowed)])
 
-    @router.post("/ingest", response_model=Ingested)
-    async def ingest(given: IngestArguments) -> Response:
-        """Add sequences to a scenario, all of them or none."""
-        return reply(await threads.writes.run(lambda kb: kb.add(given.scenario, given.sequences)))
-
-    @router.post("/induce", response_model=Induced)
-    async def induce(given: InduceArguments) -> Response:
-        """Align each scenario's sequences into a script graph. Answers when that is stored."""
-        options = given.model_dump(exclude={"scenarios"})
-        return reply(await threads.writes.run(lambda kb: kb.induce(*given.scenarios, **options)))
-
+    add_building_routes(router, threads.writes, status)
     for name in CORRECTIONS:
         _add_correction(router, threads, name)
     app.include_router(router, include_in_schema=allowed)
