@@ -5,7 +5,6 @@
 
 from collections.abc import Iterable
 
-from kb.induction.pipeline import induce_graph
 from kb.induction.task import Task
 
 LEAST_SEQUENCES = 15  # fewer have so few steps that one more or less decides
@@ -21,6 +20,8 @@ def novelty(task: Task, collected: Iterable[str]) -> float | None:
     counted = set(collected)
     if len(counted) < LEAST_SEQUENCES:
         return None
+    from kb.induction.pipeline import induce_graph  # SciPy would slow the start of every command
+
     graph = induce_graph(task)
     counted -= {flag.id for flag in graph.flags}
     shared = {event.id for event in graph.events if event.support > 1}
