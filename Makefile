@@ -42,10 +42,11 @@ lint: .venv/.dev
 		kb training
 	cd build/typed && ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache
 
-# Trains the encoder and the order prior, and refits the parameters that rest on them.
+# Trains the encoder, the order prior and the question parser, and refits the parameters that rest on them.
 model: .venv/.dev
 	$(BIN)/python -m training.model
 	$(BIN)/python -m training.reference
+	$(BIN)/python -m training.parser
 	$(BIN)/python -m training.fit
 
 neo4j: install
@@ -53,7 +54,7 @@ neo4j: install
 
 # These two rewrite their sections of docs/figures.md. They need the corpora in KB_DATA.
 quality: .venv/.dev
-	for name in quality trust encoder systems checking stories prose general library settling; do \
+	for name in quality trust encoder systems checking questions stories prose general library settling; do \
 		$(BIN)/python -m benchmarks.$$name || exit; done
 
 bench: .venv/.dev .venv-peers/.installed .venv-released/.installed

@@ -10,7 +10,13 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from kb.cli.app import ASK, Context, Db, InScenario, Json, app, knowledge_base
-from kb.cli.events import show_neighbours, show_participants
+from kb.cli.events import (
+    show_fillers,
+    show_matches,
+    show_neighbours,
+    show_participants,
+    show_responses,
+)
 from kb.cli.output import bar, emit, note, show, table, text
 from kb.cli.remarks import heading, origin_notes, stale_note
 from kb.cli.steps import VIEWS
@@ -124,6 +130,9 @@ def ask(
     question: Annotated[list[str], typer.Argument(help="In English.", metavar="QUESTION")],
     scenario: InScenario = None,
     context: Context = None,
+    near: Annotated[
+        str | None, typer.Option(help="A scenario to prefer, unless the question is about another.")
+    ] = None,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -132,20 +141,27 @@ def ask(
     Example: kb ask "Do I sit down before paying the fare?"
     """
     with knowledge_base(db) as kb:
-        emit(kb.ask(" ".join(question), scenario, context), as_json, show_asked)
+        emit(kb.ask(" ".join(question), scenario, context, near), as_json, show_asked)
 
 
 def show_asked(answer: Asked) -> None:
     if answer.op is None:
-        note("That question was not understood. These are the forms that kb ask knows:")
+        note(answer.sentence + " Try one like these:" * bool(answer.forms))
         for form in answer.forms:
             note(f"  {form}")
         return
-    if answer.reply:
-        show(text(f"{answer.reply[0].upper()}{answer.reply[1:].rstrip('.')}.", "bold green"), "\n")
+    show(
+        text(answer.sentence, "bold green"), text(f" ({answer.probability:.0%} sure)", "dim"), "\n"
+    )
     given = answer.arguments
     if answer.op == "participants":
         show_participants(answer.answer, given.get("event"))
+    elif answer.op == "role":
+        show_fillers(answer.answer, given.get("event"))
+    elif answer.op == "suppose":
+        show_responses(answer.answer, given["situation"])
+    elif answer.op == "match":
+        show_matches(answer.answer)
     elif "event" in given:
         show_neighbours(answer.answer, answer.op, given["event"])
     elif "first" in given:
@@ -156,7 +172,8 @@ def show_asked(answer: Asked) -> None:
 
 
 def _command(op: str, arguments: dict[str, Any]) -> str:
-    words = [arguments[name] for name in ("event", "first", "second") if name in arguments]
+    positional = "role", "situation", "event", "first", "second"
+    words = [arguments[name] for name in positional if name in arguments]
     words += arguments.get("steps", []) + ["--direct"] * ("direct" in arguments)
     words += [word for option in arguments.get("options", []) for word in ("--option", option)]
     return shlex.join(["kb", op, *words, "-s", arguments["scenario"]])

@@ -886,15 +886,22 @@ class KnowledgeBase:
         return stories.read_anywhere(self._store, text, sentences, scenario, context)
 
     @question
-    def ask(self, question: str, scenario: str | None = None, context: str | None = None) -> Asked:
-        """Answer a plain English question, such as "What happens before I pay?".
+    def ask(
+        self,
+        question: str,
+        scenario: str | None = None,
+        context: str | None = None,
+        near: str | None = None,
+    ) -> Asked:
+        """Answer a plain English question, such as "What happens before I pay?", or decline it.
 
         Args:
             question: A question in plain English.
             scenario: The name of an activity, such as "riding a bus". Default: the best fit.
             context: A text about the situation, to find the scenario by when none is named.
+            near: The name of a scenario to prefer, unless the question is about another.
         """
-        return ask.ask(self._store, question, scenario, context, self.answer)
+        return ask.ask(self._store, question, scenario, context, near, self.answer)
 
     # Questions as data
 

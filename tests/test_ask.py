@@ -1,7 +1,9 @@
+import re
+
 import pytest
 
-from kb import NotFoundError
-from kb.questions.grammar import FORMS, parses
+from kb import InputError, NotFoundError
+from kb.questions.ask import FORMS
 from kb.results.answers import doubted
 from tests.helpers import BUS, run_kb
 
@@ -13,7 +15,7 @@ PAY_SIT = {"first": "pay the fare", "second": "sit down"}
     ("question", "op", "arguments", "scenario"),
     [
         ("What happens before I pay the fare?", "before", {"event": "pay the fare"}, BUS),
-        ("What must I have done before paying on the bus", "before", {"event": "pay"}, BUS),
+        ("On the bus, what must I have done before paying", "before", {"event": "pay"}, BUS),
         ("What happens before I pay at a restaurant?", "before", {"event": "pay"}, DINING),
         ("What happens after I get on the bus?", "after", {"event": "get on the bus"}, BUS),
         ("After I've ordered food, what happens?", "after", {"event": "order food"}, DINING),
@@ -67,29 +69,90 @@ def test_a_question_gets_the_answer_of_the_one_it_was_taken_for(
         ("Which happens later, getting off or paying?", "get off the bus"),
         ("After I pay, do I get off or sit down?", "sit down"),
         ("What comes last?", "get off the bus"),
+        ("Has the fare already been paid by the time the passengers sit down?", "yes"),
+        ("Can I wait to get on until I have got off?", "no"),
+        ("I've just sat down. Is getting off still to come?", "yes"),
+        ("Prior to boarding, is there a wait for the bus?", "yes"),
+        ("pay teh fare befor geting off", "yes"),
+        ("Do I have to pay the fare?", "yes"),
+        ("Can I skip paying the fare?", "no"),
+        ("What happens after I walk to my destination?", "nothing follows"),
     ],
 )
 def test_short_replies(examples, question, reply):
     assert examples.ask(question, BUS).reply.lower().rstrip(".") == reply
 
 
-def test_every_form_offered_is_understood():
-    questions = [part for form in FORMS for part in form.split("?") if part]
-    assert [question for question in questions if not list(parses(question))] == []
+def test_every_form_offered_is_answered(examples):
+    questions = [part for form in FORMS for part in re.split(r"(?<=\?) ", form)]
+    assert [each for each in questions if not examples.ask(each, BUS).answered] == []
 
 
 @pytest.mark.parametrize(
     "question", ["How much is the fare?", "What should I wear before paying?", "Is the bus late?"]
 )
-def test_an_unknown_form_gets_no_guess(examples, question):
+def test_a_question_that_is_not_about_steps_gets_no_guess(examples, question):
     asked = examples.ask(question)
-    assert (asked.op, asked.answer, asked.answered, asked.forms) == (None, None, False, FORMS)
+    assert (asked.op, asked.answer, asked.reply, asked.forms) == (None, None, "unknown", FORMS)
 
 
-@pytest.mark.parametrize("start", ["What comes first", "What happens after I boil the water"])
-def test_a_like_sounding_scenario_is_not_taken(examples, start):
-    with pytest.raises(NotFoundError, match="making coffee"):
-        examples.ask(f"{start} when making coffee?")
+@pytest.mark.parametrize("where", [{}, {"near": TEA}, {"scenario": TEA}])
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What comes first when making coffee?",
+        "What happens after I boil the water when cooking pasta?",
+        "What do I do before I wash the car?",
+        "At a wedding, do the guests sit down before they eat?",
+    ],
+)
+def test_an_activity_that_the_store_lacks_is_declined(examples, question, where):
+    asked = examples.ask(question, **where)
+    assert (asked.reply, asked.answer, asked.answered) == ("unknown", None, False)
+    assert asked.probability < 0.5
+
+
+@pytest.mark.parametrize(
+    ("question", "near", "scenario"),
+    [
+        ("What happens after I sit down?", BUS, BUS),
+        ("What happens after I sit down?", DINING, DINING),
+        ("What comes first?", TEA, TEA),
+        ("How do I make tea?", BUS, TEA),
+        ("At a restaurant, what happens after I sit down?", BUS, DINING),
+    ],
+)
+def test_a_near_scenario_is_preferred_unless_another_is_meant(examples, question, near, scenario):
+    assert examples.ask(question, near=near).answer.scenario == scenario
+
+
+def test_a_bare_name_asks_how_the_scenario_goes(examples):
+    assert examples.ask("Making tea").answer == examples.typical(TEA)
+
+
+def test_the_sentence_names_the_scenario_and_the_events(examples):
+    asked = examples.ask("Do I sit down before paying the fare?")
+    assert re.search(f"{BUS}.*pay the fare.*before.*sit down", asked.sentence)
+
+
+def test_doubt_about_the_scenario_or_the_match_lowers_the_probability(examples):
+    sure, anywhere, loose = (
+        examples.ask(f"What happens after I {event}?", scenario).probability
+        for event, scenario in [("sit down", BUS), ("sit down", None), ("rest my legs", BUS)]
+    )
+    assert sure > max(anywhere, loose, 0.8)
+
+
+@pytest.mark.parametrize("question", ["?", "\x00\u200b", "?" * 500, "支払う前に何をしますか", "🚌"])
+def test_odd_input_is_declined(examples, question):
+    assert examples.ask(question).reply == "unknown"
+
+
+def test_bad_input_is_refused(examples):
+    with pytest.raises(InputError, match="empty"):
+        examples.ask(" ")
+    with pytest.raises(NotFoundError, match="riding a bus"):
+        examples.ask("What comes first?", near="riding a buss")
 
 
 def test_the_command_lists_participants(examples_file):
@@ -101,7 +164,7 @@ def test_the_command_lists_participants(examples_file):
 
 def test_the_command_says_no_or_lists_its_forms(examples_file):
     answered = run_kb("ask", "Do I sit down before paying the fare?", "--db", examples_file)
-    assert (answered.returncode, answered.stdout.splitlines()[0]) == (0, "No.")
+    assert (answered.returncode, answered.stdout[:3]) == (0, "No.")
     puzzled = run_kb("ask", "How much is the fare?", "--db", examples_file)
     assert puzzled.returncode == 1
     assert FORMS[0] in puzzled.stderr

@@ -19,6 +19,7 @@ SECTIONS = (
     "order",
     "checking",
     "scenarios",
+    "questions",
     "links",
     "review",
 )

@@ -72,7 +72,11 @@ def as_imperative(phrase: str, verbs: frozenset[str]) -> str:
     'sit down'
     """
     word, space, rest = phrase.partition(" ")
-    forms = [lemma(word)]
-    if (stem := word.removesuffix("ing")) != word:  # the dictionary has many of these as nouns
-        forms += [stem + "e", stem, stem[:-1]]
-    return next((form for form in forms if form != word and form in verbs), word) + space + rest
+    if word in NO_VERBS:
+        return phrase
+    # The dictionary is slow to load, and it has many forms in "-ing" as nouns.
+    if (stem := word.removesuffix("ing")) != word:
+        forms = [stem + "e", stem, stem[:-1]]
+    else:
+        forms = [] if word in verbs else [lemma(word)]
+    return next((form for form in forms if form in verbs), word) + space + rest

@@ -17,14 +17,10 @@ async function answerFor({ scenario, q, story, anywhere }) {
     const found = anywhere ? (await post("detect", { text: story })).scenario : scenario;
     return found === null ? { scenario } : post("read", { text: story, scenario: found });
   }
-  let asked = await post("ask", { question: q, scenario });
+  const asked = await post("ask", { question: q, near: scenario });
   if (!asked.op && !q.endsWith("?")) { // a bare phrase looks its event up
     const answer = await post("match", { event: q, scenario });
     if (answer.events.length) return { op: "match", answer, scenario: answer.events[0].scenario };
-  }
-  if (scenario && isUnmatched(asked.answer)) {
-    const elsewhere = await post("ask", { question: q });
-    if (!isUnmatched(elsewhere.answer)) asked = elsewhere;
   }
   return { ...asked, scenario: asked.answer?.scenario };
 }
@@ -34,10 +30,10 @@ function isUnmatched(answer) {
 }
 
 /** Answers share their fields, so one view serves every kind of question. */
-function askedDetails(question, { op, answer, reply, forms }) {
+function askedDetails(question, { op, answer, reply, sentence, forms }) {
   if (!op) {
     const examples = forms.map((form) => ["li", { class: "witness" }, form]);
-    return { content: [heading("Question", question), warning("That question wasn't understood."), section("Try one of these forms", examples, { shown: 20 })] };
+    return { content: [heading("Question", question), warning(sentence), section("Try one of these forms", examples, { shown: 20 })] };
   }
   const { match, first, second, given = [], events = [], relation, probability, hidden } = answer;
   const subjects = [match, first, second, ...given.flatMap((step) => step.matches)].filter(Boolean);
@@ -62,7 +58,7 @@ function askedDetails(question, { op, answer, reply, forms }) {
       !(pair && relation) && eventChips("Understood as", subjects),
       ...subjects.filter((event) => event.uncertain).map((event) => warning(doubt(event))),
       section(`${op} · ${measure}`, listed, { shown: 20, kind: side }),
-      "events" in answer && !events.length && !isUnmatched(answer) && remark("No event fits."),
+      "events" in answer && !events.length && !isUnmatched(answer) && remark(sentence),
       hidden > 0 && remark(`${counted(hidden, "rare or uncertain event")} left out.`),
     ],
   };

@@ -1,41 +1,66 @@
-"""Plain English questions, mapped onto the others."""
+"""Plain English questions: each is parsed, placed in a scenario, and answered or declined."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
-from kb.embedding.encoder import recent_embeddings
-from kb.english.wording import check_text, wording
-from kb.english.words import as_imperative, lemmas
+from kb.english.wording import check_text
 from kb.errors import NotFoundError
+from kb.graph import ScriptGraph
 from kb.matching.events import Matcher
-from kb.questions.grammar import FORMS, Parse, Reply, parses
-from kb.questions.locating import locate, shortlist
-from kb.questions.pairs import Between
+from kb.questions import grounding
+from kb.questions.grounding import Grounding
+from kb.questions.locating import Located, locate, shortlist
+from kb.questions.parser import Parse, parse
+from kb.questions.replies import UNKNOWN, Inquiry, quoted, reply_to
+from kb.results.answers import Answer
+from kb.sequences import name_key
 from kb.store import graphs, scenarios
 from kb.store.store import Store
 
+FORMS = [
+    "What happens before I pay? What do I do right after paying?",
+    "Do I sit down before paying? Which comes first, paying or sitting down?",
+    "Why do I pay before sitting down?",
+    "What happens between getting on and getting off?",
+    "Is boarding the same as getting on?",
+    "What comes first when riding a bus? What comes last?",
+    "How do I ride a bus?",
+    "Do I have to thank the driver?",
+    "Who is involved in paying the fare?",
+    "I got on and paid. What comes next?",
+    "After I pay, do I sit down or get off?",
+    "What is missing: get on, sit down, get off?",
+    "Put in order: pay, get off, get on",
+    "Is this right: get on, sit down, pay?",
+]
+
 _MOST_CHARACTERS = 500
-_SAME_NAME = 0.8
-_SAME_NAME_WITH_ITS_NOUN = 0.55
-_NAME_WINS_TIES = 0.01
-_MOST_NAMESAKES = 20
-_MOST_NAMES = 5
-_USUAL_FREQUENCY = 0.5
+_MOST_PARSES = 3
+_RIVAL_PARSE = 0.1  # how likely a parse must be, beside the best, to be tried too
+_RIVAL_SCENARIO = 0.1
+# A stored scenario must be likelier than none. Its step may be more doubtful, since the sentence
+# says which one was taken.
+_LEAST_SCENARIO, _LEAST_ANSWER = 0.5, 0.25
+# In these kinds the same words may name an event or a whole activity, which only a store can tell.
+_OF_EITHER = "how", "needs", "who", "where", "with", "involved"
+_OTHER_ROLE = 0.5
 
 
 @dataclass(frozen=True, kw_only=True)
 class Asked:
     question: str
-    op: str | None  # the question that it was taken for, if any
-    arguments: dict[str, Any]
-    answer: Any  # what `op` returns for these arguments
-    reply: str | None  # the short answer, where there is one: "yes", "no" or an event's label
-    forms: list[str]  # offered when the question was not understood
+    op: str | None = None  # the question that it was taken for, unless it was declined
+    arguments: dict[str, Any] = field(default_factory=dict)
+    answer: Any = None  # what `op` returns for these arguments
+    reply: str | None = UNKNOWN  # the short answer, if any: "yes", "no" or an event's label
+    sentence: str  # the answer in plain words, or why there is none
+    probability: float = 0.0  # that the likeliest answer is right, even if it was withheld
+    forms: list[str] = field(default_factory=list)  # offered when the question was not understood
 
     @property
     def answered(self) -> bool:
-        return self.op is not None and bool(self.answer.answered)
+        return self.reply != UNKNOWN
 
 
 def ask(
@@ -43,93 +68,118 @@ def ask(
     question: str,
     scenario: str | None,
     context: str | None,
+    near: str | None,
     answer_to: Callable[[dict[str, Any]], Any],
 ) -> Asked:
     """Return what `answer_to` gives for the request that a plain question stands for."""
     check_text(question, "The question", _MOST_CHARACTERS)
-    if not (found := list(parses(question))):
-        return Asked(question=question, op=None, arguments={}, answer=None, reply=None, forms=FORMS)
-    parse, scenario = _best_parse(store, found, scenario)
-    located = locate(store, scenario, context, parse.phrases)
-    arguments = _in_base_forms(parse.arguments, located.graph.derived(Matcher))
-    arguments["scenario"] = located.graph.scenario.name
-    answer = located.signed(answer_to(arguments | {"op": parse.op}))
-    reply = _reply(parse.reply, answer) if parse.reply and answer.answered else None
+    if scenario is None and name_key(bare := question.strip(" ?.")) in scenarios.by_name(store):
+        parses, scenario = [Parse("how")], bare
+    elif not (parses := _parses(question)):
+        sentence = "That is no question about steps or their order."
+        return Asked(question=question, sentence=sentence, forms=FORMS)
+    if not (found := _groundings(store, question, parses, scenario, context, near)):
+        return Asked(question=question, sentence="It is not clear which activity is meant.")
+    best = max(found, key=lambda each: each.parse.probability * each.probability)
+    if doubt := _doubt(best):
+        return Asked(question=question, sentence=doubt, probability=round(best.probability, 4))
+    inquiry = Inquiry(best.parse, best.graph, answer_to)
+    reply, sentence = reply_to(inquiry)
     return Asked(
-        question=question, op=parse.op, arguments=arguments, answer=answer, reply=reply, forms=[]
+        question=question,
+        op=inquiry.op,
+        arguments=inquiry.arguments,
+        answer=_signed(inquiry.answer, best, found),
+        reply=reply,
+        sentence=sentence,
+        probability=0 if reply == UNKNOWN else round(best.probability * inquiry.chance, 4),
     )
 
 
-def _best_parse(store: Store, found: list[Parse], scenario: str | None) -> tuple[Parse, str | None]:
-    """Return the first parse whose topic names a scenario, or else the one of all the words."""
-    whole = None if found[-1].topic else found[-1]
-    for parse in found:
-        if parse.topic and (called := _scenario_called(store, parse.topic, scenario)):
-            named, cosine = called
-            if parse.sets_scene or not whole:
-                return parse, named
-            matcher = graphs.named(store, named).derived(Matcher)
-            # "In getting on the bus" is nearer to an event than to the scenario's name.
-            fit = _fit(parse, matcher) if parse.phrases else cosine + _NAME_WINS_TIES
-            if fit > _fit(whole, matcher):
-                return parse, named
-    if whole and not any(parse.names_activity for parse in found):
-        return whole, scenario
-    wanted = f"{scenario!r} is not about" if scenario else "No scenario is about"
-    raise NotFoundError(f"{wanted} {found[0].topic!r}. See `kb scenarios`.")
+def _parses(question: str) -> list[Parse]:
+    """Return the parses worth trying, or none for a question that is not about steps."""
+    best, *others = parse(question)
+    if best.kind == "other":
+        return []
+    least = _RIVAL_PARSE * best.probability
+    rivals = [each for each in others if each.probability >= least and each.kind != "other"]
+    if best.kind in _OF_EITHER and bool(best.events) != bool(best.activity):
+        events = (best.activity,) if best.activity else ()
+        chance = _OTHER_ROLE * best.probability
+        rivals.insert(0, Parse(best.kind, events, (), " ".join(best.events), chance))
+    return [best, *rivals][:_MOST_PARSES]
 
 
-def _scenario_called(store: Store, topic: str, only: str | None) -> tuple[str, float] | None:
-    """A shared verb is not enough: "making tea" is not "making coffee"."""
-    noun = set(lemmas(topic)[-1:])
-    if only is not None:
-        near = [scenarios.named(store, only)]
+def _groundings(
+    store: Store,
+    question: str,
+    parses: list[Parse],
+    scenario: str | None,
+    context: str | None,
+    near: str | None,
+) -> list[Grounding]:
+    """Return each parse as it reads in each scenario that it may well be about."""
+    is_given = scenario is not None or context is not None
+    if is_given:
+        try:
+            loaded = [locate(store, scenario, context, []).graph]
+        except NotFoundError:
+            if scenario is not None:
+                raise
+            return []
+        in_mind = loaded[0].scenario.id
     else:
-        known = scenarios.by_id(store).values()
-        namesakes = [found for found in known if noun.intersection(lemmas(found.name))]
-        namesakes.sort(key=lambda found: -len(set(lemmas(topic)) & set(lemmas(found.name))))
-        near = shortlist(store, [topic]) + namesakes[:_MOST_NAMESAKES]
-    names = [found.name for found in near]
-    encoder = graphs.load(store, near[0]).index.settings.encoder
-    vectors = recent_embeddings(encoder).embed([topic, *map(wording, names)]).topics
-    for cosine, name in sorted(zip(vectors[1:] @ vectors[0], names, strict=True), reverse=True):
-        if cosine >= (_SAME_NAME_WITH_ITS_NOUN if noun.intersection(lemmas(name)) else _SAME_NAME):
-            return name, float(cosine)
-    return None
+        in_mind = None if near is None else scenarios.named(store, near).id
+        loaded = _candidates(store, parses[0], in_mind)
+    found, loaded = [], [graph for graph in loaded if graph.events]
+    for each in parses if loaded else []:
+        if each.activity or (each.phrases and not is_given):
+            chances = grounding.scenario_chances(question, each, loaded, in_mind)
+        else:
+            chances = [float(len(loaded) == 1)] * len(loaded)
+        for graph, chance in zip(loaded, chances, strict=True):
+            if chance >= min(_RIVAL_SCENARIO, max(chances)):
+                own = grounding.in_base_forms(each, graph)
+                of_answer = grounding.answer_chance(own, graph)
+                found.append(Grounding(own, graph, chance, sum(chances), of_answer))
+    return found
 
 
-def _in_base_forms(arguments: dict[str, Any], matcher: Matcher) -> dict[str, Any]:
-    def plain(value: Any) -> Any:
-        if isinstance(value, list):
-            return [plain(text) for text in value]
-        if isinstance(value, str) and not matcher.is_stored(value):
-            return as_imperative(value, matcher.verbs)
-        return value
-
-    return {name: plain(value) for name, value in arguments.items()}
-
-
-def _fit(parse: Parse, matcher: Matcher) -> float:
-    meanings = (matcher.read(as_imperative(phrase, matcher.verbs)) for phrase in parse.phrases)
-    return min((meaning.scores.max(initial=0) for meaning in meanings), default=0)
+def _candidates(store: Store, best: Parse, in_mind: str | None) -> list[ScriptGraph]:
+    """Return the graphs of the scenario in mind, and of those that lie nearest to the spans."""
+    known = scenarios.by_id(store)
+    listed = [known[in_mind]] if in_mind else []
+    if spans := [best.activity] * bool(best.activity) + best.phrases:
+        listed += shortlist(store, spans)
+        if named := scenarios.by_name(store).get(name_key(best.activity)):
+            listed += [named] * bool(named.settings)
+    elif not listed and len(known) == 1:
+        listed = list(known.values())
+    return [graphs.load(store, each) for each in dict.fromkeys(listed)]
 
 
-def _reply(wanted: Reply, answer: Any) -> str | None:
-    if wanted in ("first", "last"):
-        return str(answer.events[0 if wanted == "first" else -1].label) if answer.events else None
-    if wanted == "best":
-        return str(answer.options[0].text)
-    if wanted == "names":
-        return ", ".join(found.label for found in answer.participants[:_MOST_NAMES]) or None
-    if wanted == "is same":
-        return "yes" if answer.same else "no"
-    if answer.relation not in ("before", "after"):
-        return {"either": "either order", "unknown": "unknown"}.get(answer.relation, "neither")
-    if wanted == "which side":
-        return str(answer.relation)
-    is_before = answer.relation == "before"
-    if wanted in ("is before", "is after"):
-        between = answer.events if isinstance(answer, Between) else []
-        is_apart = any(event.frequency >= _USUAL_FREQUENCY for event in between)
-        return "yes" if is_before == (wanted == "is before") and not is_apart else "no"
-    return str((answer.first if is_before == (wanted == "earlier") else answer.second).label)
+def _doubt(best: Grounding) -> str | None:
+    """Return why a question is declined, if it is."""
+    parse, graph = best.parse, best.graph
+    if best.of_any < _LEAST_SCENARIO:
+        about = parse.activity or " and ".join(parse.phrases)
+        return f"No scenario at hand is clearly about {quoted(about) if about else 'that'}."
+    if best.of_answer >= _LEAST_ANSWER:
+        return None
+    if not parse.phrases or parse.probability < _LEAST_ANSWER:
+        return "It is not clear what is asked."
+    weakest = min(map(graph.derived(Matcher).read, parse.phrases), key=lambda each: each.known)
+    doubt = (
+        f"In {quoted(graph.scenario.name)}, it is not clear which step {quoted(weakest.text)} is"
+    )
+    return f"{doubt}. The nearest is {quoted(graph.events[weakest.scores.argmax()])}."
+
+
+def _signed(answer: Any, best: Grounding, found: list[Grounding]) -> Any:
+    """Return the answer with its scenario's probability and rivals."""
+    if not isinstance(answer, Answer):
+        return answer
+    others = sorted((g for g in found if g.graph is not best.graph), key=lambda g: -g.of_scenario)
+    rivals = (g.graph.scenario.name for g in others if g.of_scenario >= _RIVAL_SCENARIO)
+    located = Located(best.graph, round(best.of_scenario, 4), tuple(dict.fromkeys(rivals)))
+    return located.signed(answer)

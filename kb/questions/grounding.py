@@ -1,0 +1,214 @@
+"""Which scenario a plain question is about, in which of its parses, and how surely.
+
+Two fitted models answer that. One weighs each scenario against the others and against none. The
+other says whether, in that scenario, the parse and its matches give the right answer.
+"""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import lru_cache
+
+import numpy as np
+
+from kb.arrays import Floats, logit, sigmoid, softmax, unit
+from kb.embedding.encoder import load_encoder, recent_embeddings
+from kb.english.wording import wording
+from kb.english.words import as_imperative
+from kb.graph import ScriptGraph
+from kb.matching.events import Matcher
+from kb.matching.everyday import everyday
+from kb.matching.weights import Weights, weigh
+from kb.parameters import fitted
+from kb.questions import pairs
+from kb.questions.parser import Parse
+
+ORDERING = "order", "earlier", "later", "side", "why"  # the kinds that ask which event is first
+
+_NEAR_LOG_ODDS = 2.5  # the scenario in mind is taken for some twelve times as likely as another
+_NEAR_ACTIVITIES = 10
+_NEARBY = 0.125  # on the timeline
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_ENDING = re.compile(r"(?<=...)(?:(?<=(\w))\1)?(?:ings?|ie[sd]|e[sd]|[esy])?$")
+# The tokenizer numbers its words from here on, the commonest first. Up to the second number they
+# are function words, and from the third on they are as telling as any.
+_FIRST_WORD, _COMMON_WORDS, _RARE_WORDS = 1995, 150, 10_000
+
+
+@dataclass(frozen=True)
+class QuestionWeights:
+    """`training/fit_questions.py` fits these."""
+
+    scenario: Weights = field(default_factory=dict)  # which one a question is about, or none
+    order: Weights = field(default_factory=dict)  # whether two events are put in the right order
+    events: Weights = field(default_factory=dict)  # whether any other question is understood
+
+
+WEIGHTS = fitted(QuestionWeights, "questions")
+
+
+class Subject:
+    """What a scenario is about: its topic, its name, and the words that its writers use."""
+
+    def __init__(self, graph: ScriptGraph) -> None:
+        exemplars, name = graph.index.space.exemplars, wording(graph.scenario.name)
+        self.memory = recent_embeddings(graph.index.settings.encoder)
+        self.topic = unit(exemplars.topics.mean(axis=0))
+        self.name = self.memory.embed([name]).topics[0]
+        self.name_words = _stems(name)
+        words = Counter(_WORD.findall(" ".join([name, *exemplars.texts])))
+        self.words = Counter[str]()
+        for word, uses in words.items():
+            self.words[_stem(word)] += uses
+        # By Good-Turing, the chance that a word about this scenario is one that nobody has used.
+        self.novelty = (sum(uses == 1 for uses in self.words.values()) + 1) / (words.total() + 2)
+
+
+@dataclass(frozen=True)
+class Grounding:
+    """A parse of a question, as it reads in one scenario."""
+
+    parse: Parse
+    graph: ScriptGraph
+    of_scenario: float  # the probability that the question is about this scenario
+    of_any: float  # that it is about this or another stored one
+    of_answer: float  # that its answer is right, if it is about this one
+
+    @property
+    def probability(self) -> float:
+        return self.of_scenario * self.of_answer
+
+
+def scenario_chances(
+    question: str, parse: Parse, graphs: Sequence[ScriptGraph], near: str | None
+) -> list[float]:
+    """Return the probability that a question is about each graph. The rest is for none.
+
+    `near` is the id of a scenario that the asker has in mind.
+    """
+    is_near = np.array([graph.scenario.id == near for graph in graphs])
+    scores = np.array(
+        [weigh(WEIGHTS.scenario, scenario_clues(question, parse, graph)) for graph in graphs]
+    )
+    preferred = scores + _NEAR_LOG_ODDS * is_near
+    # Where the question names an activity, the one in mind only settles which stored one it is.
+    of_none = softmax(np.append(scores if parse.activity else preferred, 0))[-1]
+    return ((1 - of_none) * softmax(preferred)).tolist()
+
+
+def answer_chance(parse: Parse, graph: ScriptGraph) -> float:
+    """Return the probability that a question about this scenario is answered rightly."""
+    if not parse.phrases or parse.kind == "if":  # a situation need be no event
+        return parse.probability
+    weights = WEIGHTS.order if parse.kind in ORDERING else WEIGHTS.events
+    return float(sigmoid(weigh(weights, answer_clues(parse, graph))))
+
+
+def in_base_forms(parse: Parse, graph: ScriptGraph) -> Parse:
+    """Return the parse with its phrases as the scenario's step lists would have them."""
+    matcher = graph.derived(Matcher)
+    events, options = (
+        tuple(p if matcher.is_stored(p) else as_imperative(p, matcher.verbs) for p in phrases)
+        for phrases in (parse.events, parse.options)
+    )
+    return replace(parse, events=events, options=options)
+
+
+def scenario_clues(question: str, parse: Parse, graph: ScriptGraph) -> dict[str, float]:
+    """Return the clues that a question is about this scenario, as against none."""
+    subject, matcher = graph.derived(Subject), graph.derived(Matcher)
+    spans = " ".join([parse.activity, *parse.phrases]).strip()
+    texts = spans, wording(question), parse.activity or spans
+    of_spans, of_all, of_activity = subject.memory.embed(list(texts)).topics
+    elsewhere = [_elsewhere(graph.index.settings.encoder, text) for text in texts]
+    named, stems = bool(parse.activity), _stems(spans)
+    matcher.read_ahead(phrases := in_base_forms(parse, graph).phrases)
+    meanings = list(map(matcher.read, phrases))
+    on_topic = logit(np.clip([each.on_topic for each in meanings] or [0.5], 0.002, 0.998))
+    cosines = [each.scores.max(initial=0) for each in meanings] or [0]
+    activity = _stems(parse.activity)
+    lacking = {stem: weight for stem, weight in stems.items() if stem not in subject.words}
+    return {
+        "topic": of_spans @ subject.topic,
+        "name": of_spans @ subject.name,
+        "nearest_activity": elsewhere[0][-1],
+        "near_activities": elsewhere[0].mean(),
+        "question_topic": of_all @ subject.topic,
+        "question_name": of_all @ subject.name,
+        "question_nearest_activity": elsewhere[1][-1],
+        "named": named,
+        "named_topic": named * of_activity @ subject.topic,
+        "named_name": named * of_activity @ subject.name,
+        "named_nearest_activity": named * elsewhere[2][-1],
+        "named_words": _share(activity, subject.name_words),
+        "named_lacking": named - _share(activity, subject.words),
+        "name_words": _share(subject.name_words, _stems(wording(question))),
+        "told": bool(meanings),
+        "on_topic": on_topic.mean(),
+        "least_on_topic": on_topic.min(),
+        "cosine": np.mean(cosines),
+        "words": _share(stems, subject.words),
+        "words_found": np.log1p(sum(stems.values()) - sum(lacking.values())),
+        "words_lacking": np.log1p(sum(lacking.values())),
+        "known": _log_odds(min((each.known for each in meanings), default=0.5)),
+        "vague": np.exp(-sum(stems.values())),
+        "bias": 1.0,
+    }
+
+
+def answer_clues(parse: Parse, graph: ScriptGraph) -> dict[str, float]:
+    """Return the clues that the parse is right, and that its phrases mean the likeliest events."""
+    meanings = list(map(graph.derived(Matcher).read, parse.phrases))
+    # A list of steps survives a doubtful one, and a pair does not.
+    worst = np.min if len(meanings) <= 2 else np.median
+    clues = {
+        "parse": np.log(parse.probability),
+        "on_topic": _log_odds(worst([each.on_topic for each in meanings])),
+        "known": _log_odds(worst([each.known for each in meanings])),
+        "cosine": worst([each.scores.max(initial=0) for each in meanings]),
+        "place": _log_odds(worst([_share_nearby(graph, each.distribution) for each in meanings])),
+        "bias": 1.0,
+    }
+    if parse.kind in ORDERING:
+        clues["lean"] = abs(_log_odds(pairs.order(graph, *parse.events).probability))
+    return clues
+
+
+def _share_nearby(graph: ScriptGraph, distribution: Floats) -> float:
+    """Return the chance of the likeliest event and those beside it, which answer much alike."""
+    places = np.array([event.position for event in graph.events])
+    return float(distribution[np.abs(places - places[distribution.argmax()]) <= _NEARBY].sum())
+
+
+def _log_odds(probability: float) -> float:
+    return float(logit(min(max(probability, 0.01), 0.99)))
+
+
+@lru_cache(64)
+def _elsewhere(encoder: str, text: str) -> Floats:
+    """Return a text's cosines to the everyday activities nearest to it, in rising order."""
+    topic = recent_embeddings(encoder).embed([text]).topics[0]
+    return np.sort(everyday().topics @ topic)[-_NEAR_ACTIVITIES:]
+
+
+def _share(stems: dict[str, float], among: Counter[str] | dict[str, float]) -> float:
+    found = sum(weight for stem, weight in stems.items() if stem in among)
+    return found / max(sum(stems.values()), 1e-9)
+
+
+@lru_cache(256)
+def _stems(text: str) -> dict[str, float]:
+    """Return the stems of a text's words, each with how telling it is, from 0 to 1."""
+    stems = {}
+    for word in _WORD.findall(text):
+        _, token, *rest = load_encoder().tokens(word)
+        rank = min(max(token - _FIRST_WORD, 1), _RARE_WORDS) if len(rest) == 1 else _RARE_WORDS
+        if rank > _COMMON_WORDS:
+            stems[_stem(word)] = np.log(rank / _COMMON_WORDS) / np.log(_RARE_WORDS / _COMMON_WORDS)
+    return stems
+
+
+def _stem(word: str) -> str:
+    """It is cruder than a lemma, but the dictionary takes longer to load than a question does."""
+    return _ENDING.sub("", word, count=1)
