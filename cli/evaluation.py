@@ -9,13 +9,21 @@ import typer
 
 from kb.cli.app import SHARE, Db, Json, app, choice_of, knowledge_base
 from kb.cli.output import count, emit, note, progress, show, table, text
+from kb.errors import InputError
 from kb.evaluation import MEASURES
 from kb.settings import METHODS, RANKERS
 
 if TYPE_CHECKING:
     from rich.text import Text
 
-    from kb.results.reports import Difference, Estimate, Evaluation, FigureScores, SystemScore
+    from kb.results.reports import (
+        Difference,
+        Estimate,
+        Evaluation,
+        FigureScores,
+        QuestionScores,
+        SystemScore,
+    )
 
 
 @app.command("eval", rich_help_panel=SHARE)
@@ -30,6 +38,10 @@ def evaluate(
     gold: Annotated[
         list[Path] | None,
         typer.Option(help="A file or folder of gold paraphrase sets or graphs. Repeatable."),
+    ] = None,
+    questions: Annotated[
+        list[Path] | None,
+        typer.Option(help="Score kb ask instead, on a file of questions with options. Repeatable."),
     ] = None,
     labelled_only: Annotated[
         bool, typer.Option("--labelled-only", help="Use only the sequences in the gold.")
@@ -52,6 +64,14 @@ def evaluate(
 
     Example: kb eval "riding a bus" --method consensus --method levenshtein
     """
+    if questions:
+        systems = method, ranker, measure, granularity, encoder, seed
+        if any([scenarios, files, gold, labelled_only, per_scenario, *systems]):
+            raise InputError("--questions scores the store as it is, with only --db and --json.")
+        with knowledge_base(db) as kb, progress("Asking") as advance:
+            scores = kb.evaluate_questions(*questions, progress=advance)
+        emit(scores, as_json, _show_question_scores)
+        return
     with knowledge_base(db) as kb, progress("Evaluating") as advance:
         result = kb.evaluate(
             *scenarios or [],
@@ -69,6 +89,14 @@ def evaluate(
     for warning in result.warnings:
         note(warning)
     emit(result, as_json, lambda evaluation: _show_evaluation(evaluation, per_scenario))
+
+
+def _show_question_scores(result: QuestionScores) -> None:
+    rows = table("question", ">asked", ">right", ">wrong", ">declined", ">score")
+    for each in result.kinds:
+        counts = each.questions, each.right, each.wrong, each.declined
+        rows.add_row(*map(text, [each.kind, *counts, f"{each.score:.3f}"]))
+    show(rows)
 
 
 def _show_evaluation(result: Evaluation, per_scenario: bool) -> None:

@@ -133,18 +133,30 @@ def ask(
     near: Annotated[
         str | None, typer.Option(help="A scenario to prefer, unless the question is about another.")
     ] = None,
+    options: Annotated[
+        list[str] | None, typer.Option("--option", "-o", help="A possible answer. Repeatable.")
+    ] = None,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
-    """Answer a plain question.
+    """Answer a plain question, or rank its options.
 
     Example: kb ask "Do I sit down before paying the fare?"
     """
     with knowledge_base(db) as kb:
-        emit(kb.ask(" ".join(question), scenario, context, near), as_json, show_asked)
+        emit(kb.ask(" ".join(question), scenario, context, near, options), as_json, show_asked)
 
 
 def show_asked(answer: Asked) -> None:
+    if answer.options:
+        rows = table("option", "probability")
+        for option in answer.options:
+            rows.add_row(text(option.text), bar(option.probability))
+        show(text(answer.sentence, "bold green"), "\n")
+        show(rows)
+        if answer.answer:
+            origin_notes(answer.answer)
+        return
     if answer.op is None:
         note(answer.sentence + " Try one like these:" * bool(answer.forms))
         for form in answer.forms:

@@ -50,6 +50,7 @@ from kb.results.reports import (
     Ingested,
     IngestPreview,
     MinedPair,
+    QuestionScores,
     Removed,
     Renamed,
     Trained,
@@ -892,15 +893,20 @@ class KnowledgeBase:
         scenario: str | None = None,
         context: str | None = None,
         near: str | None = None,
+        options: list[str] | None = None,
     ) -> Asked:
         """Answer a plain English question, such as "What happens before I pay?", or decline it.
 
         Args:
             question: A question in plain English.
             scenario: The name of an activity, such as "riding a bus". Default: the best fit.
-            context: A text about the situation, to find the scenario by when none is named.
+            context: A story, to find the scenario by when none is named, and to judge options by.
             near: The name of a scenario to prefer, unless the question is about another.
+            options: Possible answers to rank, such as "after paying" and "at the end".
         """
+        if options:
+            given = scenario, context, near, self.answer
+            return ask.ask_among(self._store, question, options, *given)
         return ask.ask(self._store, question, scenario, context, near, self.answer)
 
     # Questions as data
@@ -957,6 +963,17 @@ class KnowledgeBase:
             replace: Discard what the store holds. Otherwise it must be new or empty.
         """
         return dump.restore(self._store, path, replace)
+
+    def evaluate_questions(self, *files: File, progress: Progress | None = None) -> QuestionScores:
+        """Score `ask` on questions that have options and a right answer.
+
+        Args:
+            files: JSON Lines, or MCScript's XML.
+            progress: A function that is told how many questions are done, and of how many.
+        """
+        from kb.evaluation.questions import evaluate_questions
+
+        return evaluate_questions(self.ask, files, progress)
 
     def evaluate(
         self,

@@ -22,6 +22,7 @@ SECTIONS = (
     "questions",
     "links",
     "review",
+    "options",
 )
 
 

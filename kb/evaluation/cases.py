@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 from os import PathLike
 from pathlib import Path
 from typing import Self
-from xml.etree.ElementTree import ParseError
+from xml.etree.ElementTree import Element, ParseError
 
 from defusedxml.ElementTree import fromstring
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -167,13 +167,17 @@ def _merged(known: Case, new: Case) -> Case:
     return replace(known, graph=known.graph or new.graph)
 
 
-def _descript_sets(data: bytes, name: str) -> Iterator[Case]:
+def xml_root(data: bytes) -> Element:
+    """Return the root element of an XML file that has no entities of its own."""
     try:
-        root = fromstring(data)
+        return fromstring(data)
     except (ParseError, LookupError, ValueError) as error:
         raise InputError(f"not plain, well-formed XML: {error}.") from error
+
+
+def _descript_sets(data: bytes, name: str) -> Iterator[Case]:
     slots = defaultdict(list)
-    for label in root:
+    for label in xml_root(data):
         if label.tag != "label" or not (event := label.get("event")):
             raise InputError(f'expected <label event="…"> elements, but found <{label.tag}>.')
         for element in label:

@@ -1,7 +1,7 @@
 """Plain English questions: each is parsed, placed in a scenario, and answered or declined."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from kb.english.wording import check_text
@@ -11,6 +11,7 @@ from kb.matching.events import Matcher
 from kb.questions import grounding
 from kb.questions.grounding import Grounding
 from kb.questions.locating import Located, locate, shortlist
+from kb.questions.options import ScoredOption, by_reply, rank_options
 from kb.questions.parser import Parse, parse
 from kb.questions.replies import UNKNOWN, Inquiry, quoted, reply_to
 from kb.results.answers import Answer
@@ -50,13 +51,16 @@ _OTHER_ROLE = 0.5
 @dataclass(frozen=True, kw_only=True)
 class Asked:
     question: str
-    op: str | None = None  # the question that it was taken for, unless it was declined
+    op: str | None = (
+        None  # the question that it was taken for, unless declined or chosen from options
+    )
     arguments: dict[str, Any] = field(default_factory=dict)
     answer: Any = None  # what `op` returns for these arguments
     reply: str | None = UNKNOWN  # the short answer, if any: "yes", "no" or an event's label
     sentence: str  # the answer in plain words, or why there is none
     probability: float = 0.0  # that the likeliest answer is right, even if it was withheld
     forms: list[str] = field(default_factory=list)  # offered when the question was not understood
+    options: list[ScoredOption] = field(default_factory=list)  # best first, unless declined
 
     @property
     def answered(self) -> bool:
@@ -93,6 +97,38 @@ def ask(
         reply=reply,
         sentence=sentence,
         probability=0 if reply == UNKNOWN else round(best.probability * inquiry.chance, 4),
+    )
+
+
+def ask_among(
+    store: Store,
+    question: str,
+    options: list[str],
+    scenario: str | None,
+    context: str | None,
+    near: str | None,
+    answer_to: Callable[[dict[str, Any]], Any],
+) -> Asked:
+    """Return the answer to a question that comes with options."""
+    check_text(question, "The question", _MOST_CHARACTERS)
+    ranked, located = rank_options(store, question, options, scenario, context, near)
+    if not ranked:
+        plain = ask(store, question, scenario, context, near, answer_to)
+        if plain.answered and (ranked := by_reply(options, plain.reply, plain.probability)):
+            best = ranked[0]
+            return replace(plain, options=ranked, reply=best.text, probability=best.probability)
+        sentence = "Nothing that is known tells these options apart."
+        return Asked(question=question, sentence=sentence)
+    sources = ["the story"] * (context is not None)
+    sources += [quoted(located.graph.scenario.name)] if located else []
+    by = " and ".join(sources) or "the usual order of things"
+    return Asked(
+        question=question,
+        answer=located.signed(Answer()) if located else None,
+        reply=ranked[0].text,
+        sentence=f"Going by {by}, {quoted(ranked[0].text)} is the likeliest.",
+        probability=ranked[0].probability,
+        options=ranked,
     )
 
 

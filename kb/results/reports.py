@@ -203,3 +203,19 @@ class Evaluation:
     figures: list[FigureScores]
     seed: int
     warnings: list[str]  # what could not be measured, and why
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuestionScore:
+    kind: str  # the question word, "other" or "all"
+    questions: int
+    right: int
+    wrong: int
+    declined: int
+    score: float  # the share that is right, where declining counts as a guess would
+    confidence: float | None  # the mean probability of the chosen options
+
+
+@dataclass(frozen=True, kw_only=True)
+class QuestionScores:
+    kinds: list[QuestionScore]  # "all", then the commonest first

@@ -1,0 +1,99 @@
+"""`ask` with options, and `kb eval` on a file of such questions."""
+
+import json
+
+import pytest
+
+from kb.errors import InputError
+from tests.helpers import BUS, call_kb
+
+RIDE = "Ana waited for the bus. She got on and sat down. She read a comic. She got off at the park."
+FORGE = (
+    "Last week I made a horseshoe. I heated the iron in the forge. I hammered it on the anvil. "
+    "My uncle quenched it in a barrel. Then we polished it and hung it over the door."
+)
+
+
+@pytest.mark.parametrize(
+    ("question", "right", "wrong", "context"),
+    [
+        ("When did she pay the fare?", "after getting on", "after getting off", RIDE),
+        ("When did she read?", "after sitting down", "before sitting down", RIDE),
+        ("When did she wait?", "first thing", "at the end", RIDE),
+        ("When did they hammer it?", "once the iron was heated", "after polishing it", FORGE),
+        ("When did they make the horseshoe?", "last week", "on Monday", FORGE),
+        ("Who quenched it?", "their uncle", "a neighbour", FORGE),
+        ("Where did they hammer it?", "on the anvil", "over the door", FORGE),
+        ("What did they do after quenching it?", "polished it", "heated the iron", FORGE),
+        ("Did they polish it before heating the iron?", "No", "Yes", FORGE),
+        ("Which comes first?", "get on the bus", "get off the bus", None),
+        ("When do I pay the fare?", "before I get off", "after I get off", None),
+        ("Do I have to get on the bus?", "yes", "no", None),
+    ],
+)
+def test_the_right_option_is_first_wherever_it_is_given(examples, question, right, wrong, context):
+    asked = examples.ask(question, context=context, options=[right, wrong])
+    assert [option.text for option in asked.options] == [right, wrong]
+    assert asked.reply == right
+    assert sum(option.probability for option in asked.options) == pytest.approx(1, abs=1e-3)
+    assert examples.ask(question, context=context, options=[wrong, right]).reply == right
+
+
+@pytest.mark.parametrize("context", [RIDE, None, "..."])
+def test_it_declines_where_nothing_speaks_of_the_options(examples, context):
+    asked = examples.ask("When did she pay?", BUS, context, options=["yesterday", "last week"])
+    assert (asked.options, asked.reply, asked.answered) == ([], "unknown", False)
+
+
+def test_only_a_scenario_that_fits_the_story_has_a_say(examples):
+    options = ["first thing", "at the end"]
+    assert examples.ask("When did she wait?", None, RIDE, options=options).answer.scenario == BUS
+    assert examples.ask("When was it heated?", None, FORGE, options=options).answer is None
+
+
+@pytest.mark.parametrize("options", [["alone"], ["a", " "], "ab", list("abc") * 7])
+def test_bad_options_are_refused(examples, options):
+    with pytest.raises(InputError, match="option"):
+        examples.ask("When do I pay?", options=options)
+
+
+def test_eval_scores_a_file_and_counts_a_declined_question_as_a_guess(examples_file, tmp_path):
+    lines = [
+        {"question": "When did she wait?", "options": ["at the end", "first thing"], "answer": 1},
+        {"question": "When did she wait?", "options": ["at the end", "first"], "answer": 0},
+        {"question": "When did she pay?", "options": ["May", "June"], "answer": "May"},
+        {"question": "What did she read?", "options": ["a comic", "a map"], "answer": "a comic"},
+    ]
+    file = tmp_path / "questions.jsonl"
+    file.write_text("\n".join(json.dumps(line | {"context": RIDE}) for line in lines))
+    printed = call_kb("eval", "--questions", file, "--db", examples_file, "--json").stdout
+    counts = {
+        kind["kind"]: [kind[name] for name in ("right", "wrong", "declined", "score")]
+        for kind in json.loads(printed)["kinds"]
+    }
+    assert counts == {"all": [2, 1, 1, 0.625], "when": [1, 1, 1, 0.5], "what": [1, 0, 0, 1]}
+
+
+def test_eval_reads_mcscripts_xml(examples, tmp_path):
+    file = tmp_path / "questions.xml"
+    file.write_text(
+        f'<data><instance><text>{RIDE}</text><questions><question text="What did she read?">'
+        '<answer text="a map" correct="False"/><answer text="a comic" correct="True"/>'
+        "</question></questions></instance></data>"
+    )
+    assert examples.evaluate_questions(file).kinds[0].right == 1
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        '{"question": "When?", "options": ["a", "b"], "answer": 2}',
+        '{"question": "When?", "options": ["a"], "answer": 0}',
+        '{"question": "When?"}',
+        "not JSON",
+    ],
+)
+def test_eval_names_the_line_that_is_wrong(examples, tmp_path, line):
+    (file := tmp_path / "questions.jsonl").write_text(f"\n{line}\n")
+    with pytest.raises(InputError, match="line 2"):
+        examples.evaluate_questions(file)
