@@ -12,20 +12,22 @@ import typer
 from kb.cli.app import (
     BROWSE,
     Db,
+    InScenario,
     Json,
     ScenarioName,
     app,
     knowledge_base,
 )
 from kb.cli.output import LONG_LISTING, count, emit, note, show, table, text
-from kb.cli.remarks import authorship, stale_note
+from kb.cli.remarks import authorship, match_notes, origin_notes, quoted, stale_note
 from kb.english.wording import without_fillers, wording
 
 if TYPE_CHECKING:
     from rich.text import Text
 
     from kb.graph import Link
-    from kb.results.contents import EventWithSteps, Rows, Scenarios, Sequences, ShownGraph
+    from kb.questions.binding import Rows
+    from kb.results.contents import EventWithSteps, Scenarios, Sequences, ShownGraph
 
 
 _RARE = 0.1
@@ -170,6 +172,11 @@ def cypher(
         list[str] | None,
         typer.Option(help="A parameter. Its value is read as JSON, else as text.", metavar="K=V"),
     ] = None,
+    event: Annotated[
+        list[str] | None,
+        typer.Option(help="A parameter that gets the id of a phrase's event.", metavar="K=PHRASE"),
+    ] = None,
+    scenario: InScenario = None,
     timeout: Annotated[float, typer.Option(help="Seconds before the query is stopped.")] = 10,
     limit: Annotated[int, typer.Option(help="The most rows to return.")] = 100_000,
     db: Db = None,
@@ -180,17 +187,23 @@ def cypher(
     Example: kb cypher "MATCH (e:Event) RETURN e.label ORDER BY e.support DESC LIMIT 5"
     """
     parameters = dict(map(_parameter, param or []))
+    events = dict(_named(given, "--event") for given in event or [])
     with knowledge_base(db) as kb:
-        result = kb.cypher(query, parameters, timeout, limit)
+        result = kb.cypher(query, parameters, timeout, limit, events, scenario)
     if result.truncated:
         note(f"There are more than {limit:,} rows. Raise --limit to get them.")
     emit(result, as_json, _show_rows)
 
 
-def _parameter(given: str) -> tuple[str, Any]:
+def _named(given: str, option: str) -> tuple[str, str]:
     name, equals, value = given.partition("=")
     if not (name and equals):
-        raise typer.BadParameter(f"{given!r} is not of the form name=value.", param_hint="--param")
+        raise typer.BadParameter(f"{given!r} is not of the form name=value.", param_hint=option)
+    return name, value
+
+
+def _parameter(given: str) -> tuple[str, Any]:
+    name, value = _named(given, "--param")
     with suppress(ValueError, RecursionError):
         return name, json.loads(value)
     return name, value
@@ -203,3 +216,8 @@ def _show_rows(result: Rows) -> None:
             grid.add_row(*(text("" if value is None else value) for value in row.values()))
         show(grid)
     show(text(count(len(result.rows), "row"), "dim"))
+    if bound := result.bound:
+        for event in bound.events:
+            note(f"${event.name} is {quoted(event.label)} in {bound.scenario}.", "dim")
+            match_notes(event.phrase, event)
+        origin_notes(bound)

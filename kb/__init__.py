@@ -18,6 +18,7 @@ if TYPE_CHECKING:
     from kb.graph import *
     from kb.knowledge_base import KnowledgeBase as KnowledgeBase
     from kb.questions.ask import *
+    from kb.questions.binding import *
     from kb.questions.checking import *
     from kb.questions.courses import *
     from kb.questions.events import *

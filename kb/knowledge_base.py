@@ -17,6 +17,7 @@ from kb.matching.stories import Story
 from kb.questions import (
     ask,
     batch,
+    binding,
     browsing,
     checking,
     courses,
@@ -28,6 +29,7 @@ from kb.questions import (
 )
 from kb.questions import steps as step_lists
 from kb.questions.ask import Asked
+from kb.questions.binding import Rows
 from kb.questions.checking import Checked
 from kb.questions.conditions import Responses, what_if
 from kb.questions.courses import Sample, Typical
@@ -40,7 +42,7 @@ from kb.questions.steps import Choice, MissingEvents, NextEvents, locating_phras
 from kb.questions.stories import StoryReading
 from kb.questions.unseen import even_without
 from kb.results.collections import ClosedLink, Collected, CollectionLinks, OpenedLink, VerifiedCodes
-from kb.results.contents import ClosedGraph, Exported, Rows, Scenarios, Sequences, ShownGraph
+from kb.results.contents import ClosedGraph, Exported, Scenarios, Sequences, ShownGraph
 from kb.results.reports import (
     Copied,
     Corrected,
@@ -552,6 +554,8 @@ class KnowledgeBase:
         parameters: dict[str, Any] | None = None,
         timeout: float = 10,
         limit: int = 100_000,
+        events: dict[str, str] | None = None,
+        scenario: str | None = None,
     ) -> Rows:
         """Run a query that only reads.
 
@@ -562,13 +566,10 @@ class KnowledgeBase:
             parameters: The values of its `$names`.
             timeout: The seconds after which it is stopped.
             limit: The most rows to return.
+            events: Phrases by name. Each `$name` gets the id of the event that its phrase means.
+            scenario: The scenario of those events. Default: the best fit.
         """
-        from kb.store import guard
-
-        if not (0 < timeout <= 86_400 and limit > 0):
-            raise InputError("The row limit must be above 0, and the timeout from 0 to 86,400 s.")
-        rows = guard.ask(self._store, query, parameters or {}, timeout, limit + 1)
-        return Rows(rows=rows[:limit], truncated=len(rows) > limit)
+        return binding.run(self._store, query, parameters or {}, timeout, limit, events, scenario)
 
     # Questions about one event or two
 

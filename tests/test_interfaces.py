@@ -72,7 +72,8 @@ def test_mcp(examples_db, either_examples):
 
     results = with_tools(examples_db, ask_all)
     for op, answer in expected(either_examples).items():
-        assert results[op].content[0].text.encode() == answer, op
+        assert BUS in results[op].content[0].text, op
+        assert len(results[op].content[0].text.encode()) < len(answer), op
         assert results[op].structured_content == json.loads(answer)
 
 
@@ -90,10 +91,9 @@ def test_commands(examples_db, either_examples):
 def test_tools_only_read_name_their_errors_and_keep_answers_short(examples_file):
     async def use(client):
         tools = (await client.list_tools()).tools
-        assert {tool.name for tool in tools} == {*QUESTIONS, "scenarios"}
+        assert {tool.name for tool in tools} == {*QUESTIONS, "scenarios", "script"}
         assert all(tool.annotations.read_only_hint and tool.description for tool in tools)
         for name, arguments, cause in (
-            ("remove", {"scenario": BUS}, "one of"),
             ("before", {}, "event: Field required"),
             ("before", {"event": "pay", "scenario": "riding a buss"}, BUS),
             ("scenarios", {"limit": 0}, "limit"),

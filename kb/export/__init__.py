@@ -25,6 +25,7 @@ def writer_of(format: str) -> Callable[[Any], str]:
 FORMATS = {
     "svg": Format(".svg", "image/svg+xml", "pictures:svg"),
     "html": Format(".html", "text/html", "pictures:html"),
+    "markdown": Format(".md", "text/markdown", "markdown:script"),
     "mermaid": Format(".mmd", "text/plain", "text:mermaid"),
     "dot": Format(".dot", "text/vnd.graphviz", "text:dot"),
     "graphml": Format(".graphml", "application/graphml+xml", "text:graphml"),

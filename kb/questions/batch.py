@@ -17,7 +17,7 @@ from kb.store import graphs, indexes
 from kb.store.store import Store
 
 if TYPE_CHECKING:
-    from pydantic import BaseModel
+    from pydantic import BaseModel, ValidationError
 
 _REQUESTS_PER_READ = 1024
 _PHRASE_ARGUMENTS = ("event", "first", "second", "steps", "options")
@@ -68,8 +68,13 @@ def checked(request: object, methods: dict[str, Callable[..., Any]]) -> tuple[st
         given = {name: value for name, value in request.items() if name != "op"}
         return op, vars(arguments_model(methods[op]).model_validate(given))
     except ValidationError as error:
-        problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
-        raise InputError(f"Bad arguments for {op}. {'; '.join(problems)}.") from error
+        raise bad_arguments(op, error) from error
+
+
+def bad_arguments(op: str, error: "ValidationError") -> InputError:
+    """Return an error that names the first few arguments that are at fault."""
+    problems = (f"{'.'.join(map(str, e['loc']))}: {e['msg']}" for e in error.errors()[:5])
+    return InputError(f"Bad arguments for {op}. {'; '.join(problems)}.")
 
 
 def _read_ahead(store: Store, requests: list[object]) -> None:

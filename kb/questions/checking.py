@@ -72,7 +72,7 @@ def _misordered(stats: SequenceStatistics, given: MatchedSteps) -> Iterator[Prob
             break
         blamed += rest.steps[[fault.step, fault.other][: 1 + fault.is_swap]].tolist()
         culprit, other = next(
-            pair
+            (int(pair[0]), int(pair[1]))
             for pair in product(*map(np.flatnonzero, rest.parts[[fault.step, fault.other]]))
             if stats.before[given.events[max(pair)], given.events[min(pair)]]
         )

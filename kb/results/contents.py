@@ -1,7 +1,6 @@
 """What the store holds, as callers and other programs get it."""
 
 from dataclasses import dataclass
-from typing import Any
 
 from kb.graph import Edge, Event, Link, Transition
 
@@ -78,12 +77,6 @@ class ShownGraph:
     next: list[Transition]
     unassigned: list[Step]
     flagged: list[StoredSequence]
-
-
-@dataclass(frozen=True, kw_only=True)
-class Rows:
-    rows: list[dict[str, Any]]
-    truncated: bool
 
 
 @dataclass(frozen=True, kw_only=True)

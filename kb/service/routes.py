@@ -14,7 +14,8 @@ from kb.errors import InputError, KBError
 from kb.export import FORMATS
 from kb.knowledge_base import KnowledgeBase
 from kb.questions.batch import arguments_model
-from kb.results.contents import ClosedGraph, Rows, ShownGraph
+from kb.questions.binding import Rows
+from kb.results.contents import ClosedGraph, ShownGraph
 from kb.results.encoding import error_fields
 from kb.results.reports import Corrections
 from kb.service.building import Status, add_building_routes
@@ -142,6 +143,8 @@ class CypherArguments(BaseModel):
 
     query: str = Field(examples=["MATCH (s:Scenario) RETURN s.name"])
     parameters: dict[str, Any] = {}
+    events: dict[str, str] = Field({}, description=argument_descriptions("cypher")["events"])
+    scenario: str | None = Field(None, description=argument_descriptions("cypher")["scenario"])
     timeout: float = Field(MAX_CYPHER_SECONDS, gt=0, le=MAX_CYPHER_SECONDS)
     limit: int = Field(MAX_CYPHER_ROWS, ge=1, le=MAX_CYPHER_ROWS)
 

@@ -9,21 +9,18 @@ from functools import partial
 
 from kb.english.wording import check_text
 from kb.errors import QueryError
+from kb.store.dialect import QUOTED_OR_COMMENT, code_of
 from kb.store.driver import Row
 from kb.store.isolation import MOST_BYTES, CrashError, read_isolated
 from kb.store.store import Store
 
 _MOST_CHARACTERS = 100_000
 _GRACE_SECONDS = 0.5  # for the database's own timeout, which spares a new process
-_QUOTED_OR_COMMENT = re.compile(
-    r"""
-    '(?:[^'\\]|\\.)*+' | "(?:[^"\\]|\\.)*+" | `[^`]*+`
-    | (?P<comment>//[^\r\n]*+|/\*.*?(?:\*/|$))
-    | (?P<unclosed>['"`])
-    """,
-    re.DOTALL | re.VERBOSE,
+_STARTS_A_READ = re.compile(
+    r"\s*+(?:CYPHER\s++\d++\s)?[\s{]*+"
+    r"(?:MATCH|OPTIONAL|WITH|UNWIND|RETURN|CALL|LET|FILTER|FOR|WHEN|FINISH)\b",
+    re.IGNORECASE,
 )
-_STARTS_A_READ = re.compile(r"\s*(?:MATCH|OPTIONAL|WITH|UNWIND|RETURN|CALL)\b", re.IGNORECASE)
 # What follows a word that is a variable. A write that slips by as one is stopped by the engine.
 _AFTER_A_VARIABLE = r"(?:AS|ORDER|SKIP|LIMIT|RETURN|WITH|WHERE|MATCH|AND|OR|IS|IN|ASC|DESC)\b"
 _REFUSED = re.compile(
@@ -39,7 +36,8 @@ _REFUSED = re.compile(
 )
 _NAME = re.compile(r"(?P<name>[\w`]++(?:\s*+\.\s*+[\w`]++)*+)(?P<called>\s*+\()?")
 _BUILT_IN_FUNCTION = re.compile(
-    r"\w+|(?:date|datetime|time|localtime|localdatetime|duration|point|vector)(?:\.\w+)+",
+    r"\w+|(?:date|datetime|time|localtime|localdatetime|duration|point|vector)(?:\.\w+)+"
+    r"|(?:coll|string|uuid)\.\w+",  # these came with Cypher 25
     re.IGNORECASE,
 )
 
@@ -83,11 +81,9 @@ def read_only(query: str) -> str:
     check_text(query, "The query", _MOST_CHARACTERS)
     if re.search(r"\\[uU]", query):  # Neo4j resolves these before it finds the strings
         raise QueryError("Write the character itself, or use a parameter, not a \\u escape.")
-    query = _QUOTED_OR_COMMENT.sub(_without_comment, query)
+    query = QUOTED_OR_COMMENT.sub(_without_comment, query)
     query = query.strip().rstrip("; \t\r\n")
-    code = _QUOTED_OR_COMMENT.sub(lambda found: found[0][0] * 2, query)
-    # The engines count more characters as spaces than regular expressions do.
-    code = re.sub(r"[^\x21-\x7e]+", " ", code)
+    code = code_of(query)
     if ";" in code:
         raise QueryError("Give one statement at a time.")
     if (refused := _REFUSED.search(code)) or not _STARTS_A_READ.match(code):
@@ -96,6 +92,8 @@ def read_only(query: str) -> str:
             f"{word[0].rstrip('(')} is refused: a query may only read the graph, with MATCH, "
             "UNWIND, WITH and RETURN. Use `kb ingest` and `kb correct` to change it."
         )
+    if re.search(r"(?i)(?<![A-Z_])s['\"]", code):  # its braces hold code that can't be seen here
+        raise QueryError("An interpolated string is refused. Join the parts with +.")
     for found in _NAME.finditer(code):
         if found["called"] and not _BUILT_IN_FUNCTION.fullmatch(found["name"]):
             raise QueryError(f"{found['name'][:100]} is refused: only built-in functions may run.")

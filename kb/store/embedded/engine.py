@@ -19,6 +19,7 @@ import ladybug
 
 from kb.cypher import query
 from kb.errors import QueryError, StoreError
+from kb.store.dialect import with_equivalents
 from kb.store.driver import Columns, Row, as_rows
 from kb.store.embedded import bulk
 from kb.store.embedded.files import logs_of
@@ -117,7 +118,7 @@ class Engine:
             except RuntimeError as error:
                 if str(error).startswith("Interrupted"):  # the engine has no error codes
                     raise TimeoutError from error
-                raise QueryError(str(error)) from error
+                raise QueryError(with_equivalents(str(error), query)) from error
 
     def table_names(self) -> set[str]:
         return {row["name"] for row in self.run(query("schema_embedded_tables"))}
