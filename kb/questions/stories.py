@@ -15,7 +15,7 @@ from kb.questions.locating import locate, locate_story
 from kb.results.answers import Answer, doubted
 from kb.store.store import Store
 
-_TELLS_SOMETHING = 0.6  # a wrong event misleads more than a missed one
+_TELLS_SOMETHING = 2 / 3  # a wrong event is taken to cost twice as much as a missed one
 _TELLS_ANOTHER = 0.4
 _LEAST_IMPLIED = 0.25
 
