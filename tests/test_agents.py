@@ -1,7 +1,10 @@
-"""What an agent gets over MCP: brief text, structured content with a schema, and Markdown."""
+"""What other programs get: brief MCP answers with schemas, Markdown, and the example's calls."""
 
 import html
+import subprocess
+import sys
 from dataclasses import dataclass
+from itertools import pairwise
 
 import jsonschema
 import pytest
@@ -10,8 +13,8 @@ from mcp.shared.exceptions import MCPError
 
 from kb.results.answers import Answer
 from kb.service.briefs import brief
-from tests.helpers import BUS, call_kb, induced
-from tests.serving import HOSTILE
+from tests.helpers import BUS, EXAMPLES, call_kb, induced
+from tests.serving import HOSTILE, TOKEN, serving
 from tests.test_interfaces import with_tools
 
 MARKUP = [
@@ -105,3 +108,19 @@ def test_markdown_marks_alternatives_and_only_counts_rare_events(embedded):
     assert {one[3:].partition(" (")[0], other[3:].partition(" (")[0]} == {approved[1], rejected[1]}
     assert "instead of 2" in other
     assert "left out: 1" in about
+
+
+def test_the_example_answers_from_story_and_script(examples_file, monkeypatch):
+    with serving(examples_file, token=TOKEN) as client:
+        command = [sys.executable, EXAMPLES / "story_qa.py", str(client.base_url)]
+        monkeypatch.setenv("no_proxy", "*")
+        monkeypatch.delenv("KB_TOKEN", raising=False)
+        refused = subprocess.run(command, capture_output=True, text=True)
+        monkeypatch.setenv("KB_TOKEN", TOKEN)
+        lines = subprocess.check_output(command, text=True).splitlines()
+    answers = {line: reply.strip() for line, reply in pairwise(lines)}
+    assert answers["When did they pay the fare?"].startswith("After they got on")
+    assert answers["When did they press the stop button?"].startswith("Before getting off")
+    assert answers["Did they pay the fare before they got off the bus?"].startswith("Yes")
+    assert answers["When did they buy the car?"] == "I can't tell."
+    assert (refused.returncode, "401" in refused.stderr) == (1, True)

@@ -1,10 +1,7 @@
 """`detect`, `read` and `context`. A language model wrote the stories."""
 
 import json
-import os
-import subprocess
-import sys
-from itertools import pairwise, product
+from itertools import product
 
 import numpy as np
 import pytest
@@ -18,7 +15,7 @@ from kb.matching.scenarios import Summary, TextTopic
 from kb.matching.stories import MAX_TEXT_CHARACTERS, expected_by_order
 from kb.settings import DEFAULT_ENCODER
 from kb.store import sequences
-from tests.helpers import BUS, EXAMPLES, induced, labels, run_kb
+from tests.helpers import BUS, induced, labels, run_kb
 
 BUS_STORY = (
     "My cousin is a dentist. I walked to the bus stop and waited for the bus. "
@@ -255,20 +252,6 @@ def test_commands_take_an_argument_standard_input_or_a_file(examples_file, tmp_p
     assert kb("read").returncode == 2
     file.write_bytes(b"\xff\xfe")
     assert "not UTF-8" in kb("read", "--file", file).stderr
-
-
-def test_the_example_answers_from_story_and_script(examples_file):
-    command = [sys.executable, EXAMPLES / "story_qa.py"]
-    environment = os.environ | {"KB_DB": str(examples_file)}
-    lines = subprocess.check_output(command, env=environment, text=True).splitlines()
-    answers = {line: reply.strip() for line, reply in pairwise(lines)}
-    assert answers["Did I wait for the bus?"].startswith("Yes")
-    assert answers["Did I pay the fare?"].startswith("Probably (")
-    assert answers["Did I press the stop button?"].startswith("No")
-    assert answers["Did I get on the bus before I sat down?"].startswith("Probably yes")
-    assert answers["Did I pay the fare after I got off the bus?"].startswith("Probably no")
-    assert "pay the fare (implied)" in answers["What happened before I found a seat?"].lower()
-    assert answers["Did I feed the penguins?"] == "I can't tell."
 
 
 def test_the_benchmark_reads_labelled_stories(data, monkeypatch):

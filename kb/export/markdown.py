@@ -32,6 +32,8 @@ def script(graph: ClosedGraph) -> str:
 def _remarks(event: EventWithSteps) -> list[str]:
     remarks = [f"{event.frequency:.0%}"]
     remarks += ["optional"] * event.is_optional + ["may repeat"] * event.repeats
+    if event.condition:
+        remarks.append(_as_text(event.condition))
     if event.expands_to:
         remarks.append(f"in detail: {_as_text(event.expands_to.scenario)}")
     return remarks
