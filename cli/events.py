@@ -112,7 +112,8 @@ def show_neighbours(answer: Neighbours, side: str, phrase: str) -> None:
             label = text(event.label) + text(" (optional)" * event.is_optional, "dim")
             evidence = f"{event.confidence:.2f}", str(event.support), str(event.against)
             rows.add_row(label, bar(event.share), *evidence)
-        show(rows if answer.events else f"Nothing usually comes {side} it.")
+        nothing = "Nothing follows it." if side == "after" else "Nothing comes before it."
+        show(rows if answer.events else nothing)
         if answer.hidden:
             hidden = count(answer.hidden, "rare or doubtful event")
             show("\n", text(f"{hidden} hidden: see --min-frequency and --min-confidence.", "dim"))

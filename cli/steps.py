@@ -51,7 +51,7 @@ def show_next_events(answer: results.NextEvents) -> None:
     if answer.answered:
         title = f"After {quoted(answer.given[-1].text)}" if answer.given else "First"
         chances = [(text(event.label), event.probability) for event in answer.events]
-        chances.append((text("(nothing more)", "dim"), answer.end_probability))
+        chances.append((text("(nothing follows)", "dim"), answer.end_probability))
         chances.sort(key=lambda chance: -chance[1])
         show(heading(title, answer), "\n")
         show(_chances("event", [c for c in chances if c[1] >= _WORTH_SHOWING]))

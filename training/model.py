@@ -67,7 +67,7 @@ class Guidance:
 @torch.no_grad()
 def embedded(network: Network | Teacher, groups: list[list[Tokens]]) -> list[Tensor]:
     """Return the views of each group of texts, in half precision."""
-    with _fast_arithmetic():
+    with fast_arithmetic():
         return [network.eval().embed(texts).half() for texts in groups]
 
 
@@ -97,14 +97,14 @@ def train(
             lessons[n].texts + ([guidance.variations[n][p] for p in picks] if guidance else [])
             for n in batch
         ]
-        with _fast_arithmetic():
+        with fast_arithmetic():
             together = network.embed([text for texts in groups for text in texts])
         found = together.split([len(texts) for texts in groups])
         written = [views[: len(views) - len(picks)] for views in found]
         loss = torch.zeros(())
         for place, (number, views, own) in enumerate(zip(batch, found, written, strict=True)):
             lesson, is_named = lessons[number], chance.random() > _NAMELESS_SHARE
-            with _fast_arithmetic():
+            with fast_arithmetic():
                 log_odds = head(views, views[0, 2].detach() * is_named)
             strangers = torch.cat(written[:place] + written[place + 1 :])
             drift = 1 - (own * untuned[number]).sum(-1).mean(0)
@@ -120,7 +120,7 @@ def train(
             if guidance:
                 rows = [*range(len(own)), *(len(own) + pick for pick in picks)]
                 taught = guidance.views[number][rows].float()
-                with torch.no_grad(), _fast_arithmetic():
+                with torch.no_grad(), fast_arithmetic():
                     taught_order = guidance.head(taught, taught[0, 2] * is_named)
                 loss = loss + _distillation_loss(views, taught, len(own), log_odds, taught_order)
         (loss / len(batch)).backward()
@@ -187,7 +187,7 @@ def _optimisers(
     ]
 
 
-def _fast_arithmetic() -> torch.autocast:
+def fast_arithmetic() -> torch.autocast:
     """bfloat16 is several times as fast where the processor has it, and far slower elsewhere."""
     return torch.autocast("cpu", torch.bfloat16, enabled=torch.cpu._is_avx512_bf16_supported())
 

@@ -153,7 +153,7 @@ class Network(nn.Module):
     def embed(self, texts: list[Tokens]) -> Tensor:
         """Give texts of any lengths the same directions as `forward` does, at unit length."""
         rows = Rows.pack(texts)
-        words = _dropout(self.words[rows.tokens], _WORD_DROPOUT * self.training)
+        words = dropout(self.words[rows.tokens], _WORD_DROPOUT * self.training)
         states = self._states(words, embedding(rows.places, self.places), rows.same_text())
         whole = rows.mean(states, self._salience(states).exp())
         return normalize(self._views(whole, rows.mean(states, rows.places < 2)).float(), dim=-1)
@@ -161,16 +161,7 @@ class Network(nn.Module):
     def to_onnx(self) -> bytes:
         """Return the network in 8-bit integers, as the package holds it."""
         sizes = {0: torch.export.Dim("texts"), 1: torch.export.Dim("tokens", max=_MOST_PLACES)}
-        example = (torch.zeros(3, 5, WIDTH),)
-        program = torch.onnx.export(
-            self.eval(), example, dynamic_shapes=[sizes], opset_version=18, verbose=False
-        )
-        assert program is not None
-        model = program.model_proto
-        parts: list[Any] = [*model.graph.node, *model.graph.input, *model.graph.output]
-        for part in parts:
-            del part.metadata_props[:]  # stack traces, which hold paths
-        return quantise(model)
+        return exported(self, torch.zeros(3, 5, WIDTH), sizes)
 
     def _states(self, words: Tensor, places: Tensor, allowed: Tensor | None = None) -> Tensor:
         states = 18 * words + places  # to a variance near one
@@ -206,7 +197,7 @@ class Teacher(nn.Module):
         places = embedding(rows.places, weights["embeddings_position_embeddings_weight"])
         kind = weights["embeddings_token_type_embeddings_weight"][0]
         states = self._norm(self.words(rows.tokens) + places + kind, "embeddings")
-        states, allowed = _dropout(states, _WORD_DROPOUT * self.training), rows.same_text()
+        states, allowed = dropout(states, _WORD_DROPOUT * self.training), rows.same_text()
         for layer in range(6):
             states = self._layer(states, allowed, f"encoder_layer_{layer}")
         whole = rows.mean(states, torch.ones_like(rows.places))
@@ -246,7 +237,7 @@ class OrderHead(nn.Module):
         """Return the log-odds that the row's text comes before the column's."""
         shared = views[:, 2] * topic
         parts = [views.flatten(1), shared * WIDTH**0.5, shared.sum(1, keepdim=True) / 2]
-        features = _dropout(torch.cat(parts, 1) * WIDTH**0.5 / 2, _ORDER_DROPOUT * self.training)
+        features = dropout(torch.cat(parts, 1) * WIDTH**0.5 / 2, _ORDER_DROPOUT * self.training)
         place, provides, needs = self.output(relu(self.hidden(features))).split(
             [1, ROLES, ROLES], 1
         )
@@ -261,7 +252,20 @@ class OrderHead(nn.Module):
         return Layers(*(part.detach().numpy()[None] for part in parts))
 
 
-def _dropout(values: Tensor, share: float) -> Tensor:
+def exported(network: nn.Module, example: Tensor, sizes: dict[int, Any]) -> bytes:
+    """Return a network as 8-bit ONNX. `sizes` has the axes along which its input may vary."""
+    program = torch.onnx.export(
+        network.eval(), (example,), dynamic_shapes=[sizes], opset_version=18, verbose=False
+    )
+    assert program is not None
+    model = program.model_proto
+    parts: list[Any] = [*model.graph.node, *model.graph.input, *model.graph.output]
+    for part in parts:
+        del part.metadata_props[:]  # stack traces, which hold paths
+    return quantise(model)
+
+
+def dropout(values: Tensor, share: float) -> Tensor:
     """Torch's own dropout takes longer on a CPU than the layer that follows it."""
     if not share:
         return values

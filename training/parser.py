@@ -9,17 +9,16 @@ import random
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Self
+from typing import Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy
 
-from kb.embedding.quantisation import quantise
 from kb.questions.parser import KINDS, MOST_TOKENS, NETWORK, ROLES, TAGS, Tokens, tokenise
 from training.lessons import word_vectors
-from training.model import _fast_arithmetic
-from training.network import WIDTH, Teacher, _dropout
+from training.model import fast_arithmetic
+from training.network import WIDTH, Teacher, dropout, exported
 from training.question_examples import Example, examples
 
 LAYERS = 6
@@ -70,23 +69,14 @@ class ParserNetwork(Teacher):
         segment = self.weights["embeddings_token_type_embeddings_weight"][0]
         states = self._norm(words + places + segment, "embeddings")
         for layer in range(LAYERS):
-            states = _dropout(states, _DROPOUT * self.training * (layer % 2 == 0))
+            states = dropout(states, _DROPOUT * self.training * (layer % 2 == 0))
             states = self._layer(states, None, f"encoder_layer_{layer}")
         return self.kinds(torch.cat([states[:, 0], states.mean(1)], 1)), self.tags(states)
 
     def to_onnx(self) -> bytes:
         """Return the network in 8-bit integers, as the package holds it."""
         sizes = {1: torch.export.Dim("tokens", max=MOST_TOKENS)}
-        example = (torch.zeros(1, 5, WIDTH),)
-        program = torch.onnx.export(
-            self.eval(), example, dynamic_shapes=[sizes], opset_version=18, verbose=False
-        )
-        assert program is not None
-        model = program.model_proto
-        parts: list[Any] = [*model.graph.node, *model.graph.input, *model.graph.output]
-        for part in parts:
-            del part.metadata_props[:]  # stack traces, which hold paths
-        return quantise(model)
+        return exported(self, torch.zeros(1, 5, WIDTH), sizes)
 
 
 def train(questions: Iterable[Example]) -> ParserNetwork:
@@ -102,7 +92,7 @@ def train(questions: Iterable[Example]) -> ParserNetwork:
         optimiser, lambda step: min((step + 1) / _WARM_UP, (steps - step) / (1 - _WARM_UP)) / steps
     )
     for step, batch in enumerate(batches):
-        with _fast_arithmetic():
+        with fast_arithmetic():
             kinds, tags = network(words[torch.tensor([each.tokens for each in batch])])
         loss = _loss(batch, kinds.float(), tags.float())
         loss.backward()

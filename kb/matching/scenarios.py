@@ -21,7 +21,7 @@ _LIKENESSES = "topic", "name", "name_words"
 _NEAR_ACTIVITIES = 10
 _SHARPNESS = 10  # of the kernel whose density around a phrase is a clue
 _MOST_WORDINGS = 500
-_OWN_SCENARIO = 1.0  # in log-odds: people ask more about what they stored than about the library
+OWN_SCENARIO = 1.0  # in log-odds: people ask more about what they stored than about the library
 
 
 @dataclass(frozen=True)
@@ -102,7 +102,7 @@ def chances_of_phrases(
     A graph in which no phrase matches has no chance against one in which some do.
     """
     scores = np.array([weigh(SCENARIOS.phrases, phrase_clues(graph, phrases)) for graph in graphs])
-    scores += [_OWN_SCENARIO * (1 - graph.scenario.model_written) for graph in graphs]
+    scores += [OWN_SCENARIO * (1 - graph.scenario.model_written) for graph in graphs]
     contends = [
         any(graph.derived(Matcher).read(phrase).event is not None for phrase in phrases)
         for graph in graphs
