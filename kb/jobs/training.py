@@ -5,7 +5,6 @@ from os import PathLike
 
 from kb.errors import InputError
 from kb.induction.prior import training_sample
-from kb.induction.prior_training import fit
 from kb.results.reports import Trained, Untrained
 from kb.settings import DEFAULT_ENCODER
 from kb.store import general
@@ -39,6 +38,8 @@ def train(
         )
     if not (sample := training_sample([*chains, *given])):
         raise InputError("There is no order to learn: no sequence has two different steps.")
+    from kb.induction.prior_training import fit
+
     fitted = fit(sample, encoder, progress)
 
     def save() -> None:

@@ -148,6 +148,8 @@ def serve() -> None:
     signal.signal(signal.SIGPIPE, signal.SIG_DFL)
     gc.set_threshold(100_000)  # modules and rows come in bulk, and hold few cycles
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
+    import kb.induction.pipeline  # noqa: F401  (while the parent reads the first tasks)
+
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
             pickle.dump(_outcome(pickle.load(sys.stdin.buffer)), replies)

@@ -31,6 +31,8 @@ _READER_POOL_BYTES = 512 << 20  # well within what a user's query may take
 _LEAST_ROOM_BYTES = 128 << 20
 # A hash index takes 3 MB for a few hundred ids. A tree has no such floor, but is rewritten whole.
 _KEYED_BY_TREE = "Event", "Participant"
+_UNWINDING_IDS = "UNWIND $rows AS id\n"
+_MOST_IDS_APART = 5
 # Since 0.19 the optimiser loses the order of `WITH … ORDER BY … LIMIT`.
 _MISPLANNED = re.compile(r"\bWITH\b.*\bORDER\s+BY\b.*\bRETURN\b", re.IGNORECASE | re.DOTALL)
 
@@ -82,6 +84,11 @@ class Engine:
     def run_each(self, query: str, rows: list[Any]) -> None:
         if names := bulk.FIELD.findall(query):
             self._load_batch(query, {name: [row[name] for row in rows] for name in set(names)})
+        elif len(rows) <= _MOST_IDS_APART and _UNWINDING_IDS in query:
+            # From a parameter the engine follows links. From a list it scans their whole table.
+            for id in rows:
+                one = query.replace(_UNWINDING_IDS, "").replace("{id: id}", "{id: $id}")
+                self.run(one, {"id": id})
         else:
             self.run(query, {"rows": rows})
 
