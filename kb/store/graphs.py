@@ -172,8 +172,8 @@ def save(store: Store, graphs: list[tuple[ScriptGraph, bool]]) -> None:
     for name in _WRITES_IN_ORDER:
         store.change_each(name, batches[name])
     for name, (kind, _, write) in _LINKS.items():
-        links = (Columnar.of(kind, getattr(graph, name)).columns for graph in saved)
-        store.load(write, [Columnar.joined(kind, links).columns])
+        links = [Columnar.of(kind, getattr(graph, name)).columns for graph in saved]
+        store.load(write, [Columnar.joined(kind, links).columns] if links[1:] else links)
     indexes.save(store, models)
     scenarios.update(store, updated)
 
