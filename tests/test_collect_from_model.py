@@ -110,7 +110,7 @@ def test_a_model_that_gives_nothing_usable_is_given_up(tmp_path):
     [
         ("You need:\n- tea\n- water\n\n1. boil\n   - a lot\n2. pour.\n3) **drink**", True),
         ("<think>1. hm\n2. so</think>\nStep 1: boil\n**Step 2:** pour\n### 3. drink", True),
-        ("* boil\n* pour\n* drink", True),
+        ("* *boil*\n* pour\n* drink", True),
         ("1. tea\n2. cup\n3. water\n\n1. boil\n2. pour\n3. drink", False),
         ("1. boil\n2. pour\n3. pour\n4. pour\n5. pour\n6. drink", False),
         (f"1. boil\n2. {'pour ' * 50}\n3. drink", False),
@@ -121,6 +121,14 @@ def test_a_model_that_gives_nothing_usable_is_given_up(tmp_path):
 )
 def test_reading_an_answer(answer, steps):
     assert steps_in(answer) == (("boil", "pour", "drink") if steps else None)
+
+
+def test_explanations_are_dropped_where_headings_say_the_steps():
+    explained = (
+        "1. **Boil water**: Use a kettle.\n2. **Add 2*3 leaves:** No more.\n3. Drink: Slowly."
+    )
+    assert steps_in(explained) == ("Boil water", "Add 2*3 leaves", "Drink")
+    assert steps_in("1. Guest: order\n2. Cook: fry\n3. Waiter: serve")[0] == "Guest: order"
 
 
 def test_requests_run_together_and_those_under_way_at_a_failure_are_kept(embedded):

@@ -38,7 +38,7 @@ _LEAST_DISTINCT = 0.7  # a list may repeat a step, but a model that loops repeat
 
 _NUMBERED = re.compile(r"[ #*]{0,6}(?:step )?(\d{1,3})(?:[.)]\**\s|:)(.*)", re.IGNORECASE)
 _BULLETED = re.compile(r"[-*•] (.*)")
-_EMPHASIS = re.compile(r"\*\*|`")
+_EMPHASIS = re.compile(r"(?<!\w)\*+(?=\S)|(?<=\S)\*+(?!\w)|`")
 
 
 def prompt(scenario: str) -> str:
@@ -60,7 +60,8 @@ def steps_in(answer: str) -> tuple[str, ...] | None:
     ('Boil water', 'Add tea', 'Drink')
     """
     items = _items(answer.rpartition("</think>")[2].splitlines())  # some models think aloud first
-    steps = tuple(" ".join(_EMPHASIS.sub("", item).split()).rstrip(".:") for item in items)
+    items = _headings_or_all([" ".join(_EMPHASIS.sub("", item).split()) for item in items])
+    steps = tuple(item.rstrip(".:") for item in items)
     is_usable = (
         _LEAST_STEPS <= len(steps) <= MAX_STEPS
         and all(map(_is_step, steps))
@@ -79,6 +80,16 @@ def _items(lines: list[str]) -> list[str]:
         return [found[1] for line in lines if (found := _BULLETED.fullmatch(line))]
     is_one_list = all(int(found[1]) == number for number, found in enumerate(numbered, 1))
     return [found[2] for found in numbered] if is_one_list else []
+
+
+def _headings_or_all(items: list[str]) -> list[str]:
+    """Return the headings of items that all read "Boil water: first fill…", or else the items.
+
+    Headings that are mostly one word name a speaker or a phase, and not an action.
+    """
+    headings = [item.partition(": ")[0] for item in items if ": " in item]
+    are_actions = 2 * sum(" " in heading for heading in headings) > len(items)
+    return headings if len(headings) == len(items) and are_actions else items
 
 
 def _is_step(text: str) -> bool:
