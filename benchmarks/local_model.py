@@ -105,7 +105,7 @@ def main() -> None:
             else:
                 raise SystemExit("A wrong key was accepted.")
             os.environ["KB_COLLECT_API_KEY"] = _KEY
-            for count in 3, 5:
+            for count in 2, 4:
                 result = kb.collect(_SCENARIO, endpoint=endpoint, model=_MODEL, count=count)
                 print(result.scenarios[0], flush=True)
         stored = kb.sequences(_SCENARIO).sequences

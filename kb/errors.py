@@ -38,6 +38,22 @@ class QueryError(KBError):
     """A user's Cypher query was refused, failed or ran out of time."""
 
 
+class UnknownLinkError(KBError):
+    """No link has this token."""
+
+
+class ClosedLinkError(KBError):
+    """The link is closed, or the scenario has all the answers that it may take."""
+
+
+class TooFastError(KBError):
+    """The link has had its submissions for this minute."""
+
+    def __init__(self, seconds: int) -> None:
+        super().__init__(f"Many answers are arriving. Please send yours again in {seconds} s.")
+        self.seconds = seconds
+
+
 class EndpointError(KBError):
     """A language model's server can't be reached, or has refused a request."""
 

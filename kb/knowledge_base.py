@@ -7,7 +7,6 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from kb.collecting import generating, submitting
 from kb.collecting import links as collection
-from kb.collecting.submitting import Assignment, Receipt
 from kb.errors import InputError
 from kb.export import writer_of
 from kb.jobs import correcting, inducing, ingesting, reviewing, training
@@ -41,7 +40,15 @@ from kb.questions.sorting import SortedSteps
 from kb.questions.steps import Choice, MissingEvents, NextEvents, locating_phrases
 from kb.questions.stories import StoryReading
 from kb.questions.unseen import even_without
-from kb.results.collections import ClosedLink, Collected, CollectionLinks, OpenedLink, VerifiedCodes
+from kb.results.collections import (
+    Assignment,
+    ClosedLink,
+    Collected,
+    CollectionLinks,
+    OpenedLink,
+    Receipt,
+    VerifiedCodes,
+)
 from kb.results.contents import ClosedGraph, Exported, Scenarios, Sequences, ShownGraph
 from kb.results.reports import (
     Copied,

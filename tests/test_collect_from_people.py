@@ -9,8 +9,7 @@ from uuid import uuid4
 import pytest
 from playwright.sync_api import expect
 
-from kb import InputError, KnowledgeBase, NotFoundError
-from kb.collecting.submitting import ClosedLinkError, TooFastError
+from kb import ClosedLinkError, InputError, KnowledgeBase, NotFoundError, TooFastError
 from kb.service.app import Access
 from tests.helpers import BUS, call_kb, example
 from tests.serving import AUTHORISED, HOSTILE, TOKEN, chromium, page_within, serving

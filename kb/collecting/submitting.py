@@ -8,14 +8,14 @@ import random
 import re
 import secrets
 import time
-from dataclasses import dataclass
 from hashlib import sha256
 
 from kb.collecting.bounds import MAX_WRITTEN_CHARACTERS
 from kb.english.wording import WORD, check_text, wording
-from kb.errors import InputError, KBError
+from kb.errors import ClosedLinkError, InputError, TooFastError, UnknownLinkError
 from kb.graph import Scenario
 from kb.jobs.ingesting import add_sequences
+from kb.results.collections import Assignment, Receipt
 from kb.sequences import Sequence, name_key
 from kb.store import collection_links, scenarios
 from kb.store.collection_links import StoredLink, Submission
@@ -27,36 +27,6 @@ _CODE_LETTERS = "23456789ABCDEFGHJKMNPQRSTVWXYZ"  # none that look alike
 _CODE_LENGTH = 12
 _KEY = re.compile(r"[\w-]{8,100}", re.ASCII)
 _CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
-
-
-class UnknownLinkError(KBError):
-    """No link has this token."""
-
-
-class ClosedLinkError(KBError):
-    """The link is closed, or the scenario has all the answers that it may take."""
-
-
-class TooFastError(KBError):
-    """The link has had its submissions for this minute."""
-
-    def __init__(self, seconds: int) -> None:
-        super().__init__(f"Many answers are arriving. Please send yours again in {seconds} s.")
-        self.seconds = seconds
-
-
-@dataclass(frozen=True, kw_only=True)
-class Assignment:
-    scenarios: list[str]  # those that need more sequences, in the order in which to offer them
-    least_steps: int
-    most_steps: int
-    most_characters: int
-
-
-@dataclass(frozen=True, kw_only=True)
-class Receipt:
-    code: str | None  # a skip earns none
-    is_new: bool  # else this key was used before, and nothing more was stored
 
 
 def token_hash(token: str) -> str:

@@ -16,6 +16,20 @@ class OpenedLink:
 
 
 @dataclass(frozen=True, kw_only=True)
+class Assignment:
+    scenarios: list[str]  # those that need more sequences, in the order in which to offer them
+    least_steps: int
+    most_steps: int
+    most_characters: int
+
+
+@dataclass(frozen=True, kw_only=True)
+class Receipt:
+    code: str | None  # a skip earns none
+    is_new: bool  # else this key was used before, and nothing more was stored
+
+
+@dataclass(frozen=True, kw_only=True)
 class ScenarioProgress:
     scenario: str
     sequences: int  # that came through the link, and are still stored

@@ -10,7 +10,7 @@ from pydantic import BaseModel, ConfigDict, Field
 from starlette.exceptions import HTTPException
 
 from kb.collecting import submitting
-from kb.collecting.submitting import ClosedLinkError, TooFastError, UnknownLinkError
+from kb.errors import ClosedLinkError, TooFastError, UnknownLinkError
 from kb.knowledge_base import KnowledgeBase
 from kb.service.replies import reply
 from kb.service.threads import StoreThread
