@@ -65,7 +65,8 @@ def checked_labels(record: Record) -> Labels | None:
             for label in given:
                 check_text(label, place, MAX_NAME_CHARACTERS)
         if step.strip():
-            found.append(None if given is None else tuple(dict.fromkeys(map(str.strip, given))))
+            spaced = (" ".join(label.split()) for label in given or ())
+            found.append(None if given is None else tuple(dict.fromkeys(spaced)))
     return Labels(tuple(found)) if set(found) - {None} else None
 
 

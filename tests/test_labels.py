@@ -78,7 +78,7 @@ def test_corrections_outrank_labels_and_an_edited_label_counts(embedded, tmp_pat
     assert [s.events for s in embedded.sequences("ride").sequences] == [None, None]
 
 
-ROWS = "1,get on,on\n1,pay and sit,pay|sit\n1,yawn,\n2,board,on\n2,leave,off\n"
+ROWS = "1,get on,on\n1,pay and sit,pay | sit\n1,yawn,\n2,board,on\u00a0\n2,leave,off\n"
 
 
 @pytest.mark.parametrize(
