@@ -5,7 +5,10 @@ import json
 import pytest
 
 from kb.errors import InputError
+from kb.results.encoding import to_json
 from tests.helpers import BUS, call_kb
+from tests.serving import serving
+from tests.test_interfaces import with_tools
 
 RIDE = "Ana waited for the bus. She got on and sat down. She read a comic. She got off at the park."
 FORGE = (
@@ -26,6 +29,7 @@ FORGE = (
         ("Where did they hammer it?", "on the anvil", "over the door", FORGE),
         ("What did they do after quenching it?", "polished it", "heated the iron", FORGE),
         ("Did they polish it before heating the iron?", "No", "Yes", FORGE),
+        ("What comes next?", "pay the fare", "get off", "I waited for the bus and got on."),
         ("Which comes first?", "get on the bus", "get off the bus", None),
         ("When do I pay the fare?", "before I get off", "after I get off", None),
         ("Do I have to get on the bus?", "yes", "no", None),
@@ -43,6 +47,19 @@ def test_the_right_option_is_first_wherever_it_is_given(examples, question, righ
 def test_it_declines_where_nothing_speaks_of_the_options(examples, context):
     asked = examples.ask("When did she pay?", BUS, context, options=["yesterday", "last week"])
     assert (asked.options, asked.reply, asked.answered) == ([], "unknown", False)
+
+
+def test_batch_http_and_mcp_take_options(examples, examples_file):
+    request = {"question": "When did she wait?", "options": ["at the end", "first thing"]}
+    request["context"] = RIDE
+    expected = json.loads(to_json(examples.answer({"op": "ask", **request})))
+    assert expected["reply"] == "first thing"
+    with serving(examples_file) as client:
+        assert client.get("/v1/ask", params=request).json() == expected
+        assert client.post("/v1/ask", json=request).json() == expected
+    result = with_tools(examples_file, lambda client: client.call_tool("ask", request))
+    assert result.structured_content["options"] == expected["options"]
+    assert "first thing" in result.content[0].text
 
 
 def test_only_a_scenario_that_fits_the_story_has_a_say(examples):

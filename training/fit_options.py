@@ -16,10 +16,11 @@ from kb.english.nouns import arguments
 from kb.english.timing import as_step, claims, question_word
 from kb.library import Script
 from kb.matching.stories import Story
+from kb.matching.weights import Clues, Weights, weigh
 from kb.questions.options import Evidence
 from kb.questions.timelines import StoryTimeline
 from training import splits
-from training.choices import Choices, fit_choices
+from training.choices import fit_choices
 from training.trials import trial
 
 QUESTIONS = Path(__file__).with_name("questions") / "options.txt"
@@ -50,8 +51,8 @@ def fit() -> dict[str, Any]:
     strays = defaultdict(list)
     for question, _, wrong in chain(*posed):
         strays[question_word(question)].append(wrong)
-    examples, is_right = defaultdict[str, list[Choices]](list), np.array([[True, False]])
-    for (_, story, graph), questions in zip(cases, posed, strict=True):
+    examples, hardest = defaultdict[str, list[Clues]](list), defaultdict[str, list[Clues]](list)
+    for (script, story, graph), questions in zip(cases, posed, strict=True):
         timeline = StoryTimeline(story, graph, place)
         for question, right, wrong in questions:
             # So far every wrong option is from the story, but a user's may come from anywhere.
@@ -59,8 +60,18 @@ def fit() -> dict[str, Any]:
             for other in wrong, alike[random.integers(len(alike))]:
                 claimed = claims(question, [right, other])
                 for evidence in Evidence(claimed, timeline, graph), Evidence(claimed, None, graph):
-                    examples[evidence.kind].append((evidence.clues(), is_right))
-    return {"place": place} | {kind: fit_choices(own, _PENALTY) for kind, own in examples.items()}
+                    examples[evidence.kind].append(clues := evidence.clues())
+                    if (question, right, other) in written[script.name]:
+                        hardest[evidence.kind].append(clues)
+    return {"place": place} | {kind: _weights(own, hardest[kind]) for kind, own in examples.items()}
+
+
+def _weights(examples: list[Clues], written: list[Clues]) -> Weights:
+    """Return weights from all the questions, scaled to the written ones, which are harder."""
+    is_right = np.array([[True, False]])
+    weights = fit_choices([(clues, is_right) for clues in examples], _PENALTY)
+    scale = fit_choices([({"all": weigh(weights, clues)}, is_right) for clues in written])["all"]
+    return {name: round(scale * weight, 3) for name, weight in weights.items()}
 
 
 def _written() -> dict[str, list[Posed]]:

@@ -52,8 +52,8 @@ def question_word(question: str) -> str:
     return _opening(question)[0]
 
 
-def claims(question: str, options: list[str]) -> list[Claim]:
-    """Return what each option claims.
+def claims(question: str, options: list[str], latest: str = "") -> list[Claim]:
+    """Return what each option claims. `latest` is the event that a story has come to.
 
     >>> claims("When did they sit down?", ["Right after they had paid."])[0][:3]
     ('sit down', 'after', 'pay')
@@ -74,6 +74,8 @@ def claims(question: str, options: list[str]) -> list[Claim]:
         if not anchor and len(steps) == 2:  # "Which came first?"
             order: Relation = "before" if relation == "first" else "after"
             told = [(steps[0], order, steps[1]), (steps[1], order, steps[0])]
+    elif latest and word in ("what", "which") and _ASKS_FOR_EVENT.match(asked.removesuffix("next")):
+        told = [(as_step(text), "after", latest) for text in texts]
     elif word == "when":
         told = [(event, relation, anchor or event) for relation, anchor in map(_timing, texts)]
     else:

@@ -49,8 +49,8 @@ def rank_options(
         raise InputError(f"Give a list of 2 to {MOST_OPTIONS} options.")
     for option in options:
         check_text(option, "An option", _MOST_CHARACTERS)
-    claimed = claims(question, options)
     story = None if context is None else Story.from_text(context, "The context")
+    claimed = claims(question, options, story.clauses[-1].text if story and story.clauses else "")
     located = _located(store, claimed, scenario, story, near)
     graph = located.graph if located and located.graph.events else None
     timeline = StoryTimeline(story, graph) if story and story.clauses else None
@@ -80,17 +80,21 @@ def _located(
 ) -> Located | None:
     if scenario is not None:
         return locate(store, scenario, None, [])
-    events = list(dict.fromkeys(e for claim in claimed for e in (claim.subject, claim.anchor)))
-    if near is not None and not story:
-        found = locate(store, near, None, [])
-        if found.graph.derived(Matcher).read(events[0]).event is not None:
-            return found
+    preferred = None if near is None else locate(store, near, None, [])
     with suppress(NotFoundError):  # the story and the prior can do without
         if story:
             return locate_story(store, story)
-        found = locate(store, None, None, events)
-        return found if found.fits else None
+        if preferred and _has_events(preferred, claimed):
+            return preferred
+        events = [event for claim in claimed for event in (claim.subject, claim.anchor)]
+        found = locate(store, None, None, list(dict.fromkeys(events)))
+        return found if found.fits and _has_events(found, claimed) else None
     return None
+
+
+def _has_events(located: Located, claimed: list[Claim]) -> bool:
+    matcher = located.graph.derived(Matcher)
+    return any(matcher.read(claim.subject).event is not None for claim in claimed)
 
 
 class Evidence:
@@ -126,18 +130,20 @@ class Evidence:
     def clues(self) -> Clues:
         """Return the clues to whether each claim holds. Those of a missing graph are zero."""
         size, embed = len(self._words), recent_embeddings(DEFAULT_ENCODER).embed
-        is_outermost = self._is("first", "last")
-        found = {**self._borne_out("graph", self._graph), "is_outermost": is_outermost}
+        found, is_outermost = dict(self._borne_out("graph", self._graph)), self._is("first", "last")
         if self._claims_order:
             earlier = order_prior().log_odds("", self._events)[:size, size:].diagonal()
             found["prior_order"] = self._signs * np.tanh(earlier / 2)
+            found["is_outermost"] = is_outermost
         else:
             found["related"] = np.vecdot(*np.split(embed(self._events).topics, 2))
         if story := self._story:
-            known = [len(words & story.uses.keys()) / max(len(words), 1) for words in self._words]
-            told = (embed(self._own).topics @ story.phrases.topics.T).max(axis=1)
             found |= self._borne_out("story", story)
-            found |= {"story_words": ~is_outermost * known, "told": ~is_outermost * told}
+            told = (embed(self._own).topics @ story.phrases.topics.T).max(axis=1)
+            found["told"] = ~is_outermost * told
+            if self._claims_order:
+                known = [len(own & story.uses.keys()) / max(len(own), 1) for own in self._words]
+                found["story_words"] = ~is_outermost * known
         return found
 
     def _borne_out(self, name: str, timeline: StoryTimeline | GraphTimeline | None) -> Clues:

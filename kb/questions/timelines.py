@@ -90,7 +90,6 @@ class StoryTimeline:
         meant = self._graph.derived(GraphTimeline).places(events) if self._graph else None
         return {
             "action": own.vectors @ self.phrases.vectors.T,
-            "topic": own.topics @ self.phrases.topics.T,
             "words": self._shared(list(map(stems, events)), self._clause_words),
             "is_action": self._actions,
             "same_event": 0.0 if meant is None else meant @ self._told.T,
