@@ -50,10 +50,12 @@ def rank_options(
     for option in options:
         check_text(option, "An option", _MOST_CHARACTERS)
     story = None if context is None else Story.from_text(context, "The context")
-    claimed = claims(question, options, story.clauses[-1].text if story and story.clauses else "")
+    latest = story.clauses[-1].text if story and story.clauses else ""
+    claimed = claims(question, options, latest)
     located = _located(store, claimed, scenario, story, near)
     graph = located.graph if located and located.graph.events else None
-    timeline = StoryTimeline(story, graph) if story and story.clauses else None
+    is_beyond = all(claim.relation == "after" and claim.anchor == latest for claim in claimed)
+    timeline = StoryTimeline(story, graph) if story and latest and not is_beyond else None
     evidence = Evidence(claimed, timeline, graph)
     chances = softmax(weigh(getattr(OPTIONS, evidence.kind), evidence.clues()))
     if not evidence.says_anything() or chances.max() < _LEAST_LEAD * chances.min():
