@@ -33,7 +33,7 @@ def serving(db, *options, token=None):
 
 def program(name):
     if not (path := shutil.which(name)):
-        pytest.skip(f"{name} is not on PATH. See scripts/install-chromium.sh.")
+        pytest.skip(f"{name} is not on PATH. See scripts/install-browsers.sh.")
     return path
 
 
@@ -47,9 +47,9 @@ def chromium():
 
 
 @contextmanager
-def page_within(browser, prefix):
+def page_within(browser, prefix, size=(1440, 900)):
     """A page that fails the test if a script fails or anything outside `prefix` is asked for."""
-    page, faults = browser.new_page(viewport={"width": 1440, "height": 900}), []
+    page, faults = browser.new_page(viewport={"width": size[0], "height": size[1]}), []
 
     def screen(route):
         if route.request.url.startswith(prefix):

@@ -1,101 +1,123 @@
-// The side panel for a question and for a story.
+// The panel for a question.
 "use strict";
 
-const RELATIONS = {
-  before: "comes before",
-  after: "comes after",
-  either: "can go in either order with",
-  exclusive: "happens instead of",
-  same: "is the same event as",
-  unknown: "has no clear order with",
+const MEASURES = { probability: "how likely", confidence: "confidence", frequency: "how many tell it" };
+const LISTS = {
+  before: "Before it",
+  after: "After it",
+  between: "Between them",
+  next: "Next",
+  missing: "Left out",
+  typical: "The usual steps",
+  match: "Events",
 };
 
-/** What the service says to the view's question or story, with the `scenario` it is about. */
-async function answerFor({ scenario, q, story, anywhere }) {
-  if (carriedGraph || !(q || story)) return null;
-  if (!q) {
-    const found = anywhere ? (await post("detect", { text: story })).scenario : scenario;
-    return found === null ? { scenario } : post("read", { text: story, scenario: found });
+/** What the service says, with the `scenario` that answered. It prefers `near`, the open one. */
+async function answerTo(question, near) {
+  const asked = await post("ask", { question, near });
+  if (asked.op) return { ...asked, scenario: asked.arguments.scenario };
+  if (asked.forms.length && !question.endsWith("?")) { // a bare phrase looks its event up
+    const answer = await post("match", { event: question, scenario: near });
+    const [best] = answer.events;
+    if (best) return { op: "match", answer, scenario: best.scenario, sentence: `In ${quoted(best.scenario)}, that is ${quoted(best.label)}.` };
   }
-  const asked = await post("ask", { question: q, near: scenario });
-  if (!asked.op && !q.endsWith("?")) { // a bare phrase looks its event up
-    const answer = await post("match", { event: q, scenario });
-    if (answer.events.length) return { op: "match", answer, scenario: answer.events[0].scenario };
-  }
-  return { ...asked, scenario: asked.answer?.scenario };
+  return { ...asked, alike: asked.forms.length ? [] : await scenariosLike(question) };
 }
 
-function isUnmatched(answer) {
-  return answer?.nearest?.length > 0 || answer?.unmatched?.length > 0;
-}
-
-/** Answers share their fields, so one view serves every kind of question. */
-function askedDetails(question, { op, answer, reply, sentence, forms }) {
-  if (!op) {
-    const examples = forms.map((form) => ["li", { class: "witness" }, form]);
-    return { content: [heading("Question", question), warning(sentence), section("Try one of these forms", examples, { shown: 20 })] };
-  }
-  const { match, first, second, given = [], events = [], relation, probability, hidden } = answer;
-  const subjects = [match, first, second, ...given.flatMap((step) => step.matches)].filter(Boolean);
-  const nearest = [answer, ...given].flatMap((part) => part.nearest ?? []);
-  const side = { before: "before", after: "after", next: "after" }[op] ?? "";
-  const measure = ["probability", "confidence", "score", "frequency"].find((name) => name in (events[0] ?? {}));
-  const pair = first && second && (relation === "after" ? [second, first] : [first, second]);
-  const edge = pair && ["before", "after"].includes(relation) ? `${pair[0].id}-${pair[1].id}` : undefined;
-  const doubt = (event) => `Not sure that “${plain(event.label)}” is what you meant. ${event.rivals.length ? `It may be: ${event.rivals.join("; ")}` : ""}`;
-  const listed = events.map((event) => measured(eventLink(event), event[measure]));
+/** Answers share their fields, and each part draws those that it knows. The sentence is always there. */
+function askedDetails(question, { op, answer, reply, sentence, probability, forms = [], alike = [] }) {
+  const isDeclined = reply === "unknown";
+  const verdict = answer?.problems ? (answer.problems.length ? counted(answer.problems.length, "problem") : "no problem found") : reply;
+  const parts = [eventsPart, pairPart, stepsPart, optionsPart, problemsPart, participantsPart, matchesPart].map((part) => part(answer ?? {}, op) || {});
+  const examples = forms.flatMap((line) => line.split(/(?<=\?) /));
   return {
-    edge,
-    marks: new Map([...marked(events, side || "chosen"), ...marked(subjects, "chosen")]),
+    edge: parts.find((part) => part.edge)?.edge,
+    badges: parts.find((part) => part.badges)?.badges,
+    marks: new Map(parts.flatMap((part) => part.marks ?? [])),
     content: [
       heading("Question", question),
-      reply && ["p", { class: "reply" }, plain(reply)],
-      isUnmatched(answer) && warning(`That names something that is no event of “${answer.scenario}”.`),
-      eventChips("Nearest events", nearest),
-      pair && relation && ["p", {}, eventLink(first), ` ${RELATIONS[relation]} `, eventLink(second), "."],
-      pair && "against" in answer && figures([percent(probability), `for “${plain(first.label)}” first`], [answer.support, "for"], [answer.against, "against"]),
-      edge && ["p", {}, ["a", { href: linkTo({ edge }) }, "See the evidence →"]],
-      !(pair && relation) && eventChips("Understood as", subjects),
-      ...subjects.filter((event) => event.uncertain).map((event) => warning(doubt(event))),
-      section(`${op} · ${measure}`, listed, { shown: 20, kind: side }),
-      "events" in answer && !events.length && !isUnmatched(answer) && remark(sentence),
+      verdict && !isDeclined && ["p", { class: "reply" }, plain(verdict)],
+      ["p", { class: isDeclined ? "answer warning" : "answer" }, sentence],
+      !isDeclined && probability < SURE && warning(`This answer is only ${percent(probability)} sure.`),
+      !isDeclined && probability >= SURE && remark(`${percent(probability)} sure.`),
+      ...parts.flatMap((part) => part.content ?? []),
+      chipSection("It may also be about", (answer?.rival_scenarios ?? []).map(scenarioLink)),
+      chipSection("Nearest scenarios", alike.slice(0, 4).map(({ name }) => scenarioLink(name))),
+      section("Try one of these forms", examples.map((q) => ["li", { class: "witness" }, questionLink(q)]), { shown: 20 }),
+    ],
+  };
+}
+
+function eventsPart({ events = [], hidden }, op) {
+  const side = { before: "before", after: "after", next: "after", missing: "implied" }[op] ?? "";
+  const measure = Object.keys(MEASURES).find((name) => name in (events[0] ?? {}));
+  return {
+    marks: marked(op === "match" ? events.slice(0, 1) : events, side || "chosen"),
+    content: [
+      section(`${LISTS[op] ?? "Events"} · ${MEASURES[measure]}`, events.map((event) => measured(eventLink(event), event[measure])), { shown: 20, kind: side }),
       hidden > 0 && remark(`${counted(hidden, "rare or uncertain event")} left out.`),
     ],
   };
 }
 
-function storyDetails(story, reading) {
-  const submit = (submitted) => {
-    submitted.preventDefault();
-    location.hash = linkTo({ story: submitted.target.elements.story.value, anywhere: submitted.submitter.value || undefined });
-  };
-  const field = { name: "story", rows: story ? 4 : 9, "aria-label": "Story", required: "", placeholder: "Paste a story." };
-  const form = [
-    "form",
-    { submit },
-    ["textarea", story ? field : { ...field, autofocus: "" }, story],
-    ["button", { class: "primary" }, "Map it here"],
-    " ",
-    ["button", { value: "1" }, "Find its scenario"],
-  ];
-  const content = [heading("Story", "What does it tell, and imply?"), form];
-  if (!reading) return { content };
-  if (!reading.sentences) return { content: [...content, warning("This story is about no known scenario.")] };
-
-  const badges = new Map();
-  const sentences = reading.sentences.map(({ text, events, denied }, index) => {
-    for (const { id } of events) badges.set(id, [badges.get(id), index + 1].filter(Boolean).join(", "));
-    const told = [...events.map(eventLink), ...denied.map((event) => ["span", {}, "not: ", eventLink(event)])];
-    return ["li", { class: `sentence ${told.length ? "" : "unmapped"}` }, ["b", {}, `${index + 1}`], ["span", {}, text], told.length > 0 && chips(told)];
-  });
+function pairPart(answer) {
+  const { first, second, relation, probability, support, against } = answer;
+  if (!first || !second) return false;
+  const [earlier, later] = relation === "after" ? [second, first] : [first, second];
+  const edge = ["before", "after"].includes(relation) && `${earlier.id}-${later.id}`;
   return {
-    badges,
-    marks: new Map([...marked(reading.implied, "implied"), ...[...badges.keys()].map((id) => [id, "chosen"])]),
+    edge,
     content: [
-      ...content,
-      !badges.size && warning("No sentence tells an event of this scenario."),
-      section("Told", sentences, { shown: 30 }),
-      section("Implied, and how likely", reading.implied.map((event) => measured(eventLink(event), event.probability)), { kind: "implied" }),
+      "against" in answer && figures([percent(probability), `for ${quoted(first.label)} first`], [support, "for"], [against, "against"]),
+      "same" in answer && figures([percent(probability), "that they are one event"]),
+      ...(answer.sequences_for ? witnesses(answer) : [edge && ["p", {}, ["a", { href: linkTo({ edge }) }, "See the evidence →"]]]),
+    ],
+  };
+}
+
+/** The user's steps, in the answer's order if it has one. */
+function stepsPart({ given = [], steps }) {
+  const listed = steps?.map((text) => given.find((step) => step.text === text) ?? { text, matches: [] }) ?? given;
+  const rows = listed.map(({ text, matches }, index) => numbered(index + 1, text, matches.map(eventLink)));
+  return rows.length > 0 && {
+    marks: marked(listed.flatMap((step) => step.matches), "chosen"),
+    badges: badgesFor(listed.map((step) => step.matches)),
+    content: [section(steps ? "In order" : "Your steps", rows, { shown: 20 })],
+  };
+}
+
+function optionsPart({ options = [] }) {
+  return {
+    marks: marked(options.flatMap((option) => option.matches ?? []), "after"),
+    content: [section("Options · how likely", options.map(({ text, probability }) => measured(["span", {}, text], probability)), { kind: "after" })],
+  };
+}
+
+function problemsPart({ problems = [] }) {
+  const row = ({ kind, message, probability }) => measured(["span", {}, ["b", {}, `${kind}: `], message], probability);
+  return {
+    marks: marked(problems.filter(({ kind }) => kind === "missing").map(({ event }) => event), "implied"),
+    content: [section("Problems · how likely", problems.map(row), { kind: "implied" })],
+  };
+}
+
+function participantsPart({ participants = [] }) {
+  const most = Math.max(1, ...participants.map(({ support }) => support));
+  const row = ({ label, kind, support }) => measured(["span", {}, label, kind && ["small", {}, ` ${kind}`]], support / most, ["span", {}, `${support}×`]);
+  return { content: [section("People and things · how often named", participants.map(row))] };
+}
+
+/** Which events the question's words were taken for, and any doubt about that. */
+function matchesPart({ match, first, second, given = [], nearest = [] }) {
+  const subjects = [match, first, second].filter(Boolean);
+  const doubts = [...subjects, ...given.flatMap((step) => step.matches)].filter((event) => event.uncertain);
+  const doubt = ({ label, rivals }) => `Not sure that ${quoted(label)} is what you meant.${rivals.length ? ` It may be ${rivals.map(quoted).join(" or ")}.` : ""}`;
+  return {
+    marks: marked(subjects, "chosen"),
+    content: [
+      eventChips("Understood as", subjects),
+      ...doubts.map((event) => remark(doubt(event))),
+      eventChips("Nearest events to what matched none", [...nearest, ...given.flatMap((step) => step.nearest)]),
     ],
   };
 }

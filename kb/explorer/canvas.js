@@ -5,9 +5,11 @@ const canvas = {
   element: byId("canvas"),
   layout: null,
   zoom: 1,
+  isZoomed: false, // by the user, whose choice then stands
 
   draw(graph) {
-    this.layout = layOut(graph);
+    const hadFocus = this.element.contains(document.activeElement);
+    this.layout = layOut(graph, narrowScreen.matches ? 2 : MOST_IN_ROW);
     const picture = build(drawing(graph, this.layout), SVG);
     picture.setAttribute("role", "group");
     picture.setAttribute("aria-label", "Events in time order. Arrow keys move, Enter opens.");
@@ -16,9 +18,15 @@ const canvas = {
       card.tabIndex = number ? -1 : 0;
     });
     this.element.replaceChildren(picture);
-    // All of it if that leaves the text readable, and else its whole width.
+    if (hadFocus) this.element.focus();
+    this.isZoomed = false;
+    this.fit();
+  },
+
+  /** Shows all of it if that leaves the text readable, and else its whole width. */
+  fit() {
     const { width, height } = this.fitting();
-    this.setZoom(Math.min(1.1, Math.max(0.7, Math.min(width, height >= 0.74 ? height : 1))));
+    this.setZoom(Math.min(1.1, width, height >= 0.74 && !narrowScreen.matches ? height : 1));
   },
 
   clear() {
@@ -28,11 +36,11 @@ const canvas = {
 
   fitting() {
     const { clientWidth, clientHeight } = this.element;
-    return { width: (clientWidth - 18) / this.layout.width, height: (clientHeight - 2) / this.layout.height };
+    return { width: (clientWidth - 2) / this.layout.width, height: (clientHeight - 2) / this.layout.height };
   },
 
   setZoom(zoom) {
-    this.zoom = Math.min(2.5, Math.max(0.1, zoom));
+    this.zoom = Math.min(2.5, Math.max(0.02, zoom));
     this.element.firstChild.setAttribute("width", this.layout.width * this.zoom);
     this.element.firstChild.setAttribute("height", this.layout.height * this.zoom);
   },
@@ -54,6 +62,7 @@ const canvas = {
       if (badges.has(event)) part.append(build(badge(badges.get(event)), SVG));
     }
     const chosen = this.element.querySelector(".event.chosen");
+    if (document.activeElement === this.element) chosen?.focus({ preventScroll: true });
     if (chosen && !this.isInSight(chosen)) chosen.scrollIntoView({ block: "center", inline: "nearest" });
   },
 
@@ -86,16 +95,22 @@ function badge(text) {
   ];
 }
 
+function chooseEvent(event) {
+  if (picking.picked) picking.finish(event);
+  else location.hash = linkTo({ event });
+}
+
 canvas.element.addEventListener("click", ({ target: clicked }) => {
   const { event, source, target } = clicked.closest("[data-event], [data-source]")?.dataset ?? {};
-  if (event || source) location.hash = linkTo(event ? { event } : { edge: `${source}-${target}` });
+  if (event) chooseEvent(event);
+  else if (source && !picking.picked) location.hash = linkTo({ edge: `${source}-${target}` });
 });
 
 canvas.element.addEventListener("keydown", (pressed) => {
   const { event } = pressed.target.dataset;
   if (!event || pressed.altKey || !/^(Arrow|Enter$| $)/.test(pressed.key)) return;
   pressed.preventDefault();
-  if (!pressed.key.startsWith("Arrow")) location.hash = linkTo({ event });
+  if (!pressed.key.startsWith("Arrow")) chooseEvent(event);
   else if (canvas.neighbour(event, pressed.key)) canvas.cardOf(canvas.neighbour(event, pressed.key).event.id).focus();
 });
 
@@ -105,7 +120,12 @@ canvas.element.addEventListener("focusin", ({ target }) => {
   for (const card of canvas.element.querySelectorAll(".event")) card.tabIndex = card === target ? 0 : -1;
 });
 
-const zoomTo = (zoom) => () => canvas.layout && canvas.setZoom(zoom());
+addEventListener("resize", () => canvas.layout && !canvas.isZoomed && canvas.fit());
+
+const zoomTo = (zoom) => () => {
+  canvas.isZoomed = true;
+  canvas.setZoom(zoom());
+};
 byId("smaller").addEventListener("click", zoomTo(() => canvas.zoom / 1.2));
 byId("larger").addEventListener("click", zoomTo(() => canvas.zoom * 1.2));
 byId("fit").addEventListener("click", zoomTo(() => Math.min(...Object.values(canvas.fitting()))));

@@ -1,28 +1,40 @@
 // The size and lines of an event's card. It measures nothing, so it needs no browser.
 "use strict";
 
-const CARD = { height: 42, padding: 11, mostText: 150, leastWidth: 84, share: 37 };
+const CARD = { leastHeight: 42, line: 15, padding: 11, usualText: 150, mostText: 300, leastWidth: 84, share: 37 };
 
 function cardOf(event) {
-  const label = event.label.trim().replace(/(?<!\.)\.$/, "") + (event.repeats ? " ↻" : "");
-  const lines = wrapped(label);
+  const lines = wrapped(event.label.trim().replace(/(?<!\.)\.$/, "") + (event.repeats ? " ↻" : ""));
   const text = Math.max(...lines.map(textWidth));
-  return { event, lines, width: Math.max(CARD.leastWidth, text + 2 * CARD.padding + CARD.share) };
+  return {
+    event,
+    lines,
+    width: Math.max(CARD.leastWidth, text + 2 * CARD.padding + CARD.share),
+    height: Math.max(CARD.leastHeight, CARD.line * lines.length + 12),
+  };
 }
 
-/** One line, or the two most even ones. What doesn't fit ends in an ellipsis. */
+/** The whole label, in lines that are as even as they can be. A very long one gets a wider card. */
 function wrapped(label) {
-  const letters = [...label.replace(/\s+/g, " ")].slice(0, 100);
-  const whole = letters.join("");
-  if (textWidth(whole) <= 0.8 * CARD.mostText) return [whole];
-  const fitting = (some) => some.findLastIndex((_, n) => textWidth(some.slice(0, n + 1)) <= CARD.mostText) + 1;
-  const most = fitting(letters);
-  const widest = (at) => Math.max(textWidth(letters.slice(0, at)), textWidth(letters.slice(at)));
-  const spaces = [...letters.keys()].filter((at) => letters[at] === " " && at <= most);
-  const at = spaces.sort((a, b) => widest(a) - widest(b))[0] ?? most;
-  const rest = [...letters.slice(at).join("").trim()];
-  const second = fitting(rest) < rest.length ? [...rest.slice(0, fitting(rest) - 1), "…"] : rest;
-  return [letters.slice(0, at).join(""), second.join("")].filter(Boolean);
+  const whole = textWidth(label);
+  const most = Math.min(CARD.mostText, Math.max(CARD.usualText, whole / 5));
+  const words = label.split(/\s+/).flatMap((word) => (textWidth(word) > most ? filled([...word], most, "") : word));
+  const count = Math.max(filled(words, most, " ").length, whole > 0.8 * CARD.usualText ? 2 : 1);
+  for (let width = whole / count; width < most; width += 4) {
+    const lines = filled(words, width, " ");
+    if (lines.length <= count) return lines;
+  }
+  return filled(words, most, " ");
+}
+
+/** Lines that each take as many of the pieces as fit. */
+function filled(pieces, width, joint) {
+  const lines = [];
+  for (const piece of pieces) {
+    if (lines.length && textWidth(lines.at(-1) + joint + piece) <= width) lines.push(lines.pop() + joint + piece);
+    else lines.push(piece);
+  }
+  return lines;
 }
 
 /** A little over what common sans-serif fonts need at 13 px. */

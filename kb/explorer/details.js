@@ -3,22 +3,26 @@
 
 const DOWNLOADS = { svg: "SVG", html: "HTML", mermaid: "Mermaid", dot: "DOT", graphml: "GraphML", json: "JSON", csv: "CSV", xes: "XES" };
 
-function overview(graph, leastFrequency) {
-  const main = graph.events.filter((event) => !event.is_optional);
-  const [one, other] = [main[Math.floor(main.length / 2)], main.at(-1)].map((event) => event && plain(event.label).toLowerCase());
-  const examples = one && one !== other ? [`What happens before I ${one}?`, `Do I ${one} before I ${other}?`] : [];
-  const downloads = Object.entries(DOWNLOADS).map(([format, name]) => [
-    "button", { type: "button", click: () => download(graph.scenario, format, leastFrequency).catch(showError) }, name,
-  ]);
+/** `loss` says what a link asked for in vain. */
+function overview(graph, leastFrequency, loss) {
+  const main = graph.events.filter((event) => !event.is_optional && event.frequency >= leastFrequency);
+  const usual = main.filter((event) => event.frequency >= 0.5);
+  const [one, other] = [usual[Math.floor(usual.length / 2)], usual.at(-1)].map((event) => event && plain(event.label).toLowerCase());
+  const examples = one && one !== other && !carriedGraph ? [`What happens before I ${one}?`, `Do I ${one} before I ${other}?`] : [];
+  const save = (format) => download(graph.scenario, format, leastFrequency).catch((error) => showNotice("failed", error.message));
+  const downloads = Object.entries(DOWNLOADS).map(([format, name]) => button(name, () => save(format)));
   return {
+    isBrief: !loss && !graph.stale,
     content: [
+      loss && warning(`${loss} It may have been induced again or corrected.`),
       ["p", { class: "kind" }, "Scenario"],
       ["h2", {}, graph.scenario],
       figures([graph.sequences, "sequences"], [graph.events.length, "events"], [graph.before.length, "ordered pairs"]),
       remark("Choose an event for its wordings and neighbours, or an arrow for the evidence."),
+      chipSection("Try asking", examples.filter((q) => q.length <= byId("question").maxLength).map(questionLink)),
       section("Expected events, and how many tell them", main.map((event) => measured(eventLink(event), event.frequency)), { shown: 14 }),
-      examples.length > 0 && ["section", { class: "served" }, ["h3", {}, "Try asking"], chips(examples.map((q) => ["a", { href: linkTo({ q }) }, q]))],
-      ["section", { class: "served" }, ["h3", {}, "Download"], chips(downloads)],
+      ...wordingsSection("Steps in no event", graph, graph.unassigned, undefined),
+      !carriedGraph && chipSection("Download", downloads),
     ],
   };
 }
@@ -31,15 +35,22 @@ async function download(scenario, format, leastFrequency) {
   URL.revokeObjectURL(href);
 }
 
-function eventsOf(graph, ids) {
-  const found = ids.map((id) => graph.events.find((event) => event.id === id));
-  if (found.includes(undefined)) throw new Error("This graph has no such event. It may have been induced again.");
-  return found;
+const eventIn = (graph, id) => graph.events.find((event) => event.id === id);
+const wordingOf = (step) => plain(step.text).toLowerCase();
+
+/** The steps by their words, commonest first. `event` is the id of the one that they tell. */
+function wordingsSection(title, graph, steps, event) {
+  const wordings = [...Map.groupBy(steps, wordingOf).values()].sort((a, b) => b.length - a.length);
+  const { names, buttons } = wordingTools(graph, wordings, event);
+  const row = ({ length }, number) => measured(names[number], length / wordings[0].length, ["span", {}, `${length}×`]);
+  return [section(title, wordings.map(row), { shown: 5 }), buttons];
 }
 
+/** Nothing, if the graph has no such event. */
 function eventDetails(graph, id, leastFrequency) {
-  const [event] = eventsOf(graph, [id]);
-  const partners = (links) => eventsOf(graph, links.flatMap((l) => (l.source === id ? [l.target] : l.target === id ? [l.source] : [])));
+  const event = eventIn(graph, id);
+  if (!event) return null;
+  const partners = (links) => links.flatMap((l) => (l.source === id ? [l.target] : l.target === id ? [l.source] : [])).map((other) => eventIn(graph, other));
   const side = (near, far) => {
     const edges = new Map(graph.before.filter((edge) => edge[near] === id).map((edge) => [edge[far], edge]));
     const events = graph.events.filter((other) => edges.has(other.id) && other.frequency >= leastFrequency);
@@ -50,14 +61,16 @@ function eventDetails(graph, id, leastFrequency) {
     const evidence = { href: linkTo({ edge: `${edge.source}-${edge.target}` }), "aria-label": `Evidence for ${other.label}` };
     return measured(eventLink(other), edge.confidence, ["a", evidence, percent(edge.confidence)]);
   };
-  const wordings = [...Map.groupBy(event.steps, (step) => plain(step.text).toLowerCase()).values()].sort((a, b) => b.length - a.length);
-  const wording = (steps) => measured(["span", {}, steps[0].text], steps.length / wordings[0].length, ["span", {}, `${steps.length}×`]);
+  const stepInto = ({ scenario }) => ["a", { class: "button", href: linkInto(scenario, id) }, `Step into ${quoted(scenario)} →`];
   return {
     marks: new Map([...marked(partners(graph.alternatives), "related"), ...marked(earlier, "before"), ...marked(later, "after"), [id, "chosen"]]),
     content: [
       heading(`${event.is_optional ? "Optional event" : "Event"}${event.repeats ? ", repeats" : ""}`, plain(event.label)),
-      figures([percent(event.frequency), "of sequences"], [event.support, `of ${graph.sequences} tell it`], [wordings.length, "wordings"]),
-      section("Wordings", wordings.map(wording), { shown: 5 }),
+      figures([percent(event.frequency), "of sequences"], [event.support, `of ${graph.sequences} tell it`], [new Set(event.steps.map(wordingOf)).size, "wordings"]),
+      event.condition && remark(`Only ${event.condition}.`),
+      !carriedGraph && event.expands_to && actions(stepInto(event.expands_to)),
+      eventTools(event),
+      ...wordingsSection("Wordings", graph, event.steps, id),
       eventChips("Or instead", partners(graph.alternatives)),
       section("Before it, nearest first · confidence", earlier.map(row), { shown: 5, kind: "before" }),
       section("After it · confidence", later.map(row), { shown: 5, kind: "after" }),
@@ -66,8 +79,15 @@ function eventDetails(graph, id, leastFrequency) {
   };
 }
 
-async function edgeDetails(graph, pair) {
-  const [first, second] = eventsOf(graph, [pair.split("-")[0], pair.split("-")[1]]);
+function evidenceFor(graph, pair) {
+  const [first, second] = pair.split("-");
+  return eventIn(graph, first) && eventIn(graph, second) && get("explain", { scenario: graph.scenario, first, second });
+}
+
+/** Nothing, if the graph doesn't link these two events. */
+function edgeDetails(graph, pair, evidence) {
+  const [first, second] = pair.split("-").map((id) => eventIn(graph, id));
+  if (!first || !second) return null;
   const joins = (link) => link.source === first.id && link.target === second.id;
   const edge = graph.before.find(joins);
   const marks = new Map(marked([first, second], "chosen"));
@@ -76,8 +96,7 @@ async function edgeDetails(graph, pair) {
     const title = `${plain(first.label)}, or ${plain(second.label)}`;
     return { marks, content: [heading("Alternatives", title), remark("One or the other happens."), section("How many tell each", shares)] };
   }
-  if (!edge) throw new Error("This graph doesn't put these events in that order.");
-  const evidence = !carriedGraph && (await get("explain", { scenario: graph.scenario, first: first.id, second: second.id }));
+  if (!edge) return null;
   return {
     marks,
     edge: pair,
@@ -86,6 +105,7 @@ async function edgeDetails(graph, pair) {
       figures([percent(edge.confidence), "confidence"], [edge.support, "for"], [edge.against, "against"]),
       remark(`The confidence joins these counts with the ranker, which alone says ${percent(edge.ranker_score)}.`),
       !edge.support && warning("No sequence has this order. It follows from the events between the two."),
+      orderTools(first, second),
       ...(evidence ? witnesses(evidence) : []),
     ],
   };
@@ -94,7 +114,7 @@ async function edgeDetails(graph, pair) {
 function witnesses({ sequences_for, sequences_against }) {
   const witness = (told) => {
     const steps = [[told.first_slot, told.first_text], [told.second_slot, told.second_text]].sort((a, b) => a[0] - b[0]);
-    const origin = [told.sequence, `steps ${steps[0][0]} and ${steps[1][0]}`, told.source];
+    const origin = [told.sequence, `steps ${steps[0][0]} and ${steps[1][0]}`, told.source, told.model_written && "model-written"];
     return ["li", { class: "witness" }, `${steps[0][1]} → ${steps[1][1]}`, ["small", {}, origin.filter(Boolean).join(" · ")]];
   };
   return [

@@ -23,8 +23,8 @@ function drawing(graph, layout) {
 function poster(graph) {
   const layout = layOut(graph);
   const [, , ...parts] = drawing(graph, layout);
-  const key = "Time runs down. Dashed: optional. %: share of sequences. Darker arrow: surer order.";
-  const width = Math.ceil(Math.max(layout.width, 540, 1.6 * textWidth(graph.scenario) + 2 * MARGIN));
+  const key = "Time runs down. Dashed: optional. %: share of sequences. ↻: repeats. Darker arrow: surer order.";
+  const width = Math.ceil(Math.max(layout.width, 620, 1.6 * textWidth(graph.scenario) + 2 * MARGIN));
   const height = Math.ceil(layout.height + 64);
   return [
     "svg",
@@ -37,10 +37,10 @@ function poster(graph) {
   ];
 }
 
-function card({ event, lines, x, y, width }) {
-  const { height, padding } = CARD;
+function card({ event, lines, x, y, width, height }) {
+  const { line: spacing, padding } = CARD;
   const kind = !event.is_optional ? "usual" : event.frequency < RARE ? "optional rare" : "optional";
-  const firstLine = height / 2 + 4.5 - 7.5 * (lines.length - 1);
+  const firstLine = height / 2 + 4.5 - (spacing * (lines.length - 1)) / 2;
   return [
     "g",
     {
@@ -50,29 +50,31 @@ function card({ event, lines, x, y, width }) {
     },
     ["title", {}, `${event.label}: in ${percent(event.frequency)} of the sequences${event.is_optional ? ", optional" : ""}`],
     ["rect", { class: "halo", x: -4, y: -4, width: width + 8, height: height + 8, rx: 13 }],
+    ...(event.expands_to ? [["rect", { class: "card beneath", x: 4, y: 4, width, height, rx: 9 }]] : []),
     ["rect", { class: "card", width, height, rx: 9 }],
-    ...lines.map((line, number) => ["text", { class: "label", x: padding, y: firstLine + 15 * number }, line]),
+    ...lines.map((line, number) => ["text", { class: "label", x: padding, y: firstLine + spacing * number }, line]),
     ["text", { class: "share", x: width - 9, y: height / 2 + 4 }, percent(event.frequency)],
   ];
 }
 
 function arrow({ edge, from, to, passes, start, end }, sequences) {
-  const half = CARD.height / 2;
   const thickness = 1 + 2.4 * Math.min(1, edge.support / sequences);
   const head = 3 + 0.6 * thickness;
-  let [x, y] = [start, from.y + half];
-  let path = `M${tenth(x)} ${tenth(y)}`;
+  let [x, y] = [start, from.y + from.rowHeight / 2];
+  let path = `M${tenth(x)} ${tenth(from.y + from.height / 2)}V${tenth(y)}`;
   const bendTo = (nextX, nextY) => {
     const middle = tenth((y + nextY) / 2);
     path += `C${tenth(x)} ${middle} ${tenth(nextX)} ${middle} ${tenth(nextX)} ${tenth(nextY)}`;
     [x, y] = [nextX, nextY];
   };
   for (const pass of passes) {
-    bendTo(pass.x, pass.y - half + 6);
-    y = pass.y + half - 6;
+    bendTo(pass.x, pass.y - pass.rowHeight / 2 + 6);
+    y = pass.y + pass.rowHeight / 2 - 6;
     path += `V${tenth(y)}`;
   }
-  bendTo(end, to.y - half - 7);
+  bendTo(end, to.y - to.rowHeight / 2 - 7);
+  y = to.y - to.height / 2 - 7;
+  path += `V${tenth(y)}`;
   const isMinor = Math.min(from.event.frequency, to.event.frequency) < RARE;
   const counts = `${edge.support} for, ${edge.against} against`;
   return [

@@ -1,146 +1,131 @@
-// Shows the view that the address names. Every control only changes the address.
+// Shows the view that the address names: first it fetches what that needs, then it draws it.
 "use strict";
 
-const MOST_EVENTS_AT_FIRST = 30;
-
-const shown = { graph: null, drawn: null, turn: 0 };
+const shown = { turn: 0, graph: null, found: null, isOutdated: false };
 
 async function showView() {
   const turn = ++shown.turn;
-  try {
-    const view = currentView();
-    const names = carriedGraph ? [carriedGraph.scenario] : await scenarioNames();
-    const answer = await answerFor(view);
-    const scenario = answer?.scenario ?? view.scenario ?? names[0];
-    if (scenario === undefined) throw new Error("There is no scenario yet. Run kb ingest and kb induce.");
-    const graph = carriedGraph ?? (await graphOf(scenario, view));
-    if (turn !== shown.turn) return;
-    if (graph.scenario !== view.scenario) {
-      history.replaceState(null, "", address({ ...view, scenario: graph.scenario, min: view.scenario ? undefined : view.min }));
-    }
-    const least = leastFrequency(graph, currentView());
-    const details = await detailsFor(view, graph, answer, least);
-    if (turn !== shown.turn) return;
-    showGraph(graph, least, details);
-    showPanel([graph.stale && warning("This graph is older than its sequences. Run kb induce."), ...details.content]);
-    if (view.q !== undefined) byId("question").value = view.q;
-  } catch (error) {
-    if (turn !== shown.turn) return;
-    if (shown.graph?.scenario !== currentView().scenario) showNoGraph();
-    showError(error);
+  const view = currentView();
+  const loaded = { graph: null, found: null, scenarios: null };
+  showWaiting(view);
+  const failure = await load(view, loaded).catch((error) => error);
+  if (turn !== shown.turn) return;
+  setBusy(false);
+  Object.assign(shown, loaded, { failure, isOutdated: Boolean(failure) });
+  const scenario = loaded.graph?.scenario ?? view.scenario;
+  if (scenario !== view.scenario) {
+    const { q, story } = view;
+    const isSwitch = loaded.found?.scenario === scenario;
+    history.replaceState(null, "", address(isSwitch ? { scenario, q, story, from: view.scenario } : { ...view, scenario }));
   }
+  drawView();
 }
 
-async function scenarioNames() {
-  const list = byId("scenario");
-  if (!list.length) {
-    const found = [];
-    for (let offset = 0; offset != null; ) {
-      const page = await get("scenarios", { offset });
-      found.push(...page.scenarios);
-      offset = page.next_offset;
-    }
-    found.sort((a, b) => !a.events - !b.events);
-    list.replaceChildren(...found.map(({ name }) => new Option(name, name)));
+/** An old answer must not stand under a new question. */
+function showWaiting(view) {
+  setBusy(true);
+  hideNotice();
+  picking.cancel();
+  if (view.q || byId("question").value === shown.question) byId("question").value = view.q ?? "";
+  shown.question = view.q;
+  if (!view.q && !view.story) return;
+  showPanel([...opening(view), ["p", { class: "waiting" }, view.q ? "Asking…" : "Reading…"]]);
+  canvas.emphasise();
+}
+
+/** Puts the view's `graph`, what the service `found` and any `scenarios` in `loaded`, as far as it gets. */
+async function load(view, loaded) {
+  if (carriedGraph) {
+    loaded.graph = carriedGraph;
+    return;
   }
-  return [...list.options].map((option) => option.value);
+  // Clicking through a graph needs no new copy. Other views follow a re-induction.
+  const isBrowsing = !shown.isOutdated && (view.edge || shown.graph?.events.some(({ id }) => id === view.event));
+  if (shown.graph?.scenario === view.scenario) loaded.graph = shown.graph;
+  await connect();
+  let fetched;
+  if (view.scenario && !(loaded.graph && isBrowsing)) {
+    fetched = get("graph", { scenario: view.scenario });
+    loaded.graph = await fetched.catch(ifMissing(null));
+  }
+  const open = loaded.graph?.scenario;
+  if (!open) loaded.scenarios = await refreshScenarios();
+  if (!view.q && view.story === undefined) await fetched; // only those two can do without the graph
+  loaded.found = await findings(view, loaded.graph);
+  const { scenario = open } = loaded.found ?? {};
+  if (scenario !== open) loaded.graph = await get("graph", { scenario });
 }
 
-/** Fetched anew for the overview and for answers, so that the page follows a re-induction. */
-async function graphOf(scenario, view) {
-  const isBrowsing = view.event || view.edge;
-  return isBrowsing && shown.graph?.scenario === scenario ? shown.graph : get("graph", { scenario });
+async function connect() {
+  if (service.writes !== undefined) return;
+  Object.assign(service, await get("status"));
+  document.body.classList.toggle("writing", service.writes);
+  if (service.inducing) rejoinInduction();
 }
 
-/** As the slider says, or else so that a large graph opens without its rare events. */
-function leastFrequency(graph, view) {
-  if (Number(view.min) >= 0) return Math.min(100, Number(view.min)) / 100;
-  const isCrowded = graph.events.length > MOST_EVENTS_AT_FIRST;
-  return isCrowded && graph.events.some((event) => event.frequency >= RARE) ? RARE : 0;
+function findings(view, graph) {
+  if (view.q) return answerTo(view.q, graph?.scenario);
+  if (view.story) return readingOf(view.story, graph?.scenario, view.anyway);
+  if (graph && view.edge) return evidenceFor(graph, view.edge);
+  return graph && view.review ? reviewOf(graph.scenario) : null;
 }
 
-function detailsFor(view, graph, answer, least) {
-  if (view.event) return eventDetails(graph, view.event, least);
-  if (view.edge) return edgeDetails(graph, view.edge);
-  if (answer && view.q) return askedDetails(view.q, answer);
-  if (view.story !== undefined) return storyDetails(view.story, answer);
-  return overview(graph, least);
+/** Draws what was last fetched. The slider calls this too, and then keeps the focus. */
+function drawView({ takesFocus = true } = {}) {
+  const { graph, found, failure, scenarios } = shown;
+  const view = currentView();
+  if (failure?.status === 401) {
+    showPanel(null);
+    return showPage(tokenPage());
+  }
+  const least = graph && leastFrequency(graph, view);
+  const details = failure ? { content: failureContent(view, failure, graph) } : detailsFor(view, graph, found, least);
+  const notes = [
+    view.from && graph && ["p", { class: "switched" }, `Switched to ${quoted(graph.scenario)}. Back to `, scenarioLink(view.from), "."],
+    graph?.stale && staleWarning("This graph is older than its sequences.", [graph.scenario]),
+  ];
+  const isPanelWanted = details && (graph || opening(view).length);
+  showPanel(isPanelWanted ? [...notes, ...details.content] : null, { isBrief: details?.isBrief, takesFocus });
+  offerScenario(graph?.scenario ?? view.scenario ?? "");
+  if (graph) return showGraph(graph, least, details);
+  if (failure) return showPage({ title: view.scenario ?? "No answer", content: isPanelWanted ? [] : details.content });
+  return showPage(view.add && service.writes ? addingPage() : startPage(scenarios, view));
 }
 
-function showGraph(graph, least, emphasis) {
-  // What is being looked at stays in sight, however rare.
-  const isWanted = (event) => event.frequency >= least || emphasis.marks?.get(event.id) === "chosen";
-  const visible = onlyEvents(graph, graph.events.filter(isWanted));
-  const content = JSON.stringify([visible.events, visible.precedes, visible.alternatives]);
-  if (content !== shown.drawn) canvas.draw(visible);
-  if (graph.scenario !== shown.graph?.scenario) canvas.element.scrollTo(0, 0);
-  canvas.emphasise(emphasis);
-  Object.assign(shown, { graph, drawn: content });
-
-  const hidden = graph.events.length - visible.events.length;
-  const totals = `${counted(visible.events.length, "event")} from ${counted(graph.sequences, "sequence")}`;
-  showTitle(graph.scenario, hidden ? `${totals}, ${hidden} rarer hidden` : totals);
-  byId("rarity").value = Math.round(100 * least);
-  byId("least").value = percent(least);
+function detailsFor(view, graph, found, least) {
+  if (view.q && found) return askedDetails(view.q, found);
+  if (view.story !== undefined && !carriedGraph) return storyDetails(view.story, found);
+  if (!graph) return null;
+  if (view.edge) return edgeDetails(graph, view.edge, found) ?? overview(graph, least, "This graph no longer has that order.");
+  if (view.event) return eventDetails(graph, view.event, least) ?? overview(graph, least, "This graph no longer has that event.");
+  return view.review && found ? reviewDetails(graph, found) : overview(graph, least);
 }
 
-function showNoGraph() {
-  canvas.clear();
-  Object.assign(shown, { graph: null, drawn: null });
-  showTitle(currentView().scenario ?? "", "");
+/** What the user typed, which stays through waiting and failing. */
+function opening({ q, story }) {
+  if (q) return [heading("Question", q)];
+  return story === undefined ? [] : storyForm(story);
 }
 
-function showTitle(scenario, totals) {
-  document.title = scenario ? `${scenario} · scriptkb` : "scriptkb";
-  byId("name").textContent = byId("scenario").value = scenario;
-  byId("totals").textContent = totals;
+function failureContent(view, { message, status, nearest = [] }, graph) {
+  const lacksGraph = status === 404 && !graph && knownScenarios.some(({ name, stale }) => stale && name === view.scenario);
+  return [
+    ...opening(view),
+    lacksGraph ? staleWarning("This scenario has no graph yet.", [view.scenario]) : warning(message),
+    chipSection("Did you mean", nearest.map(scenarioLink)),
+    actions(!lacksGraph && button("Try again", showView), !graph && ["a", { class: "button", href: "#" }, "All scenarios"]),
+  ];
 }
 
-function showPanel(content) {
-  const panel = byId("panel");
-  const hadFocus = panel.contains(document.activeElement);
-  panel.replaceChildren(build(["div", {}, ...content]));
-  panel.scrollTo(0, 0);
-  (panel.querySelector("[autofocus]") ?? (hadFocus ? panel : null))?.focus();
-}
-
-function showError(error) {
-  if (error.status !== 401) return showPanel([heading("No answer", "That didn't work"), warning(error.message)]);
-  const submit = (submitted) => {
-    submitted.preventDefault();
-    sessionStorage.setItem("token", submitted.target.elements.token.value.trim());
+function tokenPage() {
+  const keep = ({ token }) => {
+    sessionStorage.setItem("token", token.value.trim());
     showView();
   };
-  const field = ["input", { name: "token", type: "password", "aria-label": "Token", pattern: "\\s*[!-~]+\\s*", required: "", autofocus: "" }];
-  return showPanel([
-    ["h2", {}, "This service needs its token"],
-    sessionStorage.getItem("token") && warning("That token was refused."),
-    ["form", { submit }, field, ["button", { class: "primary" }, "Continue"]],
-    remark("It is kept until this tab closes."),
-  ]);
+  const field = { name: "token", type: "password", "aria-label": "Token", pattern: "\\s*[!-~]+\\s*", required: true, autofocus: true };
+  return {
+    title: "This service needs its token",
+    subtitle: "It is kept until this tab closes.",
+    content: [sessionStorage.getItem("token") && warning("That token was refused."), form(keep, ["input", field], ["button", { class: "primary" }, "Continue"])],
+  };
 }
-
-byId("scenario").addEventListener("change", ({ target }) => (location.hash = address({ scenario: target.value })));
-byId("story").addEventListener("click", () => (location.hash = linkTo({ story: "" })));
-byId("ask").addEventListener("submit", (submitted) => {
-  submitted.preventDefault();
-  location.hash = linkTo({ q: byId("question").value.trim() || undefined });
-});
-byId("rarity").addEventListener("input", ({ target }) => {
-  if (shown.graph) showGraph(shown.graph, target.value / 100, {});
-});
-byId("rarity").addEventListener("change", ({ target }) => {
-  history.replaceState(null, "", address({ ...currentView(), min: target.value }));
-  showView();
-});
-addEventListener("keydown", (pressed) => {
-  if (pressed.target.matches("input:not(#rarity), textarea, select")) return;
-  if (pressed.key === "Escape") location.hash = linkTo({});
-  if (pressed.key === "/" && !carriedGraph) {
-    pressed.preventDefault();
-    byId("question").select();
-  }
-});
-addEventListener("hashchange", showView);
-document.body.classList.toggle("offline", carriedGraph !== null);
-showView();

@@ -7,13 +7,14 @@ const MARGIN = 24;
 const SPACE_BESIDE = { box: 9, lane: 5 };
 
 /** Dagre orders each row for few crossings. Its own spacing grows too wide, so `pack` does that. */
-function layOut(graph) {
-  const { boxes, boxOf } = boxesInRows(graph);
+function layOut(graph, mostInRow = MOST_IN_ROW) {
+  const { boxes, boxOf } = boxesInRows(graph, mostInRow);
   const cards = new Map(graph.events.map((event) => [event.id, cardOf(event)]));
   const plan = new dagre.graphlib.Graph().setGraph({ ranker: "tight-tree" });
   for (const box of boxes) {
     const width = box.events.reduce((sum, { id }) => sum + cards.get(id).width + OR_GAP, -OR_GAP);
-    plan.setNode(box.id, { width, height: 1, row: box.row, space: SPACE_BESIDE.box, share: box.share });
+    const tallest = Math.max(...box.events.map(({ id }) => cards.get(id).height));
+    plan.setNode(box.id, { width, height: 1, tallest, row: box.row, space: SPACE_BESIDE.box, share: box.share });
   }
   const routes = graph.precedes.map((edge) => ({ edge, from: cards.get(edge.source), to: cards.get(edge.target) }));
   addLanes(plan, routes, boxOf, graph.sequences);
@@ -22,10 +23,10 @@ function layOut(graph) {
   const size = pack(plan);
 
   for (const box of boxes) {
-    const { x, y, width } = plan.node(box.id);
+    const { x, y, width, rowHeight } = plan.node(box.id);
     let left = x - width / 2;
     for (const card of box.events.map(({ id }) => cards.get(id))) {
-      Object.assign(card, { x: left + card.width / 2, y, box });
+      Object.assign(card, { x: left + card.width / 2, y, rowHeight, box });
       left += card.width + OR_GAP;
     }
   }
@@ -86,8 +87,9 @@ function pack(plan) {
     // The more that edges swerve on their way into a row, the more room they get.
     const swerves = row.flatMap(({ x, row, ties }) => ties.map(([other]) => (other.row < row ? Math.abs(other.x - x) : 0)));
     if (row !== rows[0]) top += ROW_GAP + Math.min(44, swerves.reduce((sum, one) => sum + one, 0) / 50);
-    for (const place of row) place.y = top + CARD.height / 2;
-    top += CARD.height;
+    const rowHeight = Math.max(CARD.leastHeight, ...row.map(({ tallest = 0 }) => tallest));
+    for (const place of row) Object.assign(place, { y: top + rowHeight / 2, rowHeight });
+    top += rowHeight;
   }
   for (const place of places) place.x -= left;
   return { width: right - left, height: top + MARGIN };

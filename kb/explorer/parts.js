@@ -1,12 +1,19 @@
-// What the side panel's views are made of.
+// What the views are made of.
 "use strict";
+
+const SURE = 0.8;
 
 const counted = (number, noun) => `${number.toLocaleString("en")} ${noun}${number === 1 ? "" : "s"}`;
 const plain = (label) => label.trim().replace(/(?<!\.)\.$/, "");
-const warning = (text) => ["p", { class: "warning" }, text];
+const quoted = (text) => `“${plain(text)}”`;
+const warning = (...content) => ["p", { class: "warning" }, ...content];
 const remark = (...content) => ["p", { class: "soft" }, ...content];
 const chips = (items) => ["div", { class: "chips" }, ...items];
+const actions = (...items) => ["div", { class: "actions" }, ...items];
+const button = (name, click, attributes = {}) => ["button", { type: "button", click, ...attributes }, name];
 const eventLink = (event) => ["a", { href: linkTo({ event: event.id }) }, plain(event.label)];
+const scenarioLink = (scenario) => ["a", { href: address({ scenario }) }, scenario];
+const questionLink = (q) => ["a", { href: linkTo({ q }) }, q];
 const marked = (events, mark) => events.filter(Boolean).map((event) => [event.id, mark]);
 
 function heading(kind, title) {
@@ -23,6 +30,20 @@ function measured(name, share, figure = ["span", {}, percent(share)]) {
   return ["li", { class: "measured" }, name, ["span", { class: "bar", style: `--share: ${percent(share)}` }], figure];
 }
 
+/** A numbered text, and the events that it tells. */
+function numbered(number, text, told) {
+  return ["li", { class: `sentence ${told.length ? "" : "unmapped"}` }, ["b", {}, `${number}`], ["span", {}, text], told.length > 0 && chips(told)];
+}
+
+/** For each event's id, the numbers of the lists that hold it. */
+function badgesFor(lists) {
+  const badges = new Map();
+  lists.forEach((events, index) => {
+    for (const { id } of events) badges.set(id, [badges.get(id), index + 1].filter(Boolean).join(", "));
+  });
+  return badges;
+}
+
 /** A titled list whose long tail is folded away. Nothing, if it is empty. */
 function section(title, items, { shown = 8, kind = "" } = {}) {
   const list = (some) => ["ul", {}, ...some];
@@ -36,6 +57,12 @@ function section(title, items, { shown = 8, kind = "" } = {}) {
   ];
 }
 
-function eventChips(title, events) {
-  return events.length > 0 && ["section", {}, ["h3", {}, title], chips(events.map(eventLink))];
+function chipSection(title, items) {
+  return items.length > 0 && ["section", {}, ["h3", {}, title], chips(items)];
+}
+
+const eventChips = (title, events) => chipSection(title, events.map(eventLink));
+
+function authorship({ model_written: share }) {
+  return share > 0 && (share === 1 ? "model-written" : `${percent(share)} model-written`);
 }

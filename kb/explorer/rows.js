@@ -19,7 +19,7 @@ function onlyEvents(graph, events) {
 }
 
 /** Boxes of one event, or of alternatives side by side, each with its `row`. */
-function boxesInRows(graph) {
+function boxesInRows(graph, mostInRow) {
   const waiting = boxesOf(graph);
   const boxOf = new Map(waiting.flatMap((box) => box.events.map((event) => [event.id, box])));
   for (const edge of graph.precedes) boxOf.get(edge.target).earlier.push(boxOf.get(edge.source));
@@ -30,7 +30,7 @@ function boxesInRows(graph) {
   while (waiting.length) {
     const isReady = (box) => box.earlier.every((other) => other.row !== undefined);
     const [box] = waiting.splice(Math.max(0, waiting.findIndex(isReady)), 1);
-    if (box.earlier.some((other) => other.row === row) || inRow + box.events.length > MOST_IN_ROW) {
+    if (box.earlier.some((other) => other.row === row) || (inRow && inRow + box.events.length > mostInRow)) {
       row += 1;
       inRow = 0;
     }
