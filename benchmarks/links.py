@@ -1,7 +1,7 @@
 """A random sample of a store's links from events to scenarios, for someone to judge.
 
-    kb ingest --library && kb induce
-    python -m benchmarks.links [--db STORE] [--count 100] [--seed 0] [--unseen]
+kb ingest --library && kb induce
+python -m benchmarks.links [--db STORE] [--count 100] [--seed 0] [--unseen]
 """
 
 import argparse

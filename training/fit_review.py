@@ -1,38 +1,49 @@
-"""Fits the chance that a suggested merge, split or move is right."""
+"""Fits the chance that a suggested merge, split or move is right, and what it may be worth."""
 
-from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable
+from collections import defaultdict
 from typing import Any
 
 import numpy as np
 
+from kb.arrays import Floats
 from kb.graph import Scenario
 from kb.induction.pipeline import induce_graph
-from kb.induction.suggestions import Group, Proposal, Usages
+from kb.induction.suggestions import Proposal, Usages
 from kb.induction.task import Task
 from kb.library import Script
 from kb.settings import Settings
 from training import splits
-from training.choices import fit_choices, yes_or_no
+from training.choices import Choices, fit_choices, yes_or_no
 
 # At the default, the library's tidy scripts are grouped with too few mistakes to learn from.
 _GRANULARITIES = -0.5, 0.5
 _MOST_SCRIPTS = 100
+_PENALTY = 30
 
 
 def fit() -> dict[str, Any]:
-    examples = defaultdict(list)
+    examples: dict[str, dict[str, list[Choices]]] = defaultdict(lambda: defaultdict(list))
+    random = np.random.default_rng(0)
     for script in sorted(splits.held_out(), key=splits.name_hash)[:_MOST_SCRIPTS]:
         for granularity in _GRANULARITIES:
-            usages, label_of = _induced(script, granularity)
+            usages, votes = _induced(script, granularity)
             for kind, proposals in usages.proposals().items():
-                right = np.array([_is_right(proposal, label_of) for proposal in proposals])
-                examples[kind].append(yes_or_no(usages.clues(proposals), right))
-    return {kind: fit_choices(each, penalty=10) for kind, each in examples.items()}
+                clues = usages.clues(proposals)
+                right = np.array([_is_right(proposal, votes) for proposal in proposals])
+                gains = np.array([_gain(proposal, votes) for proposal in proposals])
+                most = np.array([proposal.gain(usages.uses) for proposal in proposals])
+                # A draw with the share as its chance lets a logistic regression fit that share.
+                pays = right & (random.random(len(right)) < gains / most)
+                examples["right"][kind].append(yes_or_no(clues, right))
+                examples["share"][kind].append(yes_or_no(clues, pays, most >= np.median(most)))
+    return {
+        model: {kind: fit_choices(each, _PENALTY) for kind, each in kinds.items()}
+        for model, kinds in examples.items()
+    }
 
 
-def _induced(script: Script, granularity: float) -> tuple[Usages, Callable[[Group], Hashable]]:
-    """Return a graph that was induced without the labels, and what gives a group's main label."""
+def _induced(script: Script, granularity: float) -> tuple[Usages, Floats]:
+    """Return a graph that was induced without the labels, and each usage's steps by label."""
     texts = {str(n): tuple(s.text for s in steps) for n, steps in enumerate(script.sequences)}
     task = Task(Scenario("fit", "fit"), texts, Settings(granularity=granularity))
     gold = {
@@ -41,15 +52,29 @@ def _induced(script: Script, granularity: float) -> tuple[Usages, Callable[[Grou
         for id, step in zip(task.step_ids(key), steps, strict=True)
     }
     usages = Usages(induce_graph(task))
+    columns = {key: n for n, key in enumerate(sorted(set().union(*gold.values())))}
+    votes = np.zeros((len(usages.uses), len(columns)))
+    for usage, members in enumerate(usages.members):
+        for membership in members:
+            votes[usage, columns[gold[membership.step][: membership.part][-1]]] += 1
+    return usages, votes
 
-    def label_of(group: Group) -> Hashable:
-        members = (m for usage in group for m in usages.members[usage])
-        return Counter(gold[m.step][: m.part][-1] for m in members).most_common(1)[0][0]
 
-    return usages, label_of
+def _sides(proposal: Proposal, votes: Floats) -> list[Floats]:
+    return [votes[list(g)].sum(axis=0) for g in (proposal.steps, proposal.stay, proposal.target)]
 
 
-def _is_right(proposal: Proposal, label_of: Callable[[Group], Hashable]) -> bool:
-    own = label_of(proposal.steps)
-    leaves = not proposal.stay or label_of(proposal.stay) != own
-    return leaves and (not proposal.target or label_of(proposal.target) == own)
+def _is_right(proposal: Proposal, votes: Floats) -> bool:
+    own, stay, target = (side.argmax() for side in _sides(proposal, votes))
+    return (not proposal.stay or stay != own) and (not proposal.target or target == own)
+
+
+def _gain(proposal: Proposal, votes: Floats) -> float:
+    """Return what a proposal adds to the mean of B-cubed precision and recall."""
+    totals = votes.sum(axis=0).clip(min=1)
+
+    def score(event: Floats) -> float:
+        return float(event @ event / max(event.sum(), 1) + event @ (event / totals)) / 2
+
+    own, stay, target = _sides(proposal, votes)
+    return (score(stay) + score(own + target) - score(own + stay) - score(target)) / votes.sum()

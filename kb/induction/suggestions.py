@@ -1,7 +1,7 @@
 """The merges, splits and moves that a graph most likely needs.
 
-Each asks whether two groups of steps tell one event. A fitted model gives the chance that it is
-right, and the sizes of the groups say how much it would then gain.
+Each asks whether two groups of steps tell one event. One fitted model gives the chance that it is
+right. The sizes of the groups say how much it could gain, and another model what share to expect.
 """
 
 from collections import defaultdict
@@ -13,6 +13,7 @@ from typing import Literal
 import numpy as np
 
 from kb.arrays import Array, Floats, Ints, rows_by, sigmoid, unit
+from kb.english.words import lemma
 from kb.graph import Membership, ScriptGraph
 from kb.induction.corrections import Correction, part_name
 from kb.parameters import fitted
@@ -26,6 +27,10 @@ KINDS: tuple[Kind, ...] = "merge", "split", "move"
 _MOST_SEQUENCES = 500
 _NEIGHBOURS = 4  # the events with which each may merge, and to which its steps may move
 _BRANCHES = 8  # of each event's tree of wordings
+_CONTEXT_WEIGHT, _SORTING_ROUNDS = 0.15, 3
+# A split also frees its steps for a later merge, which its own gain doesn't show.
+_SPLIT_WORTH = 3
+_AFTER_DISMISSAL = 0.5  # of the worth of parting an event, for each parting that was dismissed
 
 
 @dataclass(frozen=True)
@@ -38,7 +43,7 @@ class Proposal:
     target: Group = ()
 
     def gain(self, uses: Ints) -> float:
-        """Return what it adds to the mean of B-cubed precision and recall, if it is right."""
+        """Return the most that it can add to the mean of B-cubed precision and recall."""
         own, stay, target = (uses[list(g)].sum() for g in (self.steps, self.stay, self.target))
         return float(own * stay / (own + stay) + own * target / (own + target)) / uses.sum()
 
@@ -91,7 +96,8 @@ class Usages:
             for other in neighbours:
                 smaller, larger = sorted([event, events[other]], key=lambda g: (self.size(g), g))
                 found.append(Proposal("merge", smaller, target=larger))
-            for part in self._parts(event, to_events[np.ix_(event, neighbours)]):
+            seeds = self._parts(event, to_events[np.ix_(event, neighbours)])
+            for part in self._sorted_out(event, seeds):
                 stay = tuple(usage for usage in event if usage not in part)
                 if self.size(part) > self.size(stay):
                     part, stay = stay, part
@@ -134,6 +140,12 @@ class Usages:
         apart = np.vecdot(third, earlier[a] * later[b] + later[a] * earlier[b])
         alike = np.vecdot(third, earlier[a] * earlier[b] + later[a] * later[b])
         nearest = [shares[place[g], g] @ self._similarity[np.ix_(g, h)].max(1) for g, h in pairs]
+        sizes = np.array(list(map(self.size, groups)))
+        smaller, inside = np.minimum(sizes[a], sizes[b]), (shares > 0).astype(np.float32)
+        followers = inside @ self._follows
+        forward, back = np.vecdot(followers[a], inside[b]), np.vecdot(followers[b], inside[a])
+        verbs, heads = shares @ self._verbs, unit(shares @ self._heads)
+        contexts = np.sqrt(shares @ self._contexts)
         return {
             "similarity": similarity,
             "cosine": similarity / np.sqrt(within[a] * within[b] + 1e-9),
@@ -142,6 +154,15 @@ class Usages:
             "together": together / np.minimum(support[a], support[b]),
             "frequency": np.maximum(support[a], support[b]) / len(self.sequences),
             "other_place": np.sqrt((apart + 0.02) / (apart + alike + 0.1)),
+            "adjacent": (forward + back) / (smaller + 1),
+            "one_order": abs(forward - back) / (smaller + 2),
+            "verb": np.sqrt(np.vecdot(verbs[a], verbs[b])),
+            "head": np.vecdot(heads[a], heads[b]),
+            "context": np.vecdot(contexts[a], contexts[b]) / 2,
+            "balance": smaller / (sizes[a] + sizes[b]),
+            "size": np.log(smaller / len(self.sequences) + 0.02),
+            "own_tightness": within[a],
+            "tightness": within[b],
         }
 
     def _parts(self, event: Group, to_neighbours: Floats) -> Iterator[Group]:
@@ -162,6 +183,20 @@ class Usages:
             if leans.any() and not leans.all():
                 yield tuple(np.array(event)[leans].tolist())
 
+    def _sorted_out(self, event: Group, parts: Iterable[Group]) -> Iterator[Group]:
+        """Yield each part after a few rounds of two-means, by wording and by neighbouring steps."""
+        uses, contexts = self.uses[list(event)], np.sqrt(self._contexts[list(event)])
+        kernel = self._similarity[np.ix_(event, event)] + _CONTEXT_WEIGHT * contexts @ contexts.T
+        kernel -= np.diag(kernel.diagonal()) / 2  # or each wording would hold itself in place
+        for part in parts:
+            inside = np.isin(event, part)
+            for _ in range(_SORTING_ROUNDS):
+                means = (uses * side / (uses @ side) for side in (inside, ~inside))
+                to_part, to_rest = (kernel @ mean - mean @ kernel @ mean / 2 for mean in means)
+                if (nearer := to_part > to_rest).any() and not nearer.all():
+                    inside = nearer
+            yield tuple(np.array(event)[inside].tolist())
+
     def _shares(self, groups: list[Group]) -> Floats:
         """Return the share of the row's steps that the column's usage has."""
         shares = np.zeros((len(groups), len(self.uses)), np.float32)
@@ -177,6 +212,37 @@ class Usages:
     @cached_property
     def _topics(self) -> Floats:
         return self.graph.index.space.exemplars.topics[self._rows]
+
+    @cached_property
+    def _heads(self) -> Floats:
+        return self.graph.index.space.exemplars.heads[self._rows]
+
+    @cached_property
+    def _verbs(self) -> Floats:
+        """Whether the row's usage opens with the column's word."""
+        _, verbs = np.unique(
+            [lemma(text.split()[0]) for text in self.wordings], return_inverse=True
+        )
+        return np.eye(verbs.max() + 1, dtype=np.float32)[verbs]
+
+    @cached_property
+    def _follows(self) -> Floats:
+        """How often the column's usage directly follows the row's."""
+        follows = np.zeros((len(self.uses), len(self.uses)), np.float32)
+        for path in self._paths:
+            np.add.at(follows, (path[:-1], path[1:]), 1)
+        return follows
+
+    @cached_property
+    def _contexts(self) -> Floats:
+        """How often each event, or none, directly precedes a step of a usage, and follows it."""
+        none = len(self.graph.events)
+        contexts = np.zeros((len(self.uses), 2, none + 1), np.float32)
+        for path in self._paths:
+            events = np.pad(self.events[path], 1, constant_values=none)
+            np.add.at(contexts, (path, 0, events[:-2]), 1)
+            np.add.at(contexts, (path, 1, events[2:]), 1)
+        return contexts.reshape(len(self.uses), -1) / self.uses[:, None].astype(np.float32)
 
     @cached_property
     def _paths(self) -> list[Ints]:
@@ -215,10 +281,15 @@ class Settled:
         }
         self._apart: list[tuple[Array, Array]] = []
         self._together: list[tuple[Array, Array]] = []
+        self.kept_whole = np.zeros(len(usages.graph.events))  # dismissed partings of each event
         for each in corrections:
+            if each.kind in ("relabel", "link", "unlink"):
+                continue
             first, second = self._weights(each.first, each.wordings), self._weights(each.second)
             keeps_together = each.kind in ("merge", "move") or each.dismissed == "split"
             (self._together if keeps_together else self._apart).append((first, second))
+            if each.dismissed in ("split", "move") and first.any():
+                self.kept_whole[np.bincount(usages.events, first).argmax()] += 1
             if each.stayed:
                 self._apart.append((first, self._weights([], each.stayed)))
         self._from_source: dict[str, Array] = defaultdict(lambda: np.zeros(len(usages.uses)))
@@ -251,12 +322,26 @@ class Settled:
         return np.where([text in said for text in usages.wordings], usages.uses, counts)
 
 
-def ranked(usages: Usages) -> list[tuple[Proposal, float, float]]:
-    """Return each proposal with its probability and expected gain, by falling gain."""
-    weights, scored = fitted(dict, "review"), []
+@dataclass(frozen=True)
+class Weighed:
+    proposal: Proposal
+    probability: float  # that it is right
+    worth: float  # its expected gain, by which it is ranked
+
+
+def ranked(usages: Usages, settled: Settled) -> Iterator[Weighed]:
+    """Yield the proposals that are still open, by falling worth."""
+    models, weighed = fitted(dict, "review"), []
     for kind, proposals in usages.proposals().items():
         clues = usages.clues(proposals)
-        chances = sigmoid(sum(weight * clues[name] for name, weight in weights[kind].items()))
-        for proposal, chance in zip(proposals, chances.tolist(), strict=True):
-            scored.append((proposal, chance, chance * proposal.gain(usages.uses)))
-    return sorted(scored, key=lambda each: -each[2])
+        chances, shares = (
+            sigmoid(sum(weight * clues[name] for name, weight in models[model][kind].items()))
+            for model in ("right", "share")
+        )
+        for proposal, chance, share in zip(proposals, chances, shares, strict=True):
+            worth = share * proposal.gain(usages.uses) * (_SPLIT_WORTH if kind == "split" else 1)
+            if proposal.stay:
+                worth *= _AFTER_DISMISSAL ** settled.kept_whole[usages.events[proposal.steps[0]]]
+            weighed.append(Weighed(proposal, float(chance), float(worth)))
+    weighed.sort(key=lambda each: -each.worth)
+    return (each for each in weighed if not settled.rules_out(each.proposal))

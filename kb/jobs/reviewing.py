@@ -9,7 +9,7 @@ from typing import Any
 from kb.errors import InputError, NotFoundError
 from kb.graph import ScriptGraph
 from kb.induction.corrections import MOST_ANCHORS, Correction
-from kb.induction.suggestions import Group, Proposal, Settled, Usages, ranked
+from kb.induction.suggestions import Group, Proposal, Settled, Usages, Weighed, ranked
 from kb.jobs.correcting import Editor, correct
 from kb.results.reports import Corrected
 from kb.results.reviews import Review, StepGroup, Suggestion
@@ -30,11 +30,12 @@ def review(graph: ScriptGraph, store: Store, count: int) -> Review:
 
     def distinct() -> Iterator[Suggestion]:
         taken: set[tuple[bool, int]] = set()
-        for proposal, chance, gain in _open_proposals(graph, store):
+        for weighed in _open_proposals(graph, store):
+            proposal = weighed.proposal
             moved = {(proposal.kind == "merge", usage) for usage in proposal.steps}
             if taken.isdisjoint(moved):
                 taken |= moved
-                yield _suggestion(usages, proposal, chance, gain)
+                yield _suggestion(usages, weighed)
 
     return Review(suggestions=list(islice(distinct(), count)))
 
@@ -68,7 +69,7 @@ def dismiss(store: Store, scenario: str, id: str) -> Corrected:
     return correct(store, scenario, make)
 
 
-def _open_proposals(graph: ScriptGraph, store: Store) -> Iterator[tuple[Proposal, float, float]]:
+def _open_proposals(graph: ScriptGraph, store: Store) -> Iterator[Weighed]:
     usages, id = graph.derived(Usages), graph.scenario.id
     marked = {row["id"]: row for row in sequences.marked(store, id) if row["labels"]}
     labelled = {
@@ -78,16 +79,14 @@ def _open_proposals(graph: ScriptGraph, store: Store) -> Iterator[tuple[Proposal
         if (row := marked.get(sequence_of(m.step))) and row["labels"].of(slot_of(m.step))
     }
     settled = Settled(usages, corrections.by_number(store, id).values(), labelled)
-    for proposal, chance, gain in ranked(usages):
-        if chance >= _LEAST_PROBABILITY and not settled.rules_out(proposal):
-            yield proposal, chance, gain
+    return (each for each in ranked(usages, settled) if each.probability >= _LEAST_PROBABILITY)
 
 
 def _with_id(graph: ScriptGraph, store: Store, id: str) -> tuple[Proposal, Suggestion]:
     usages = graph.derived(Usages)
-    for proposal, chance, gain in _open_proposals(graph, store):
-        if _id(usages, proposal) == id:
-            return proposal, _suggestion(usages, proposal, chance, gain)
+    for weighed in _open_proposals(graph, store):
+        if _id(usages, weighed.proposal) == id:
+            return weighed.proposal, _suggestion(usages, weighed)
     raise NotFoundError(
         f"The scenario {graph.scenario.name!r} has no open suggestion {id!r}. It may have been "
         "settled, or the graph may have changed. See `kb review`."
@@ -102,13 +101,14 @@ def _id(usages: Usages, proposal: Proposal) -> str:
     return content_id(events, [usages.wordings[usage] for usage in proposal.steps])[:8]
 
 
-def _suggestion(usages: Usages, proposal: Proposal, chance: float, gain: float) -> Suggestion:
+def _suggestion(usages: Usages, weighed: Weighed) -> Suggestion:
+    proposal = weighed.proposal
     steps = _shown(usages, proposal.steps)
     stay, target = (_shown(usages, g) if g else None for g in (proposal.stay, proposal.target))
     others = len(proposal.steps) - 1
-    which = f"“{steps.wordings[0]}”" + f" and {others} like wording{'s' * (others > 1)}" * (
-        others > 0
-    )
+    which = f"“{steps.wordings[0]}”"
+    if others:
+        which += f" and {others} other wording{'s' * (others > 1)}"
     arguments: dict[str, Any]
     if target is None:
         description = f"Split {which} off from “{steps.label}”."
@@ -128,8 +128,8 @@ def _suggestion(usages: Usages, proposal: Proposal, chance: float, gain: float) 
         id=_id(usages, proposal),
         kind=proposal.kind,
         description=description,
-        probability=round(chance, 4),
-        gain=round(gain, 5),
+        probability=round(weighed.probability, 4),
+        gain=round(weighed.worth, 5),
         steps=steps,
         stay=stay,
         target=target,
@@ -162,15 +162,9 @@ def _evidence(usages: Usages, steps: Group, other: Group, name: str) -> list[str
 def _as_arguments(usages: Usages, group: Group) -> list[str]:
     """Return a group's wordings, but its steps' ids where another event has the wording too."""
     events = Counter(usages.wordings)
-    return [
-        name
-        for usage in group
-        for name in (
-            usages.names((usage,))
-            if events[usages.wordings[usage]] > 1
-            else [usages.wordings[usage]]
-        )
-    ]
+    shared = tuple(usage for usage in group if events[usages.wordings[usage]] > 1)
+    own = [usages.wordings[usage] for usage in group if usage not in shared]
+    return own + usages.names(shared)
 
 
 def _in_mid_sentence(description: str) -> str:

@@ -22,7 +22,7 @@ class Suggestion:
     kind: str  # "merge", "split" or "move"
     description: str
     probability: float  # that it is right
-    gain: float  # the expected rise in the share of steps that are grouped rightly
+    gain: float  # an estimate of what it adds to B-cubed, by which suggestions are ranked
     steps: StepGroup  # those that would change their event
     stay: StepGroup | None  # the rest of that event, unless it is merged
     target: StepGroup | None  # the event that they would join, unless they are split off
