@@ -29,6 +29,7 @@ _WORDINGS = """
 
 
 def gold_agrees(kb: KnowledgeBase, case: Case, suggestion: Suggestion) -> bool:
+    """Say whether the commonest gold labels bear a suggestion out."""
     events = {event.id: event.steps for event in kb.show(case.name).events}
     gold = {
         step.id: case.labels[step.sequence][step.slot - 1]

@@ -4,17 +4,15 @@ from pathlib import Path
 
 import numpy as np
 
-from kb.arrays import Array, Floats, sigmoid
+from kb.arrays import Floats
 from kb.library import scripts
 from kb.matching.expansions import Names, clues
-from kb.matching.weights import Weights, weigh
-from kb.sequences import content_id
+from kb.matching.weights import Weights
 from training.choices import fit_choices, yes_or_no
 
 Pair = tuple[str, str, str]  # an event's scenario, its label, and a candidate
 
 _PAIRS = Path(__file__).with_name("links.txt")
-_FOLDS = 10
 
 
 def fit() -> Weights:
@@ -35,17 +33,7 @@ def labelled_pairs() -> dict[Pair, bool]:
 def clues_of(pairs: list[Pair]) -> dict[str, Floats]:
     """Return each clue's value for each pair."""
     rows = [
-        clues(name, [*scripts()[name].events.values()], label, [other])
-        for name, label, other in pairs
+        clues(name, list(scripts()[name].events.values()), label, [candidate])
+        for name, label, candidate in pairs
     ]
     return {name: np.concatenate([row[name] for row in rows]) for name in rows[0]}
-
-
-def cross_validated(pairs: list[Pair], found: dict[str, Floats], is_right: Array) -> Floats:
-    """Return each pair's confidence by a model that saw no pair with its candidate."""
-    folds = np.array([int(content_id(candidate), 16) % _FOLDS for _, _, candidate in pairs])
-    chances = np.zeros(len(pairs))
-    for fold in range(_FOLDS):
-        weights = fit_choices([yes_or_no(found, is_right, folds != fold)])
-        chances[folds == fold] = sigmoid(weigh(weights, found))[folds == fold]
-    return chances

@@ -23,10 +23,12 @@ Kind = Literal["merge", "split", "move"]
 Group = tuple[int, ...]  # numbers of usages, all of one event
 Pair = tuple[Group, Group]
 
-KINDS: tuple[Kind, ...] = "merge", "split", "move"
+_KINDS: tuple[Kind, ...] = "merge", "split", "move"
 _MOST_SEQUENCES = 500
 _NEIGHBOURS = 4  # the events with which each may merge, and to which its steps may move
 _BRANCHES = 8  # of each event's tree of wordings
+# How alike steps are differs from corpus to corpus, so the other clues count against their mean.
+_ABSOLUTE = "together", "frequency", "adjacent", "one_order", "balance", "size"
 _CONTEXT_WEIGHT, _SORTING_ROUNDS = 0.15, 3
 # A split also frees its steps for a later merge, which its own gain doesn't show.
 _SPLIT_WORTH = 3
@@ -106,7 +108,7 @@ class Usages:
                 pull = self.uses[list(part)] @ to_events[list(part)]
                 others = [n for n in np.argsort(-pull, kind="stable").tolist() if n != number]
                 found += [Proposal("move", part, stay, events[other]) for other in others[:2]]
-        kinds = {kind: [p for p in dict.fromkeys(found) if p.kind == kind] for kind in KINDS}
+        kinds = {kind: [p for p in dict.fromkeys(found) if p.kind == kind] for kind in _KINDS}
         return {kind: proposals for kind, proposals in kinds.items() if proposals}
 
     def size(self, group: Group) -> int:
@@ -119,7 +121,8 @@ class Usages:
         for side in "stay", "target":
             if getattr(proposals[0], side):
                 compared = self.compare([(p.steps, getattr(p, side)) for p in proposals])
-                clues |= {f"{side}_{name}": values for name, values in compared.items()}
+                for name, values in compared.items():
+                    clues[f"{side}_{name}"] = values - values.mean() * (name not in _ABSOLUTE)
         return clues
 
     def compare(self, pairs: list[Pair]) -> dict[str, Floats]:
