@@ -44,7 +44,9 @@ def test_the_top_suggestions_mend_planted_mistakes(embedded, tmp_path):
 
 
 @pytest.mark.parametrize("kind", ["merge", "split", "move"])
-def test_accepting_makes_the_stated_correction_and_its_reverse_is_not_offered(copy, kind):
+def test_accepting_makes_the_stated_correction_and_its_reverse_is_not_offered(
+    copy, examples_file, tmp_path, kind
+):
     chosen = next(each for each in copy.review(BUS, 100).suggestions if each.kind == kind)
     before, arguments = groups(copy), dict(chosen.correction)
     assert copy.accept(BUS, chosen.id).correction.kind == kind
@@ -55,9 +57,9 @@ def test_accepting_makes_the_stated_correction_and_its_reverse_is_not_offered(co
         if chosen.stay and each.kind == "merge":
             sides = [each.steps.wordings, each.target.wordings]
             assert chosen.stay.wordings not in sides or chosen.steps.wordings not in sides
-    copy.undo(BUS)
-    getattr(copy, arguments.pop("op"))(BUS, **arguments)
-    assert groups(copy) == accepted
+    with KnowledgeBase(shutil.copy(examples_file, tmp_path / "by-hand.kb")) as other:
+        getattr(other, arguments.pop("op"))(BUS, **arguments)
+        assert groups(other) == accepted
 
 
 def test_a_dismissal_changes_no_graph_and_lasts_until_it_is_undone(kb):
