@@ -54,7 +54,7 @@ neo4j: install
 
 # These two rewrite their sections of docs/figures.md. They need the corpora in KB_DATA.
 quality: .venv/.dev
-	for name in quality trust encoder systems checking options questions stories prose general library settling; do \
+	for name in quality review links trust encoder systems checking options questions stories prose general library settling; do \
 		$(BIN)/python -m benchmarks.$$name || exit; done
 
 bench: .venv/.dev .venv-peers/.installed .venv-released/.installed

@@ -17,7 +17,7 @@ BUS = "riding a bus"
 
 _NODES = "Scenario Sequence Step Event Participant Correction".split()
 _LINKS = "HAS_SEQUENCE HAS_STEP HAS_EVENT PARAPHRASE_OF INVOLVES".split()
-_LINKS += "PRECEDES BEFORE NEXT ALTERNATIVE_TO".split()
+_LINKS += "PRECEDES BEFORE NEXT ALTERNATIVE_TO EXPANDS_TO".split()
 
 
 def run_kb(*arguments, stdin="", env=None, **options):

@@ -87,7 +87,7 @@ def ask(
     best = max(found, key=lambda each: each.parse.probability * each.probability)
     if doubt := _doubt(best):
         return Asked(question=question, sentence=doubt, probability=round(best.probability, 4))
-    inquiry = Inquiry(best.parse, best.graph, answer_to)
+    inquiry = Inquiry(best.parse, best.graph, answer_to, store)
     reply, sentence = reply_to(inquiry)
     return Asked(
         question=question,
@@ -213,8 +213,8 @@ def _doubt(best: Grounding) -> str | None:
 
 def _signed(answer: Any, best: Grounding, found: list[Grounding]) -> Any:
     """Return the answer with its scenario's probability and rivals."""
-    if not isinstance(answer, Answer):
-        return answer
+    if not isinstance(answer, Answer) or answer.scenario not in ("", best.graph.scenario.name):
+        return answer  # one from a sub-scenario keeps that name
     others = sorted((g for g in found if g.graph is not best.graph), key=lambda g: -g.of_scenario)
     rivals = (g.graph.scenario.name for g in others if g.of_scenario >= _RIVAL_SCENARIO)
     located = Located(best.graph, round(best.of_scenario, 4), tuple(dict.fromkeys(rivals)))

@@ -9,6 +9,8 @@ from kb.graph import Event, ScriptGraph
 from kb.matching.events import Matcher
 from kb.questions.parser import Parse
 from kb.results.answers import SURE
+from kb.store import expansions
+from kb.store.store import Store
 
 UNKNOWN, NOTHING_FOLLOWS = "unknown", "nothing follows"
 
@@ -38,6 +40,7 @@ class Inquiry:
     parse: Parse
     graph: ScriptGraph
     answer_to: Callable[[dict[str, Any]], Any]
+    store: Store
     op: str | None = None
     arguments: dict[str, Any] = field(default_factory=dict)
     answer: Any = None
@@ -45,7 +48,8 @@ class Inquiry:
 
     def put(self, op: str, **arguments: Any) -> Any:
         """Return the scenario's answer to a question of `KnowledgeBase`."""
-        self.op, self.arguments = op, arguments | {"scenario": self.graph.scenario.name}
+        self.op, self.arguments = op, arguments
+        arguments.setdefault("scenario", self.graph.scenario.name)
         self.answer = self.answer_to({"op": op, **self.arguments})
         return self.answer
 
@@ -236,7 +240,11 @@ def _if(inquiry: Inquiry) -> Words:
 def _how(inquiry: Inquiry) -> Words:
     if inquiry.parse.events:
         event = inquiry.graph.derived(Matcher).read(inquiry.outermost("before")).event or 0
-        step = quoted(inquiry.graph.events[event])
+        step, graph = quoted(inquiry.graph.events[event]), inquiry.graph
+        if link := expansions.best(inquiry.store, graph.scenario.id).get(graph.events[event].id):
+            inquiry.chance, steps = link.confidence, inquiry.put("typical", scenario=link.scenario)
+            told = f"{step} is told by {quoted(link.scenario)}"
+            return inquiry.says(f"{told}, whose usual steps are {_listed(steps.events)}")
         return inquiry.says(f"{step} is one step, and no scenario tells it in detail", UNKNOWN)
     return inquiry.says(f"the usual steps are {_listed(inquiry.put('typical').events)}")
 
