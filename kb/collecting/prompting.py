@@ -2,6 +2,7 @@
 
 import random
 import re
+from itertools import pairwise
 
 from kb.collecting.bounds import MAX_STEPS, MAX_WRITTEN_CHARACTERS
 from kb.english.wording import WORD, wording
@@ -34,7 +35,7 @@ _SCOPES = (
     "Include small steps that others would forget.",
 )
 _LEAST_STEPS = 3
-_LEAST_DISTINCT = 0.7  # a list may repeat a step, but a model that loops repeats most of them
+_LEAST_DISTINCT = 0.7
 
 _NUMBERED = re.compile(r"[ #*]{0,6}(?:step )?(\d{1,3})(?:[.)]\**\s|:)(.*)", re.IGNORECASE)
 _BULLETED = re.compile(r"[-*•] (.*)")
@@ -65,7 +66,7 @@ def steps_in(answer: str) -> tuple[str, ...] | None:
     is_usable = (
         _LEAST_STEPS <= len(steps) <= MAX_STEPS
         and all(map(_is_step, steps))
-        and len(set(map(wording, steps))) >= _LEAST_DISTINCT * len(steps)
+        and not _loops(list(map(wording, steps)))
     )
     return steps if is_usable else None
 
@@ -90,6 +91,12 @@ def _headings_or_all(items: list[str]) -> list[str]:
     headings = [item.partition(": ")[0] for item in items if ": " in item]
     are_actions = 2 * sum(" " in heading for heading in headings) > len(items)
     return headings if len(headings) == len(items) and are_actions else items
+
+
+def _loops(steps: list[str]) -> bool:
+    """Say whether a step comes twice in a row, or many come again. A list may return to a few."""
+    is_stuck = any(step == following for step, following in pairwise(steps))
+    return is_stuck or len(set(steps)) < _LEAST_DISTINCT * len(steps)
 
 
 def _is_step(text: str) -> bool:
