@@ -19,7 +19,7 @@ from training.choices import Choices, fit_choices, or_none
 from training.splits import held_out, name_hash
 from training.trials import Steps, Trial, crowded, trial
 
-_FALSE_ALARMS_AMONG_FEW, _FALSE_ALARMS_IN_CROWD = 0.1, 0.01  # shares of the sound lists
+_FALSE_ALARMS_AMONG_FEW, _FALSE_ALARMS_IN_CROWD = 0.075, 0.015  # shares of the sound lists
 _SEQUENCES, _FIRSTS = 6, (0, 2, 4, 6)
 _CARELESS_JITTER = 0.6
 _AGREEING_WRITERS = 3
