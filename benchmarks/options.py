@@ -41,7 +41,7 @@ def table(kb: KnowledgeBase) -> str:
         for kind in "all", question_word(question.question) or "other":
             overlap[kind].append(word_overlap(question))
     with temporary_store() as empty:
-        empty.add("nothing", [["wait"]])  # never induced: a store can't be read before it exists
+        empty.add("waiting", [["wait"]])  # this creates the store, and is never induced
         alone = {each.kind: each.score for each in empty.evaluate_questions(file).kinds}
     rows = []
     for each in kb.evaluate_questions(file).kinds:
