@@ -125,6 +125,8 @@ def _started(
         running.append([(task.scenario, is_edited, pool.start(task)) for task, is_edited in tasks])
         if len(running) > _GROUPS_AHEAD + pool.count:
             yield from running.popleft()
+    if store.is_embedded:
+        store.close()  # the reader's cache would only lie beside what induction needs
     while running:
         yield from running.popleft()
 
