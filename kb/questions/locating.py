@@ -175,7 +175,7 @@ def shortlist(store: Store, phrases: list[str]) -> list[Scenario]:
         return [known[induced[0]]]
     if not phrases:
         raise InputError("Name a scenario, or give a context to find it by.")
-    fits = {}
+    fits: dict[Scenario, float] = {}
     for encoder, (ids, vectors) in by_encoder.items():
         embed = recent_embeddings(encoder).embed
         asked = embed([wording(text) for text in phrases]).topics

@@ -99,7 +99,7 @@ def as_written(store: Store, scenario: Scenario) -> list[Sequence]:
                 scenario.name,
                 row["key"],
                 tuple(own.values()),
-                sources.get(row["id"], row["source"]),
+                sources.get(row["id"]) or row["source"],
                 origin=row["origin"],
                 labels=labels and Labels(tuple(labels.of(slot_of(id)) for id in own)),
             )
