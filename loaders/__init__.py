@@ -64,7 +64,7 @@ def load(
         path = None if given == "-" else Path(given)
         if path and path.is_dir():
             _load_folder(path, scenario, options, loaded)
-        elif format := wanted or (path and _format_of(ending(path))):
+        elif format := wanted or (_format_of(ending(path)) if path else None):
             _load_file(path, format, scenario, options, loaded)
         elif path and not path.exists():
             raise InputError(f"{path}: No such file or directory")
