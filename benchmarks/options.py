@@ -11,7 +11,8 @@ from benchmarks.corpora import data_folder
 from benchmarks.figures import markdown_table, write_section
 from benchmarks.folds import temporary_store
 from kb import KnowledgeBase
-from kb.english.timing import question_word, stems
+from kb.english.timing import question_word
+from kb.english.wording import WORD
 from kb.evaluation.questions import Question, read_questions
 
 _HEADER = "Question", "Number", "Word overlap", "No scenario stored", "On the library"
@@ -20,16 +21,16 @@ _LEAST_QUESTIONS = 30
 _INTRODUCTION = (
     "`python -m benchmarks.options`: 134 stories of MCScript 2.0's development set, through `ask` "
     "with the story and both options. Declining scores a half. Word overlap takes the option with "
-    "the greater share of its words in the story. These are development figures: no weight is "
+    "more of its words in the story. These are development figures: no weight is "
     "fitted on them, but the clues were chosen with them in view."
 )
 
 
 def word_overlap(question: Question) -> float:
-    """Return 1 if the story has the most of the right option's words, and a share in a tie."""
-    told = stems(question.context or "")
-    shares = {o: len(stems(o) & told) / max(len(stems(o)), 1) for o in question.options}
-    best = [option for option, share in shares.items() if share == max(shares.values())]
+    """Return 1 if the story shares the most words with the right option, and a part in a tie."""
+    told = set(WORD.findall((question.context or "").lower()))
+    shared = {text: len(told.intersection(WORD.findall(text.lower()))) for text in question.options}
+    best = [option for option, count in shared.items() if count == max(shared.values())]
     return (question.right in best) / len(best)
 
 

@@ -233,7 +233,7 @@ def role(
 ) -> None:
     """Say who does an event, where, with what, or what it needs.
 
-    Example: kb role with "pay the fare" -s "riding a bus"
+    Example: kb role needs "pay the fare" -s "riding a bus"
     """
     with knowledge_base(db) as kb:
         answer = kb.role(role, event, scenario, context)
