@@ -1,10 +1,10 @@
 """This module reads XES event logs, and the sequence XML of DeScript, SMILE and OMICS."""
 
 from collections.abc import Iterator
-from xml.etree.ElementTree import Element, ParseError
+from xml.etree.ElementTree import Element, ParseError, iterparse
 
 from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import iterparse
+from defusedxml.ElementTree import iterparse as defused_iterparse
 
 from kb.errors import InputError
 from kb.loaders.event_order import Mark, activities, has_missing, sorted_places
@@ -94,6 +94,9 @@ def _children(source: Source, root_name: str) -> Iterator[tuple[Element, Element
     above: list[Element] = []
     held = 0
     try:
+        # Entities are declared before the root, so only that far is the slow, safe parser needed.
+        next(defused_iterparse(source.stream, ("start",)))
+        source.stream.seek(0)
         for event, element in iterparse(source.stream, ("start", "end")):
             if event == "end":
                 above.pop()

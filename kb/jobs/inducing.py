@@ -171,6 +171,7 @@ class PacedWriter:
 
     def add(self, graph: ScriptGraph, is_edited: bool) -> None:
         self._waiting.append((graph, is_edited))
+        graph.derived(graphs.digest_and_model)  # while workers are busy, and no lock is held
         self._rows += len(graph.memberships) + len(graph.before)
         if not self.seconds_left() or self._rows >= _MOST_WAITING_ROWS:
             self.flush()

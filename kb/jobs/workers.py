@@ -97,6 +97,13 @@ def _blas() -> Any:
 
 
 _PROGRAM = f"import sys; sys.path[:] = sys.argv[1:]; from {__name__} import serve; serve()"
+_WORKER_ENVIRONMENT = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "OMP_NUM_THREADS": "1",
+    # With these, glibc keeps freed matrices for the next scenario, and takes no new pages for it.
+    "MALLOC_MMAP_THRESHOLD_": str(32 << 20),
+    "MALLOC_TRIM_THRESHOLD_": str(256 << 20),
+}
 
 
 @contextmanager
@@ -134,7 +141,7 @@ def processes(count: int) -> Iterator[Runner]:
 def _child() -> Iterator[Popen[bytes]]:
     """Yield a worker process in a session of its own, so that Ctrl-C is left to this process."""
     command = [sys.executable, "-P", "-c", _PROGRAM, *sys.path]
-    environment = os.environ | {"OPENBLAS_NUM_THREADS": "1", "OMP_NUM_THREADS": "1"}
+    environment = os.environ | _WORKER_ENVIRONMENT
     child = Popen(command, stdin=PIPE, stdout=PIPE, env=environment, start_new_session=True)
     try:
         yield child

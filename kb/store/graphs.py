@@ -148,15 +148,14 @@ def save(store: Store, graphs: list[tuple[ScriptGraph, bool]]) -> None:
         if scenario.revision != seen.revision and not scenario.stale:  # a newer graph came first
             continue
         is_stale = scenario.revision != seen.revision
+        digest, model = graph.derived(digest_and_model)
         induced = replace(
             scenario,
             stale=is_stale,
             settings=seen.settings,
-            digest=_digest(vars(graph)),
+            digest=digest,
             model_written=seen.model_written,
         )
-        made_from = indexes.digest_of_memberships(graph.index.event_ids, graph.memberships)
-        model = indexes.row_of(seen.id, graph.index, made_from)
         stored = store.rows("model_summary", scenario=seen.id)
         has_index = any(row == {name: model[name] for name in row} for row in stored)
         if induced == scenario and has_index and not is_edited:
@@ -176,6 +175,12 @@ def save(store: Store, graphs: list[tuple[ScriptGraph, bool]]) -> None:
         store.load(write, [Columnar.joined(kind, links).columns] if links[1:] else links)
     indexes.save(store, models)
     scenarios.update(store, updated)
+
+
+def digest_and_model(graph: ScriptGraph) -> tuple[str, Row]:
+    """Return the hash of an induced graph, and the properties of its index's node."""
+    made_from = indexes.digest_of_memberships(graph.index.event_ids, graph.memberships)
+    return _digest(vars(graph)), indexes.row_of(graph.scenario.id, graph.index, made_from)
 
 
 def stored_digest(store: Store, scenario_id: str) -> str:
