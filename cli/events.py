@@ -264,7 +264,7 @@ def suppose(
 ) -> None:
     """Say what the steps call for in a situation.
 
-    Example: kb suppose "the build fails" -s "releasing the app"
+    Example: kb suppose "it tastes bitter" -s "making tea"
     """
     with knowledge_base(db) as kb:
         answer = kb.suppose(situation, scenario, context)
