@@ -34,6 +34,7 @@ async function change(doing, work) {
     const more = notes.length > MOST_NOTES && `And ${notes.length - MOST_NOTES} more.`;
     showNotice("done", ...outcome, ...[...notes.slice(0, MOST_NOTES), more].map((note) => note && ["small", {}, note]));
   } catch (error) {
+    shown.isOutdated = true; // a part of the work may be stored
     showNotice("failed", error.message);
   } finally {
     isChanging = false;

@@ -6,7 +6,7 @@ const shown = { turn: 0, graph: null, found: null, isOutdated: false };
 async function showView() {
   const turn = ++shown.turn;
   const view = currentView();
-  const loaded = { graph: null, found: null, scenarios: null };
+  const loaded = { graph: null, found: null };
   showWaiting(view);
   const failure = await load(view, loaded).catch((error) => error);
   if (turn !== shown.turn) return;
@@ -33,7 +33,7 @@ function showWaiting(view) {
   canvas.emphasise();
 }
 
-/** Puts the view's `graph`, what the service `found` and any `scenarios` in `loaded`, as far as it gets. */
+/** Puts the view's `graph`, and what the service `found`, in `loaded`, as far as it gets. */
 async function load(view, loaded) {
   if (carriedGraph) {
     loaded.graph = carriedGraph;
@@ -49,7 +49,7 @@ async function load(view, loaded) {
     loaded.graph = await fetched.catch(ifMissing(null));
   }
   const open = loaded.graph?.scenario;
-  if (!open) loaded.scenarios = await refreshScenarios();
+  if (!open) await refreshScenarios();
   if (!view.q && view.story === undefined) await fetched; // only those two can do without the graph
   loaded.found = await findings(view, loaded.graph);
   const { scenario = open } = loaded.found ?? {};
@@ -72,7 +72,7 @@ function findings(view, graph) {
 
 /** Draws what was last fetched. The slider calls this too, and then keeps the focus. */
 function drawView({ takesFocus = true } = {}) {
-  const { graph, found, failure, scenarios } = shown;
+  const { graph, found, failure } = shown;
   const view = currentView();
   if (failure?.status === 401) {
     showPanel(null);
@@ -89,7 +89,7 @@ function drawView({ takesFocus = true } = {}) {
   offerScenario(graph?.scenario ?? view.scenario ?? "");
   if (graph) return showGraph(graph, least, details);
   if (failure) return showPage({ title: view.scenario ?? "No answer", content: isPanelWanted ? [] : details.content });
-  return showPage(view.add && service.writes ? addingPage() : startPage(scenarios, view));
+  return showPage(view.add && service.writes ? addingPage() : startPage(knownScenarios, view));
 }
 
 function detailsFor(view, graph, found, least) {
@@ -120,6 +120,7 @@ function failureContent(view, { message, status, nearest = [] }, graph) {
 function tokenPage() {
   const keep = ({ token }) => {
     sessionStorage.setItem("token", token.value.trim());
+    service.writes = undefined; // another token may mean another service
     showView();
   };
   const field = { name: "token", type: "password", "aria-label": "Token", pattern: "\\s*[!-~]+\\s*", required: true, autofocus: true };

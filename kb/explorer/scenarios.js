@@ -22,8 +22,12 @@ async function refreshScenarios() {
   return (knownScenarios = found);
 }
 
-/** The header's list can wait for the next try, so a failure is not worth a word. */
-const refreshScenariosQuietly = () => refreshScenarios().catch(() => {});
+/** Brings the list and an open start page up to date. That can wait, so a failure is not worth a word. */
+async function refreshScenariosQuietly() {
+  const earlier = JSON.stringify(knownScenarios);
+  await refreshScenarios().catch(() => {});
+  if (JSON.stringify(knownScenarios) !== earlier && byId("page").querySelector(".scenarios")) drawView({ takesFocus: false });
+}
 
 /** Shows the open scenario in the header's list. */
 function offerScenario(name) {

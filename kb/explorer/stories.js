@@ -9,7 +9,8 @@ const LIKELY = 0.5;
  */
 async function readingOf(text, open, anyway) {
   const { scenario: best, candidates } = await post("detect", { text });
-  const own = open && (candidates.find((candidate) => candidate.scenario === open) ?? (await post("detect", { text, scenario: open })).candidates[0]);
+  let own = candidates.find((candidate) => candidate.scenario === open);
+  if (open && anyway) own ??= (await post("detect", { text, scenario: open })).candidates[0];
   const fits = own && own.score >= own.needed && 2 * own.probability >= candidates[0].probability;
   const scenario = open && (anyway || fits) ? open : best;
   const others = [...new Set([...candidates.slice(0, 3).map((candidate) => candidate.scenario), open])].filter((name) => name && name !== scenario);
