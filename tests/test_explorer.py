@@ -213,6 +213,15 @@ def test_a_question_or_a_name_leads_to_another_scenario(page):
     expect(page.locator(".switched")).to_have_text(f"Switched to “{LAUNDRY}”. Back to {TEA}.")
 
 
+def test_a_declined_question_can_be_put_to_the_open_scenario(page, kb):
+    ask(page, question := "What happens before I feed the giraffe?")
+    expect(page.locator(".answer.warning")).to_have_text(kb.ask(question, near=BUS).sentence)
+    with page.expect_request("**/v1/ask*") as sent:
+        page.get_by_role("link", name="I mean").click()
+    assert sent.value.post_data_json == {"question": question, "scenario": BUS}
+    expect(page.locator(".answer")).to_have_text(kb.ask(question, BUS).sentence)
+
+
 def test_an_answer_of_an_unknown_kind_shows_its_sentence(page):
     novel = {"op": "cost", "arguments": {"scenario": BUS}, "answer": {}, "sentence": "Two coins."}
     page.route("**/v1/ask*", lambda route: route.fulfill(json=novel))

@@ -45,7 +45,7 @@ function showReadiness() {
   for (const upload of uploads) if (upload.isRemoved) uploads.delete(upload);
   const sequences = [...uploads].reduce((sum, { preview }) => sum + (preview?.sequences ?? 0), 0);
   addButton.hidden = !uploads.size;
-  addButton.disabled = !sequences || [...uploads].some((upload) => upload.isReading);
+  addButton.disabled = !sequences || [...uploads].some(({ isReading, preview }) => isReading && !preview);
   addButton.textContent = `Add ${counted(sequences, "sequence")} and induce`;
 }
 

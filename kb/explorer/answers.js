@@ -12,20 +12,20 @@ const LISTS = {
   match: "Events",
 };
 
-/** What the service says, with the `scenario` that answered. It prefers `near`, the open one. */
-async function answerTo(question, near) {
-  const asked = await post("ask", { question, near });
+/** What the service says, with the `scenario` that answered. It prefers the open one, and with `anyway` keeps to it. */
+async function answerTo(question, open, anyway) {
+  const asked = await post("ask", { question, [anyway ? "scenario" : "near"]: open });
   if (asked.op) return { ...asked, scenario: asked.arguments.scenario };
   if (asked.forms.length && !question.endsWith("?")) { // a bare phrase looks its event up
-    const answer = await post("match", { event: question, scenario: near });
+    const answer = await post("match", { event: question, scenario: open });
     const [best] = answer.events;
     if (best) return { op: "match", answer, scenario: best.scenario, sentence: `In ${quoted(best.scenario)}, that is ${quoted(best.label)}.` };
   }
-  return { ...asked, alike: asked.forms.length ? [] : await scenariosLike(question) };
+  return asked.forms.length ? asked : { ...asked, untried: !anyway && open, alike: await scenariosLike(question) };
 }
 
 /** Answers share their fields, and each part draws those that it knows. The sentence is always there. */
-function askedDetails(question, { op, answer, reply, sentence, probability, forms = [], alike = [] }) {
+function askedDetails(question, { op, answer, reply, sentence, probability, forms = [], untried, alike = [] }) {
   const isDeclined = reply === "unknown";
   const verdict = answer?.problems ? (answer.problems.length ? counted(answer.problems.length, "problem") : "no problem found") : reply;
   const parts = [eventsPart, pairPart, stepsPart, optionsPart, problemsPart, participantsPart, matchesPart].map((part) => part(answer ?? {}, op) || {});
@@ -40,6 +40,7 @@ function askedDetails(question, { op, answer, reply, sentence, probability, form
       ["p", { class: isDeclined ? "answer warning" : "answer" }, sentence],
       !isDeclined && probability < SURE && warning(`This answer is only ${percent(probability)} sure.`),
       !isDeclined && probability >= SURE && remark(`${percent(probability)} sure.`),
+      untried && actions(["a", { class: "button", href: linkTo({ q: question, anyway: 1 }) }, `I mean ${quoted(untried)}`]),
       ...parts.flatMap((part) => part.content ?? []),
       chipSection("It may also be about", (answer?.rival_scenarios ?? []).map(scenarioLink)),
       chipSection("Nearest scenarios", alike.slice(0, 4).map(({ name }) => scenarioLink(name))),
@@ -94,7 +95,7 @@ function optionsPart({ options = [] }) {
 }
 
 function problemsPart({ problems = [] }) {
-  const row = ({ kind, message, probability }) => measured(["span", {}, ["b", {}, `${kind}: `], message], probability);
+  const row = ({ kind, step, event, message, probability }) => measured(["span", {}, ["b", {}, `${quoted(step ?? event.label)} is ${kind}. `], message], probability);
   return {
     marks: marked(problems.filter(({ kind }) => kind === "missing").map(({ event }) => event), "implied"),
     content: [section("Problems · how likely", problems.map(row), { kind: "implied" })],

@@ -64,7 +64,7 @@ async function connect() {
 }
 
 function findings(view, graph) {
-  if (view.q) return answerTo(view.q, graph?.scenario);
+  if (view.q) return answerTo(view.q, graph?.scenario, view.anyway);
   if (view.story) return readingOf(view.story, graph?.scenario, view.anyway);
   if (graph && view.edge) return evidenceFor(graph, view.edge);
   return graph && view.review ? reviewOf(graph.scenario) : null;

@@ -33,21 +33,21 @@ class IngestArguments(BaseModel):
 _READ_OPTIONS: dict[str, Any] = {
     name: (kind, None) for name, kind in ReadOptions.__annotations__.items()
 }
-FileArguments = create_model(
-    "FileArguments",
-    __config__=ConfigDict(extra="forbid"),
-    name=(
-        str,
-        Field(
-            description="The file's name, which tells its format and its default scenario.",
-            pattern=r"^[^/\\\x00-\x1f]+$",
-            max_length=MAX_NAME_CHARACTERS,
-            examples=["posting a letter.txt"],
-        ),
-    ),
-    scenario=(str | None, Field(None, description=argument_descriptions("ingest")["scenario"])),
-    **_READ_OPTIONS,
-)
+_ReadArguments: Any = create_model("ReadArguments", **_READ_OPTIONS)
+
+
+class FileArguments(_ReadArguments):  # type: ignore[misc]
+    model_config = ConfigDict(extra="forbid")
+
+    name: str = Field(
+        description="The file's name, which tells its format and its default scenario.",
+        pattern=r"^[^/\\\x00-\x1f]+$",
+        max_length=MAX_NAME_CHARACTERS,
+        examples=["posting a letter.txt"],
+    )
+    scenario: str | None = Field(None, description=argument_descriptions("ingest")["scenario"])
+
+
 _A_FILE = {
     "required": True,
     "content": {

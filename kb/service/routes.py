@@ -139,9 +139,12 @@ class PageOfScenario(Page):
 
 
 class CypherArguments(BaseModel):
-    model_config = ConfigDict(extra="forbid")
+    model_config = ConfigDict(
+        extra="forbid",
+        json_schema_extra={"examples": [{"query": "MATCH (s:Scenario) RETURN s.name"}]},
+    )
 
-    query: str = Field(examples=["MATCH (s:Scenario) RETURN s.name"])
+    query: str
     parameters: dict[str, Any] = {}
     events: dict[str, str] = Field({}, description=argument_descriptions("cypher")["events"])
     scenario: str | None = Field(None, description=argument_descriptions("cypher")["scenario"])
