@@ -28,8 +28,8 @@ _LINKS = """
     ORDER BY scenario, label, target"""
 _ABOUT = f"""## Links to sub-scenarios
 
-`python -m benchmarks.links`, on the model-labelled pairs. Each is scored by a model that saw no pair
-with its candidate scenario. Links are made from {LEAST_LINK_CONFIDENCE}."""
+`python -m benchmarks.links`, on the model-labelled pairs. Each is scored by a model that saw no
+pair with its candidate scenario. Links are made from {LEAST_LINK_CONFIDENCE}."""
 
 
 def calibration() -> str:

@@ -15,8 +15,8 @@ from kb.settings import Settings
 from training import splits
 from training.choices import Choices, fit_choices, yes_or_no
 
-# At the default, the library's tidy scripts are grouped with too few mistakes to learn from.
-_GRANULARITIES = -0.5, 0.5
+# The default gives the chances that owners meet. The others make more mistakes to learn worth from.
+_GRANULARITIES = -0.5, 0, 0.5
 _MOST_SCRIPTS = 100
 _PENALTY = 30
 
@@ -34,8 +34,10 @@ def fit() -> dict[str, Any]:
                 most = np.array([proposal.gain(usages.uses) for proposal in proposals])
                 # A draw with the share as its chance lets a logistic regression fit that share.
                 pays = right & (random.random(len(right)) < gains / most)
-                examples["right"][kind].append(yes_or_no(clues, right))
-                examples["share"][kind].append(yes_or_no(clues, pays, most >= np.median(most)))
+                if granularity:
+                    examples["share"][kind].append(yes_or_no(clues, pays, most >= np.median(most)))
+                else:
+                    examples["right"][kind].append(yes_or_no(clues, right))
     return {
         model: {kind: fit_choices(each, _PENALTY) for kind, each in kinds.items()}
         for model, kinds in examples.items()

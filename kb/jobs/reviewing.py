@@ -6,6 +6,7 @@ from dataclasses import replace
 from itertools import islice
 from typing import Any
 
+from kb.english.wording import wording
 from kb.errors import InputError, NotFoundError
 from kb.graph import ScriptGraph
 from kb.induction.corrections import MOST_ANCHORS, Correction
@@ -109,15 +110,17 @@ def _suggestion(usages: Usages, weighed: Weighed) -> Suggestion:
     which = f"“{steps.wordings[0]}”"
     if others:
         which += f" and {others} other wording{'s' * (others > 1)}"
+    # An event's label may be among the wordings that leave it.
+    left = stay.wordings[0] if stay and wording(steps.label) in steps.wordings else steps.label
     arguments: dict[str, Any]
     if target is None:
-        description = f"Split {which} off from “{steps.label}”."
+        description = f"Split {which} off from “{left}”."
         arguments = {"steps": _as_arguments(usages, proposal.steps)}
     elif stay is None:
         description = f"Merge “{steps.label}” and “{target.label}”."
         arguments = {"first": steps.event, "second": target.event}
     else:
-        description = f"Move {which} from “{steps.label}” to “{target.label}”."
+        description = f"Move {which} from “{left}” to “{target.label}”."
         arguments = {"steps": _as_arguments(usages, proposal.steps), "to": target.event}
     evidence = []
     if stay:

@@ -46,29 +46,23 @@ def are_outdated(store: Store) -> bool:
 def update(store: Store) -> None:
     """Bring all links up to date, within the open write."""
     version = _version()
-    changed = store.rows("unlinked_scenarios", version=version)
-    if not changed:
-        return
-    known = {id: each for id, each in scenarios.by_id(store).items() if each.settings}
     sources = cache(lambda id: _events_and_rulings(store, id))
-    renamed, relabelled, marks = list[Scenario](), set[str](), []
-    for row in changed:
-        scenario = known[row["id"]]
-        events, rulings = sources(scenario.id)
-        as_target = content_id(version, scenario.name, scenario.former_names)
-        labels = sorted((event.id, event.label) for event in events)
-        made_from = as_target + content_id(labels, rulings)
+    renamed, outdated, marks = list[str](), set[str](), []
+    for row in store.rows("unlinked_scenarios", version=version):
+        events, rulings = sources(row["id"])
+        as_target = content_id(version, row["name"], row["former_names"])
+        made_from = as_target + content_id(sorted((e.id, e.label) for e in events), rulings)
         if not (row["links_from"] or "").startswith(as_target):
-            renamed.append(scenario)
+            renamed.append(row["id"])
         if row["links_from"] != made_from:
-            relabelled.add(scenario.id)
-        checked = version + scenario.revision + scenario.digest + scenario.name
-        marks.append({"id": scenario.id, "checked": checked, "made_from": made_from})
-    if renamed and len(relabelled) < len(known):
-        relabelled |= _concerned_with(store, renamed, known)
-    if relabelled:
+            outdated.add(row["id"])
+        marks.append({"id": row["id"], "checked": row["checked"], "made_from": made_from})
+    if outdated:
+        known = {id: each for id, each in scenarios.by_id(store).items() if each.settings}
+        if renamed and len(outdated) < len(known):
+            outdated |= _concerned_with(store, [known[id] for id in renamed], known)
         linker = _Linker(known)
-        _replace(store, {id: linker.links(known[id], *sources(id)) for id in sorted(relabelled)})
+        _replace(store, {id: linker.links(known[id], *sources(id)) for id in sorted(outdated)})
     store.change_each("mark_linked", marks)
 
 
