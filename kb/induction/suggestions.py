@@ -240,12 +240,12 @@ class Usages:
     def _contexts(self) -> Floats:
         """How often each event, or none, directly precedes a step of a usage, and follows it."""
         none = len(self.graph.events)
-        contexts = np.zeros((len(self.uses), 2, none + 1), np.float32)
+        contexts = np.zeros((len(self.uses), 2 * (none + 1)), np.float32)
         for path in self._paths:
             events = np.pad(self.events[path], 1, constant_values=none)
-            np.add.at(contexts, (path, 0, events[:-2]), 1)
-            np.add.at(contexts, (path, 1, events[2:]), 1)
-        return contexts.reshape(len(self.uses), -1) / self.uses[:, None].astype(np.float32)
+            np.add.at(contexts, (path, events[:-2]), 1)
+            np.add.at(contexts, (path, none + 1 + events[2:]), 1)
+        return np.divide(contexts, self.uses[:, None], dtype=np.float32)
 
     @cached_property
     def _paths(self) -> list[Ints]:
@@ -266,7 +266,7 @@ class Usages:
             told = self.events[path][:, None] == np.arange(len(self.graph.events))
             np.add.at(sides[0], path, np.cumsum(told, axis=0) > 0)
             np.add.at(sides[1], path, np.cumsum(told[::-1], axis=0)[::-1] > 0)
-        return sides / self.uses[:, None].astype(np.float32)
+        return np.divide(sides, self.uses[:, None], dtype=np.float32)
 
 
 class Settled:
@@ -334,7 +334,8 @@ class Weighed:
 
 def ranked(usages: Usages, settled: Settled) -> Iterator[Weighed]:
     """Yield the proposals that are still open, by falling worth."""
-    models, weighed = fitted(dict, "review"), []
+    models: dict[str, dict[Kind, dict[str, float]]] = fitted(dict, "review")
+    weighed = []
     for kind, proposals in usages.proposals().items():
         clues = usages.clues(proposals)
         chances, shares = (

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from kb.errors import InputError
 from kb.graph import ScriptGraph
-from kb.matching.expansions import activity
+from kb.matching.expansions import Activity, activity
 from kb.questions import courses
 from kb.questions.courses import ExpandedEvent, Typical
 from kb.results.reviews import WantedScenario, WantedScenarios
@@ -50,7 +50,7 @@ def wanted_scenarios(store: Store, count: int) -> WantedScenarios:
         raise InputError("The count must be at least 1.")
     known = scenarios.by_id(store)
     told = {activity(scenario.name).core for scenario in known.values()}
-    labels, names = defaultdict(Counter[str]), defaultdict(set)
+    labels, names = defaultdict[Activity, Counter[str]](Counter), defaultdict(set)
     for row in expansions.unexpanded_events(store):
         parts = activity(row["label"])
         # "Take it out" is another activity wherever it stands.
