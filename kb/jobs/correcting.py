@@ -72,7 +72,7 @@ def _apply(
 ) -> Corrected:
     """Bring the graph and its links in line with a correction that was stored or deleted."""
     if changed.kind == "dismiss":
-        graph, warnings = graphs.load(store, scenario), []
+        graph, warnings = graphs.load(store, scenario), list[str]()
     else:
         graph, warnings = _induce_again(store, scenario, number, changed, is_new)
         expansions.update(store)
