@@ -22,6 +22,11 @@ from kb.questions.checking import Problem
 _COMMON = 0.8
 _FEW = 10  # sequences, of which a fold learns from eight
 _PREREQUISITE_SUPPORT = 5
+_REQUIRED = {"Untouched: any alarm": "≤ 10%", "Two steps swapped: misordered": "45%"}
+_REQUIRED_ON_PROCEDURES = {
+    "Untouched: misordered": "≤ 12%",
+    "A step moved ahead: misordered": "50%",
+}
 _KINDS = ("misordered", "missing", "unexpected")
 MEASURES = (
     "Untouched: any alarm",
@@ -135,8 +140,8 @@ def main() -> None:
     development = [case for name, case in descript().items() if name in DEVELOPMENT]
     rest = [case for name, case in descript().items() if name not in DEVELOPMENT]
     runs = {
+        "Development four, from eight sequences": (list(map(_first_few, development)), FOLDS),
         "Development four, five folds": (development, FOLDS),
-        "The same, from eight sequences": (list(map(_first_few, development)), FOLDS),
     }
     if not is_dev:
         runs[f"The other {len(rest)}, one fold"] = rest, 1
@@ -146,10 +151,16 @@ def main() -> None:
             columns.append(rates(induce_folds(kb, cases, folds)))
     with temporary_store() as kb:
         moves = broken_prerequisites(induce_folds(kb, procedures(), FOLDS))
+    required = [_REQUIRED.get(measure, "") for measure in MEASURES]
     tables = "\n\n".join(
         [
-            markdown_table(("DeScript", *runs), zip(MEASURES, *columns, strict=True)),
-            markdown_table(("Work procedures (development data)", "Five folds"), moves),
+            markdown_table(
+                ("DeScript", *runs, "Required"), zip(MEASURES, *columns, required, strict=True)
+            ),
+            markdown_table(
+                ("Work procedures (development data)", "Five folds", "Required"),
+                ((*row, _REQUIRED_ON_PROCEDURES.get(row[0], "")) for row in moves),
+            ),
         ]
     )
     print(tables)

@@ -26,7 +26,8 @@ from kb.loaders.partial_orders import read_orders
 from kb.results.reports import Estimate
 
 _SEQUENCE_COUNTS = (0, 1, 3, 10)
-_REQUIRED = {0: "0.77, error ≤ 0.05", 3: "0.83"}
+_REQUIRED = {0: "0.77", 3: "0.83"}
+_REQUIRED_ERROR = {0: "≤ 0.05"}
 _ACCURACY = FIGURES["order_accuracy"]
 
 
@@ -72,18 +73,19 @@ def proscript_table(kb: KnowledgeBase) -> str:
 
     pooled = np.concatenate(of_truth)
     rows = [
-        ["`order`, mean over scripts", mean(list(map(metrics.accuracy_counts, of_truth)))],
-        ["`order`, pairs pooled", f"{metrics.accuracy(metrics.accuracy_counts(pooled)):.3f}"],
-        ["`sort`, mean over scripts", mean(by_sort)],
+        ["`order`, mean over scripts", mean(list(map(metrics.accuracy_counts, of_truth))), "0.79"],
+        ["`order`, pairs pooled", f"{metrics.accuracy(metrics.accuracy_counts(pooled)):.3f}", ""],
+        ["`sort`, mean over scripts", mean(by_sort), ""],
         [
             "Calibration error",
             f"{metrics.calibration_error(metrics.calibration_counts(pooled)):.3f}",
+            "",
         ],
     ]
     return (
         f"Accuracy on the {len(pooled):,} ordered pairs of proScript's {len(scripts):,} dev "
         "scripts, without goal and start, after `kb train` on its train split alone. Intervals "
-        f"are 95%. Required of `order`: 0.79.\n\n{markdown_table(['Measure', 'Value'], rows)}"
+        f"are 95%.\n\n{markdown_table(['Measure', 'Value', 'Required'], rows)}"
     )
 
 
@@ -109,15 +111,16 @@ def few_sequences_row(cases: list[Case], size: int) -> list[str]:
     return [
         str(size),
         cell(resampled(_ACCURACY, by_order, 0).estimate()),
-        f"{metrics.overall(FIGURES['calibration_error'], errors):.3f}",
-        f"{metrics.overall(_ACCURACY, by_sort):.3f}",
         _REQUIRED.get(size, ""),
+        f"{metrics.overall(FIGURES['calibration_error'], errors):.3f}",
+        _REQUIRED_ERROR.get(size, ""),
+        f"{metrics.overall(_ACCURACY, by_sort):.3f}",
     ]
 
 
 def few_sequences_table(names: Collection[str]) -> str:
     cases = [corpora.descript()[name] for name in names]
-    header = ["Sequences", "`order`", "Calibration error", "`sort`", "Required"]
+    header = ["Sequences", "`order`", "Required", "Calibration error", "Required", "`sort`"]
     return (
         f"Accuracy on the pairs within every fifth sequence of {len(cases)} DeScript scenarios, "
         "with the first few of the other sequences stored and nothing trained.\n\n"

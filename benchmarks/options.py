@@ -15,7 +15,8 @@ from kb.english.timing import question_word
 from kb.english.wording import WORD
 from kb.evaluation.questions import Question, read_questions
 
-_HEADER = "Question", "Number", "Word overlap", "No scenario stored", "On the library"
+_HEADER = "Question", "Number", "Word overlap", "No scenario stored", "On the library", "Required"
+_REQUIRED = {"when": "0.68"}
 _DETAILS = "Declined", "Right when answered", "Mean probability"
 _LEAST_QUESTIONS = 30
 _INTRODUCTION = (
@@ -50,7 +51,8 @@ def table(kb: KnowledgeBase) -> str:
             scores = mean(overlap[each.kind]), alone[each.kind], each.score
             answered = max(each.right + each.wrong, 1)
             details = each.declined / each.questions, each.right / answered, each.confidence or 0
-            cells = (f"{value:.2f}" for value in (*scores, *details))
+            cells = [f"{value:.2f}" for value in (*scores, *details)]
+            cells.insert(len(scores), _REQUIRED.get(each.kind, ""))
             rows.append([each.kind.capitalize(), str(each.questions), *cells])
     return markdown_table([*_HEADER, *_DETAILS], rows)
 

@@ -18,6 +18,11 @@ from kb.questions.ask import Asked
 from training.question_examples import held_out_questions
 
 _VERDICTS = "right", "wrong", "declined"
+_REQUIRED = {
+    ("stored", "right"): "0.72",
+    ("stored", "wrong"): "≤ 0.10",
+    ("unknown", "declined"): "0.90",
+}
 _REPLIES = {"order": ("yes", "no"), "side": ("before", "after")}
 _ONE_MISSING_IN = 4
 _INTRODUCTION = (
@@ -94,10 +99,13 @@ def rows(title: str, kb: KnowledgeBase, questions: Iterable[Question]) -> list[l
     for question in questions:
         activity = "stored" if question.scenario else "unknown"
         verdicts[activity][verdict(kb, question, kb.ask(question.text))] += 1
-    return [
-        [title, activity, str(own.total()), *(f"{own[v] / own.total():.2f}" for v in _VERDICTS)]
-        for activity, own in verdicts.items()
-    ]
+    table = []
+    for activity, own in verdicts.items():
+        row = [title, activity, str(own.total())]
+        for each in _VERDICTS:
+            row += [f"{own[each] / own.total():.2f}", _REQUIRED.get((activity, each), "")]
+        table.append(row)
+    return table
 
 
 def main() -> None:
@@ -112,7 +120,8 @@ def main() -> None:
             kb.add(name, [[step.text for step in steps] for steps in scripts()[name].sequences])
         kb.induce()
         table += rows("Held out, on the library", kb, held_out_cases(stored))
-    header = ["Questions", "Activity", "Number", *map(str.title, _VERDICTS)]
+    header = ["Questions", "Activity", "Number"]
+    header += [title for each in _VERDICTS for title in (each.title(), "Required")]
     section = f"{_INTRODUCTION}\n\n{markdown_table(header, table)}"
     print(section)
     if "--dev" not in sys.argv:

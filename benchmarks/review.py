@@ -22,7 +22,8 @@ from kb.induction.corrections import part_name
 from kb.results.reviews import Suggestion
 
 _ANSWERS = 10
-_ABOUT = "`python -m benchmarks.review`, on DeScript. A mean rise of 0.03 is required."
+_ABOUT = "`python -m benchmarks.review`, on DeScript."
+_REQUIRED = {"Mean": "0.03"}
 _WORDINGS = """
     MATCH (:Event {id: $event})<-[m:PARAPHRASE_OF]-(s:Step)
     RETURN s.id AS step, m.part AS part, m.wording AS wording"""
@@ -75,10 +76,24 @@ def main() -> None:
     results = {name: reviewed(gold[name]) for name in (corpora.DEVELOPMENT if is_dev else gold)}
     means = {"Mean": tuple(map(mean, zip(*results.values(), strict=True)))}
     rows = [
-        [name, f"{before:.3f}", f"{after:.3f}", f"{after - before:+.3f}", f"{accepted:.3g}"]
+        [
+            name,
+            f"{before:.3f}",
+            f"{after:.3f}",
+            f"{accepted:.3g}",
+            f"{after - before:+.3f}",
+            _REQUIRED.get(name, ""),
+        ]
         for name, (before, after, accepted) in (results | means).items()
     ]
-    header = ["Scenario", "B-cubed F1", "After the review", "Rise", f"Accepted of {_ANSWERS}"]
+    header = [
+        "Scenario",
+        "B-cubed F1",
+        "After the review",
+        f"Accepted of {_ANSWERS}",
+        "Rise",
+        "Required",
+    ]
     print(table := markdown_table(header, rows))
     if not is_dev:
         write_section("review", f"## Reviewing a graph\n\n{_ABOUT}\n\n{table}")

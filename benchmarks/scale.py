@@ -13,9 +13,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 from benchmarks import generated
-from benchmarks.figures import markdown_table, write_section
+from benchmarks.figures import markdown_table, verdict, write_section
 from benchmarks.speed import empty_neo4j
-from benchmarks.timing import KB, Run, machine, process, verdict
+from benchmarks.timing import KB, Run, machine, process
 
 _SECONDS_BEFORE_KILL = 30
 

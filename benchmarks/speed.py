@@ -24,7 +24,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks import generated
 from benchmarks.corpora import data_folder, descript
-from benchmarks.figures import markdown_table, write_section
+from benchmarks.figures import markdown_table, verdict, write_section
 from benchmarks.timing import (
     KB,
     RELEASED,
@@ -35,7 +35,6 @@ from benchmarks.timing import (
     median,
     peer,
     process,
-    verdict,
 )
 from kb import KnowledgeBase
 from kb.embedding.encoder import load_encoder

@@ -89,7 +89,7 @@ def development_detection() -> tuple[Outcomes, Outcomes]:
 def row(title: str, outcomes: Outcomes, required: str, pooled: bool) -> list[str]:
     cases = [outcome for part in outcomes.values() for outcome in part]
     figure = mean(cases) if pooled else mean(map(mean, outcomes.values()))
-    return [title, f"{figure:.3f}", f"{len(cases):,}", required]
+    return [title, f"{len(cases):,}", f"{figure:.3f}", required]
 
 
 def main() -> None:
@@ -111,7 +111,7 @@ def main() -> None:
         with induced(descript().values()) as kb:
             corpus, (right, declined) = "MCScript", detection(kb, mcscript())
     markdown = markdown_table(
-        ["Measure", "Figure", "Sentences or stories", "Required"],
+        ["Measure", "Sentences or stories", "Figure", "Required"],
         [
             row("InScript: the top event is one of the sentence's", read, "0.68", pooled=False),
             row("InScript: no script event, and left alone", left_alone, "0.60", pooled=False),

@@ -98,9 +98,5 @@ def main_job(files: object, db: object, kb: str = KB) -> Run:
     return process(kb, "ingest", files, "--db", db) + process(kb, "induce", "--db", db)
 
 
-def verdict(required: str, is_met: bool) -> str:
-    return f"{required}: {'met' if is_met else '**missed**'}"
-
-
 def machine() -> str:
     return f"{os.cpu_count()} cores, {platform.machine()}, Python {platform.python_version()}"

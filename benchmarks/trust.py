@@ -21,6 +21,13 @@ from kb.evaluation.held_out import Request, Trial, generator
 from kb.results.answers import SURE
 
 _PAIRS = 1500
+_REQUIRED = {
+    "Match is right": "0.78",
+    "Matches that are sure": "0.60",
+    "Sure matches are right": "0.90",
+    "`same`, F1": "0.70",
+    "`same` is right when sure": "0.80",
+}
 
 
 def labelled_steps(trial: Trial) -> list[tuple[str, str]]:
@@ -100,7 +107,8 @@ def main() -> None:
     with temporary_store() as kb:
         found = figures([induce_folds(kb, [descript_gold()[name]], FOLDS) for name in names])
     header = "Held-out steps", "Development four" if only_development else "Ten gold scenarios"
-    table = markdown_table(header, [(title, f"{value:.3f}") for title, value in found.items()])
+    rows = [(title, f"{value:.3f}", _REQUIRED.get(title, "")) for title, value in found.items()]
+    table = markdown_table([*header, "Required"], rows)
     print(table)
     if not only_development:
         write_section("trust", table)

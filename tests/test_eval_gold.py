@@ -3,7 +3,7 @@
 import pytest
 
 from benchmarks import corpora, variations
-from benchmarks.figures import write_section
+from benchmarks.figures import markdown_table, write_section
 from kb import InputError
 from kb.evaluation.cases import read_gold
 from kb.evaluation.metrics import FIGURES, overall
@@ -89,3 +89,19 @@ def test_a_section_is_replaced_and_the_rest_kept(tmp_path):
         write_section(name, markdown, page)
     sections = "<!-- a -->\nnew\n<!-- /a -->\n\n<!-- b -->\nkept\n<!-- /b -->\n"
     assert page.read_text() == f"# Figures\n\n{sections}"
+
+
+@pytest.mark.parametrize(
+    ("cells", "required"),
+    [
+        (["0.900", "0.792", "0.80"], "0.80: **missed**"),
+        (["0.800 [0.759, 0.815]", "", "0.80"], "0.80: met"),
+        (["0.5", "-0.001", "≤ 0.01"], "≤ 0.01: met"),
+        (["8.7% of 391", "10.4% of 667", "≤ 10%"], "≤ 10%: **missed**"),
+        (["1 s", "2 s", "3x faster: **missed**"], "3x faster: **missed**"),
+        (["0.5", "0.5", ""], ""),
+    ],
+)
+def test_a_target_is_judged_by_the_last_figure_before_it(cells, required):
+    table = markdown_table(["Part", "All", "Required"], [cells])
+    assert table.endswith(f"| {cells[0]} | {cells[1]} | {required} |")
