@@ -1,7 +1,7 @@
 """Fits the scorer that says which scenario a text is about, on the held-out scenarios.
 
 The scenarios that are hard to tell from a text's own are its neighbours, so each imagined store has
-some of the library's nearest. A third of the stores lack the text's own, and some texts are about
+some of the library's nearest. Some stores lack the text's own, and some texts are about
 no activity at all.
 """
 
@@ -28,12 +28,15 @@ _NEIGHBOURS = 6
 _STORED_NEIGHBOURS = 0.42  # the chance that a store has any one of them
 _STORES = 12  # for each text
 _IDLE_TEXTS = 300
+_LIBRARY_CANDIDATES = 24
 _SEQUENCES = 1, 3, 6, 6
 _RIVALS = 200  # scenarios that a question's store may have beside the held-out ones
 _STORED_SHARES = 0.03, 0.2, 1  # of all those
 _HAS_OWN = 0.8  # the chance that a question's own scenario is stored
 _NAMELESS = 0.1  # the share of stores whose names say nothing
 _SHARED_CREDIT = 10  # makes likenesses that agree share their weight
+
+_training = cache(training)
 
 
 def fit() -> dict[str, Any]:
@@ -67,10 +70,12 @@ def _stores(script: Script, neighbours: list[Script]) -> Iterator[Choices]:
         told = Story.from_sentences(sentences)
         clauses = told.embedded(DEFAULT_ENCODER)
         texts = TextTopic(sentences, clauses), TextTopic(sentences, clauses, with_own)
+        for has_own in False, True, True:
+            yield _among_library(texts[has_own], script if has_own else None)
         for store in range(_STORES):
             text = texts[store % 2]
             stored = [each for each in neighbours if random.random() < _STORED_NEIGHBOURS]
-            if not (stored := [script] * (store % 3 > 0) + stored):
+            if not (stored := [script] * (store > 1) + stored):
                 continue
             summaries = [_summary(each.name, random.choice(_SEQUENCES)) for each in stored]
             if random.random() < _NAMELESS:
@@ -81,15 +86,21 @@ def _stores(script: Script, neighbours: list[Script]) -> Iterator[Choices]:
 
 
 def _idle_texts() -> Iterator[Choices]:
-    """Yield the choice among the whole library, for texts made of unrelated stories' asides."""
-    random, library = np.random.default_rng(0), training()
+    """Yield choices for texts that are made of unrelated stories' asides."""
+    random = np.random.default_rng(0)
     asides = [step.text for script in held_out() for step in script.story if not step.events]
     for size in random.integers(2, 12, _IDLE_TEXTS):
         sentences = [asides[n] for n in random.integers(len(asides), size=size)]
         text = TextTopic(sentences, Story.from_sentences(sentences).embedded(DEFAULT_ENCODER))
-        nearest = np.argsort(-everyday().topics @ text.direction)[:_NEIGHBOURS]
-        clues = [text.clues(_summary(library[n].name, _SEQUENCES[-1])) for n in nearest]
-        yield or_none(_by_name(clues), np.zeros((1, len(clues)), bool))
+        yield _among_library(text, None)
+
+
+def _among_library(text: TextTopic, own: Script | None) -> Choices:
+    """Return the choice in a store that has every training script, and perhaps the text's own."""
+    nearest = np.argsort(-everyday().topics @ text.direction)[:_LIBRARY_CANDIDATES]
+    stored = [_training()[n] for n in nearest] + ([own] if own else [])
+    clues = [text.clues(_summary(each.name, _SEQUENCES[-1])) for each in stored]
+    return or_none(_by_name(clues), np.array([[each is own for each in stored]]))
 
 
 @cache
