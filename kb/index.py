@@ -45,7 +45,7 @@ class _EmbeddedOnUse(Phrases):
         object.__setattr__(self, "texts", texts)
 
     @cached_property
-    def packed(self) -> Array:  # type: ignore[override]
+    def packed(self) -> Array:
         from kb.embedding.encoder import load_encoder
 
         return load_encoder().embed(self.texts).packed
