@@ -23,7 +23,7 @@ def by_id(store: Store) -> dict[str, Scenario]:
             settings = {row["id"]: row["settings"] for row in store.rows("model_settings")}
         return {row["id"]: _from_row(row, settings) for row in rows}
 
-    return store.remembered("scenarios by id", load)
+    return store.remembered_in_writes_too("scenarios by id", load)
 
 
 def by_name(store: Store) -> dict[str, Scenario]:

@@ -51,6 +51,7 @@ class Store:
         self._waiting_write: Callable[[], None] | None = None
         self._generation = ""  # changes with every write, by any process
         self._memory: OrderedDict[Hashable, Any] = OrderedDict()
+        self._since_change: dict[Hashable, Any] = {}  # within the open write
 
     @property
     def is_embedded(self) -> bool:
@@ -102,13 +103,13 @@ class Store:
 
     def change(self, name: str, **parameters: Any) -> None:
         """Run a query that changes the store."""
-        self._changed = True
+        self._note_change()
         self.rows(name, **parameters)
 
     def change_each(self, name: str, rows: list[Any]) -> None:
         """Run a query that unwinds `$rows`."""
         for start in range(0, len(rows), ROWS_IN_BATCH):
-            self._changed = True
+            self._note_change()
             self._driver.queries.run_each(statement(name), rows[start : start + ROWS_IN_BATCH])
 
     def load(self, name: str, tables: Iterable[Columns]) -> None:
@@ -117,7 +118,7 @@ class Store:
         def batches() -> Iterator[Columns]:
             for table in tables:
                 for start in range(0, max(map(len, table.values())), ROWS_IN_BATCH):
-                    self._changed = True
+                    self._note_change()
                     yield {name: table[name][start : start + ROWS_IN_BATCH] for name in table}
 
         self._driver.queries.load(statement(name), batches())
@@ -167,6 +168,14 @@ class Store:
         self._memory.move_to_end(key)
         return self._memory[key]
 
+    def remembered_in_writes_too(self, key: Hashable, compute: Callable[[], Result]) -> Result:
+        """Return what `compute` gives. Within a write, it runs again only after a change."""
+        if self._mode == "read":
+            return self.remembered(key, compute)
+        if key not in self._since_change:
+            self._since_change[key] = compute()
+        return self._since_change[key]
+
     def run_untrusted(self, cypher: str, parameters: Row, timeout: float, limit: int) -> list[Row]:
         """Run a user's query in this process. `kb.store.guard.ask` checks and isolates it."""
         return self._driver.run_untrusted(cypher, parameters, timeout, limit)
@@ -192,6 +201,10 @@ class Store:
                 self._connected = EmbeddedDriver(self.path, self.address)
         return self._connected
 
+    def _note_change(self) -> None:
+        self._changed = True
+        self._since_change.clear()
+
     def _transact(self, mode: Mode, work: Callable[[], Result], retries: bool = True) -> Result:
         with self._turn:
             if self._mode is not None:
@@ -200,6 +213,7 @@ class Store:
             pause, first_failure = 0.1, None
             while True:
                 self._mode, self._changed = mode, False
+                self._since_change.clear()
                 try:
                     with suppress(_OutdatedError), self._driver.transaction(mode):
                         return self._reading(work) if mode == "read" else self._writing(work)
