@@ -269,6 +269,7 @@ class Store:
 
     def _migrate(self, mode: Mode) -> None:
         self._mode = mode
+        self._since_change.clear()
         with self._driver.transaction(mode):
             if mode == "write":  # waits for a rival, who may have done the work by then
                 self.rows("begin_write", format=FORMAT, generation=uuid4().hex)
