@@ -19,8 +19,9 @@ from kb.cli.app import (
     knowledge_base,
 )
 from kb.cli.output import LONG_LISTING, count, emit, note, show, table, text
-from kb.cli.remarks import authorship, match_notes, origin_notes, quoted, stale_note
+from kb.cli.remarks import match_notes, origin_notes, quoted, stale_note
 from kb.english.wording import without_fillers, wording
+from kb.sequences import authorship
 
 if TYPE_CHECKING:
     from rich.text import Text

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from kb.cli.output import note, text
+from kb.sequences import authorship
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -21,11 +22,6 @@ def quoted(phrase: str) -> str:
 def stale_note(scenario: str | None) -> None:
     graph = f"The graph of {scenario!r}" if scenario else "A graph"
     note(f"{graph} is older than its sequences. Run kb induce.")
-
-
-def authorship(model_written: float) -> str:
-    """Return the mark for evidence of which a model wrote this share, or nothing for none."""
-    return "partly " * (model_written < 1) + "model-written" if model_written else ""
 
 
 def authorship_note(model_written: float) -> None:

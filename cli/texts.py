@@ -21,6 +21,7 @@ from kb.cli.output import bar, emit, note, show, table, text
 from kb.cli.remarks import heading, origin_notes, stale_note
 from kb.cli.steps import VIEWS
 from kb.errors import InputError
+from kb.sequences import authorship
 
 if TYPE_CHECKING:
     from kb.questions.ask import Asked
@@ -56,10 +57,11 @@ def detect(
 def _show_detection(answer: Detection) -> None:
     show(text(answer.scenario or "The text is about no known scenario.", "bold"))
     if answer.candidates:
-        rows = table("candidate", ">probability", ">score", ">needed")
+        rows = table("candidate", ">probability", ">score", ">needed", "")
         for found in answer.candidates:
             figures = found.probability, found.score, found.needed
-            rows.add_row(text(found.scenario), *(f"{figure:.2f}" for figure in figures))
+            mark = text(authorship(found.model_written), "dim")
+            rows.add_row(text(found.scenario), *(f"{figure:.2f}" for figure in figures), mark)
         show("")
         show(rows)
     if answer.stale:

@@ -46,6 +46,11 @@ def is_model_written(origin: str) -> bool:
     return origin_kind(origin) in (LIBRARY, "model")
 
 
+def authorship(model_written: float) -> str:
+    """Return the mark for evidence of which a model wrote this share, or nothing for none."""
+    return "partly " * (model_written < 1) + "model-written" if model_written else ""
+
+
 def content_id(*parts: object) -> str:
     """Return a short hash of values that JSON can hold."""
     return blake2b(json.dumps(parts).encode(), digest_size=8).hexdigest()

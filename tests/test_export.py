@@ -131,6 +131,23 @@ def test_xes_holds_the_sequences_as_written(examples, odd):
     assert traces(odd, HOSTILE) == {"only": [*STEPS, "ring\ufffd twice"]}
 
 
+def test_every_format_says_that_a_model_wrote_the_sequences(embedded, examples):
+    embedded.ingest_library(cake := "baking a cake")
+    embedded.induce()
+    written = {format: embedded.export(cake, format).content for format in FORMATS}
+    written["mermaid"] = merman.Merman().render_svg(written["mermaid"], None)
+    for format in "svg", "markdown", "mermaid", "dot":
+        assert "model-written" in written[format], format
+        assert "model-written" not in examples.export(BUS, format).content, format
+    for format in "csv", "csv-edges":
+        assert {r["model_written"] for r in csv.DictReader(StringIO(written[format]))} == {"1.0"}
+    assert networkx.parse_graphml(written["graphml"]).graph["model_written"] == 1
+    assert json.loads(written["json"])["model_written"] == 1
+    [log] = XesXmlParser().parse(StringIO(written["xes"]))
+    assert [t.get_attributes()["model_written"].get_value() for t in log] == [True] * 8
+    assert "model_written" not in examples.export(BUS, "xes").content
+
+
 def test_xes_needs_no_graph_and_keeps_equal_keys_apart(embedded):
     embedded.add("log", {"1": ["open", "close"]})
     embedded.add("log", {"1": ["open", "reject"]})

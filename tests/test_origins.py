@@ -39,7 +39,9 @@ def test_what_a_model_wrote_is_marked_wherever_it_shows_and_in_a_dump(db, kb, tm
     }
     why = kb.explain("get on the bus", "get off the bus")
     shown = why, kb.show(BUS), kb.match("get on the bus"), kb.scenarios().scenarios[0]
-    assert [each.model_written for each in shown] == [0.5] * 4
+    detected = kb.detect(story := "I waited for the bus, got on the bus and paid the fare.")
+    assert [each.model_written for each in (*shown, detected, *detected.candidates)] == [0.5] * 6
+    assert "partly model-written" in call_kb("detect", story, "--db", db).stdout
     assert {w.model_written for w in why.sequences_for} == {True, False}
     assert "partly model-written" in call_kb("before", "get off the bus", "--db", db).stderr
     with KnowledgeBase(tmp_path / "copy.kb") as copy:

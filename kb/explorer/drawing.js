@@ -7,6 +7,10 @@ const percent = (share) => `${Math.round(100 * share)}%`;
 const tenth = (number) => Math.round(10 * number) / 10;
 const sureness = (confidence) => (confidence >= 0.95 ? "sure" : confidence >= 0.88 ? "likely" : "weak");
 
+function authorship({ model_written: share }) {
+  return share > 0 && (share === 1 ? "model-written" : `${percent(share)} model-written`);
+}
+
 function drawing(graph, layout) {
   const { cards, routes, width, height } = layout;
   const lightFirst = [...routes].sort((a, b) => a.edge.support - b.edge.support);
@@ -24,14 +28,15 @@ function poster(graph) {
   const layout = layOut(graph);
   const [, , ...parts] = drawing(graph, layout);
   const key = "Time runs down. Dashed: optional. %: share of sequences. ↻: repeats. Darker arrow: surer order.";
-  const width = Math.ceil(Math.max(layout.width, 620, 1.6 * textWidth(graph.scenario) + 2 * MARGIN));
+  const title = graph.scenario + (graph.model_written ? ` (${authorship(graph)})` : "");
+  const width = Math.ceil(Math.max(layout.width, 620, 1.6 * textWidth(title) + 2 * MARGIN));
   const height = Math.ceil(layout.height + 64);
   return [
     "svg",
     { xmlns: "http://www.w3.org/2000/svg", class: "script", width, height, viewBox: `0 0 ${width} ${height}` },
-    ["title", {}, graph.scenario],
+    ["title", {}, title],
     ["rect", { class: "paper", width, height }],
-    ["text", { class: "heading", x: MARGIN, y: 36 }, graph.scenario],
+    ["text", { class: "heading", x: MARGIN, y: 36 }, title],
     ["text", { class: "key", x: MARGIN, y: 56 }, key],
     ["g", { transform: `translate(${tenth((width - layout.width) / 2)} 64)` }, ...parts],
   ];

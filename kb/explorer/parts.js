@@ -62,7 +62,3 @@ function chipSection(title, items) {
 }
 
 const eventChips = (title, events) => chipSection(title, events.map(eventLink));
-
-function authorship({ model_written: share }) {
-  return share > 0 && (share === 1 ? "model-written" : `${percent(share)} model-written`);
-}

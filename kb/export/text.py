@@ -12,6 +12,7 @@ from xml.etree.ElementTree import Element, SubElement, indent, tostring
 from kb.graph import Event, Link
 from kb.results.contents import EventWithSteps, Sequences, ShownGraph
 from kb.results.encoding import to_json
+from kb.sequences import authorship
 
 _XES = "http://www.xes-standard.org/"
 
@@ -25,7 +26,7 @@ def graphml(graph: ShownGraph) -> str:
     """Return a graph's events, edges and alternatives as GraphML."""
     import networkx
 
-    made = networkx.MultiDiGraph(name=graph.scenario)
+    made = networkx.MultiDiGraph(name=graph.scenario, model_written=float(graph.model_written))
     for event in graph.events:
         made.add_node(event.id, **event_fields(event))
     for number, (relation, link) in enumerate(relations(graph)):
@@ -49,6 +50,10 @@ def xes(listed: Sequences) -> str:
         trace = SubElement(log, "trace")
         # Process mining tools would join two traces of one name into one case.
         _name(trace, sequence.key if uses[sequence.key] == 1 else f"{sequence.key} {sequence.id}")
+        if sequence.origin:
+            SubElement(trace, "string", key="origin", value=sequence.origin)
+        if sequence.model_written:
+            SubElement(trace, "boolean", key="model_written", value="true")
         for step in sequence.steps:
             _name(SubElement(trace, "event"), step)
     indent(log)
@@ -76,7 +81,7 @@ def events(graph: ShownGraph) -> str:
         [e.id, *event_fields(e).values(), " | ".join(following[e.id]), " | ".join(_wordings(e))]
         for e in graph.events
     ]
-    return _table(["id", *_EVENT_FIELDS, "precedes", "wordings"], rows)
+    return _table(graph, ["id", *_EVENT_FIELDS, "precedes", "wordings"], rows)
 
 
 def edges(graph: ShownGraph) -> str:
@@ -88,7 +93,7 @@ def edges(graph: ShownGraph) -> str:
         for relation, link in relations(graph)
     ]
     header = ["source", "source_label", "relation", "target", "target_label", *_LINK_FIELDS]
-    return _table(header, rows)
+    return _table(graph, header, rows)
 
 
 def event_fields(event: EventWithSteps) -> dict[str, Any]:
@@ -105,11 +110,12 @@ def _wordings(event: EventWithSteps) -> list[str]:
     return [text for text, _ in uses.most_common(_MOST_WORDINGS)]
 
 
-def _table(header: list[str], rows: list[list[Any]]) -> str:
+def _table(graph: ShownGraph, header: list[str], rows: list[list[Any]]) -> str:
     """Return rows as CSV that holds no formula. Excel needs the byte-order mark to read UTF-8."""
     table = StringIO()
     safe = [[_FORMULA.sub(r"\1'", c) if isinstance(c, str) else c for c in row] for row in rows]
-    csv.writer(table).writerows([header, *safe])
+    marked = ([*row, graph.model_written] for row in safe)
+    csv.writer(table).writerows([[*header, "model_written"], *marked])
     return "\ufeff" + printable(table.getvalue())
 
 
@@ -141,13 +147,15 @@ def mermaid(graph: ShownGraph) -> str:
         arrow = "==>" if edge.confidence >= _SURE else "-->"
         lines.append(f"{names[edge.source]} {arrow}|{edge.confidence:.2f}| {names[edge.target]}")
     lines += [f"{names[link.source]} -.-|or| {names[link.target]}" for link in graph.alternatives]
-    return "flowchart TD\n" + "".join(f"    {line}\n" for line in lines)
+    title = f"---\ntitle: {authorship(graph.model_written)}\n---\n" if graph.model_written else ""
+    return f"{title}flowchart TD\n" + "".join(f"    {line}\n" for line in lines)
 
 
 def dot(graph: ShownGraph) -> str:
     """Return a graph in Graphviz's language."""
+    mark = f" ({authorship(graph.model_written)})" if graph.model_written else ""
     lines = [
-        f'graph [label="{_dot_text(graph.scenario)}", labelloc=t, fontname=Helvetica]',
+        f'graph [label="{_dot_text(graph.scenario)}{mark}", labelloc=t, fontname=Helvetica]',
         'node [shape=box, style="rounded,filled", fillcolor="#dbe7ff", fontname=Helvetica]',
         'edge [color="#64748b", fontname=Helvetica, fontsize=9]',
     ]

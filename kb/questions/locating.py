@@ -40,6 +40,7 @@ class ScenarioCandidate:
     score: float  # a mean of cosines, up to 1
     needed: float  # the score from which a text of this length is about this scenario
     probability: float  # that the text is about it, and not another or none
+    model_written: float  # the share of the sequences behind it that a model wrote
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -47,6 +48,7 @@ class Detection:
     scenario: str | None  # none when the text is about no known scenario
     candidates: list[ScenarioCandidate]  # best first
     stale: bool
+    model_written: float = 0.0  # as for the candidate that was chosen
 
     @property
     def answered(self) -> bool:
@@ -159,12 +161,16 @@ def detect(store: Store, story: Story, only: Scenario | None = None) -> Detectio
             score=round(fits[found].score, 4),
             needed=round(fits[found].needed, 4),
             probability=round(chances[found], 4),
+            model_written=found.model_written,
         )
         for found in likeliest
     ]
     if not scored or scored[0].score < scored[0].needed:
         return Detection(scenario=None, candidates=scored, stale=False)
-    return Detection(scenario=likeliest[0].name, candidates=scored, stale=likeliest[0].stale)
+    best = likeliest[0]
+    return Detection(
+        scenario=best.name, candidates=scored, stale=best.stale, model_written=best.model_written
+    )
 
 
 def shortlist(store: Store, phrases: list[str]) -> list[Scenario]:
