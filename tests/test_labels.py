@@ -93,6 +93,22 @@ def test_a_table_has_its_labels_in_a_column(tmp_path, header, options):
     ]
 
 
+def test_labels_may_be_whole_numbers(tmp_path):
+    (file := tmp_path / "ride.jsonl").write_text('{"steps": ["x", "y"], "events": [0, [1, "2"]]}')
+    assert load([file]).sequences[0].labels.steps == (("0",), ("1", "2"))
+
+
+def test_eval_does_not_take_an_open_step_for_one_of_no_event(embedded, tmp_path):
+    whole = {"wait at the stop": "wait", "pay the fare": "pay", "get off the bus": "off"}
+    embedded.ingest(write(tmp_path / "a.jsonl", [whole] * 3 + [whole | {"pay the fare": None}] * 3))
+    embedded.close()
+    gone = "MATCH (q:Sequence {key: 'a0'})-[:HAS_STEP]->(s:Step) DETACH DELETE s"
+    directly(embedded._store.address, gone)  # which leaves a sequence with no step to score
+    figures = embedded.evaluate(measures=["paraphrase", "order"]).figures
+    [system] = next(figure for figure in figures if figure.name == "b_cubed").systems
+    assert system.scenarios["ride"].value == 1
+
+
 def test_a_label_of_the_whole_case_is_no_event_label(tmp_path):
     rows = "1,get on,good\n1,pay,good\n2,board,bad\n2,leave,bad\n"
     (file := tmp_path / "ride.csv").write_text(f"id,activity,label\n{rows}")

@@ -78,9 +78,10 @@ def cases_of(sequences: Iterable[Sequence]) -> dict[str, Case]:
 def case_of(name: str, sequences: list[Sequence]) -> Case:
     """Return a case with the sequences' own labels as its gold.
 
-    Labels bind within one source, so they are those of the source that has the most.
+    Labels bind within one source, so they are those of the source that has the most. A sequence
+    with a step that is left open is no gold, since that step would count as one of no event.
     """
-    sources = Counter(sequence.source for sequence in sequences if sequence.labels)
+    sources = Counter(sequence.source for sequence in sequences if _is_gold(sequence))
     source = max(sources, key=sources.__getitem__, default=None)
     case = Case(name, {})
     for each in sequences:
@@ -88,9 +89,13 @@ def case_of(name: str, sequences: list[Sequence]) -> Case:
         is_free = case.sequences.get(each.key, each.steps) == each.steps
         key = each.key if is_free else content_id(each.key, each.steps)
         case.sequences[key] = each.steps
-        if each.labels and each.source == source:
+        if _is_gold(each) and each.source == source:
             case.labels[key] = _gold(each)
     return case
+
+
+def _is_gold(sequence: Sequence) -> bool:
+    return sequence.labels is not None and None not in sequence.labels.steps
 
 
 def _gold(sequence: Sequence) -> Labels:

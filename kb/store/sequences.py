@@ -89,11 +89,16 @@ def marked(store: Store, scenario_id: str) -> list[Row]:
 
 
 def as_written(store: Store, scenario: Scenario) -> list[Sequence]:
-    """Return a scenario's sequences in file order, with their origins and labels."""
+    """Return a scenario's sequences in file order, with their origins and labels.
+
+    One whose steps an owner has all deleted is left out.
+    """
     texts, found = texts_by_sequence(store, scenario.id), []
     sources = {row["id"]: row["sources"][0] for row in marked(store, scenario.id)}
     for row in in_file_order(store, scenario.id):
-        own, labels = texts.get(row["id"], {}), row["labels"]
+        if not (own := texts.get(row["id"])):
+            continue
+        labels = row["labels"]
         found.append(
             Sequence(
                 scenario.name,
