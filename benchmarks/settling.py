@@ -3,52 +3,22 @@
 Run: python -m benchmarks.settling. It uses only DeScript's four development scenarios.
 """
 
-from collections import defaultdict
-
 import numpy as np
 
 from benchmarks.corpora import DEVELOPMENT, descript
 from benchmarks.figures import markdown_table, write_section
-from kb.collecting.settling import SETTLED_BELOW, novelty
+from kb.collecting.settling import SETTLED_BELOW, change, recent_change
 from kb.evaluation.metrics import generator
-from kb.graph import LEAST_CONFIDENCE, Scenario, ScriptGraph
-from kb.induction.pipeline import event_ids, induce_graph
+from kb.graph import Scenario
+from kb.induction.pipeline import induce_graph
 from kb.induction.task import Task
 
 _SIZES = (15, 25, 40, 60)
 _SHUFFLES = 4
 
 
-def change(earlier: ScriptGraph, final: ScriptGraph) -> float:
-    """Return the share of events and orders that only one graph has, weighted by frequency."""
-    members = _members(final)
-    inherited = event_ids(final.scenario.id, list(members.values()), _members(earlier))
-    before = _facts(earlier, {event.id: event.id for event in earlier.events})
-    after = _facts(final, dict(zip(members, inherited, strict=True)))
-    return sum(map(_unshared, before, after)) / 2
-
-
-def _members(graph: ScriptGraph) -> dict[str, list[str]]:
-    members = defaultdict(list)
-    for membership in graph.memberships:
-        members[membership.event].append(membership.step)
-    return members
-
-
-def _facts(graph: ScriptGraph, ids: dict[str, str]) -> tuple[dict, dict]:
-    told = {ids[event.id]: event.frequency for event in graph.events}
-    sure = [edge for edge in graph.before if edge.confidence >= LEAST_CONFIDENCE]
-    orders = [(ids[edge.source], ids[edge.target]) for edge in sure]
-    return told, {(first, second): told[first] * told[second] for first, second in orders}
-
-
-def _unshared(first: dict, second: dict) -> float:
-    both = first | second
-    return sum(both[fact] for fact in first.keys() ^ second.keys()) / sum(both.values())
-
-
 def trials() -> list[tuple[int, float, float]]:
-    """Return each size with its novelty, and the change that is still to come."""
+    """Return each size with its recent change, and the change that is still to come."""
     found = []
     for name in DEVELOPMENT:
         sequences = {str(n): tuple(s) for n, s in enumerate(descript()[name].sequences.values())}
@@ -56,8 +26,10 @@ def trials() -> list[tuple[int, float, float]]:
         for shuffle in range(_SHUFFLES):
             ids = generator(shuffle, name, "arrivals").permutation(list(sequences)).tolist()
             for size in _SIZES:
-                task = Task(Scenario(name, name), {id: sequences[id] for id in ids[:size]})
-                found.append((size, novelty(task, ids[:size]), change(induce_graph(task), final)))
+                so_far = {id: sequences[id] for id in ids[:size]}
+                task = Task(final.scenario, so_far, embedded=final.index.space.exemplars)
+                if (recent := recent_change(task, ids[:size])) is not None:
+                    found.append((size, recent, change(induce_graph(task), final)))
     return found
 
 
@@ -78,11 +50,11 @@ def main() -> None:
         for name, chosen in groups.items()
         if chosen.any()
     ]
-    header = "", "Trials", "Settled", "Novelty", "Change to come, mean", "At most"
-    by_novelty, by_size = np.corrcoef([to_come, reported, sizes**-0.5])[0, 1:]
+    header = "", "Trials", "Settled", "Changed by the last ten", "Change to come, mean", "At most"
+    by_recent, by_size = np.corrcoef([to_come, reported, sizes**-0.5])[0, 1:]
     section = (
-        f"{markdown_table(header, rows)}\n\nThe change to come correlates at {by_novelty:.2f} with "
-        f"novelty, and at {by_size:.2f} with 1 / √sequences."
+        f"{markdown_table(header, rows)}\n\nThe change to come correlates at {by_recent:.2f} with "
+        f"the recent change, and at {by_size:.2f} with 1 / √sequences."
     )
     print(section)
     write_section("settling", section)

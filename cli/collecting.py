@@ -115,7 +115,9 @@ def open_link(
     count: Annotated[int, typer.Option(help="The sequences wanted for each scenario.")] = 25,
     least_steps: Annotated[int, typer.Option(help="The fewest steps in a sequence.")] = 5,
     most_steps: Annotated[int, typer.Option(help="The most steps in a sequence.")] = 16,
-    per_minute: Annotated[int, typer.Option(help="The most submissions in a minute.")] = 30,
+    per_minute: Annotated[
+        int, typer.Option(help="The most submissions a minute from one visitor.")
+    ] = 10,
     db: Db = None,
     as_json: Json = False,
 ) -> None:
@@ -151,7 +153,7 @@ def list_links(
     db: Db = None,
     as_json: Json = False,
 ) -> None:
-    """Show each link's progress, and whether more sequences would change the graph.
+    """Show each link's progress, and how much its latest sequences changed the graph.
 
     Example: kb link list
     """
@@ -178,10 +180,10 @@ def _show_links(found: CollectionLinks, with_reasons: bool) -> None:
 
 
 def _verdict(part: ScenarioProgress) -> str:
-    if part.novelty is None:
+    if part.recent_change is None:
         return "too early to tell"
     state = "settled" if part.settled else "still changing"
-    return f"{state}: {part.novelty:.1%} of steps are new"
+    return f"{state}: the last ten changed {part.recent_change:.1%}"
 
 
 @link.command()

@@ -47,7 +47,7 @@ class ClosedLinkError(KBError):
 
 
 class TooFastError(KBError):
-    """The link has had its submissions for this minute."""
+    """The visitor, or the whole link, has had its submissions for this minute."""
 
     def __init__(self, seconds: int) -> None:
         super().__init__(f"Many answers are arriving. Please send yours again in {seconds} s.")

@@ -7,6 +7,7 @@ from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from kb.collecting import generating, submitting
 from kb.collecting import links as collection
+from kb.collecting.pacing import Pace
 from kb.errors import InputError
 from kb.export import writer_of
 from kb.jobs import correcting, inducing, ingesting, reviewing, training
@@ -118,6 +119,7 @@ class KnowledgeBase:
 
     def __init__(self, db: File | None = None) -> None:
         self._store = Store(db)
+        self._pace = Pace()
 
     def close(self) -> None:
         """Close the connection. A later call opens it again."""
@@ -313,7 +315,7 @@ class KnowledgeBase:
         count: int = 25,
         least_steps: int = 5,
         most_steps: int = 16,
-        per_minute: int = 30,
+        per_minute: int = 10,
     ) -> OpenedLink:
         """Make a link through which people can add sequences. Its token is not stored.
 
@@ -323,14 +325,14 @@ class KnowledgeBase:
             count: The sequences wanted for each scenario.
             least_steps: The fewest steps in a sequence.
             most_steps: The most steps in a sequence.
-            per_minute: The most submissions in a minute.
+            per_minute: The most submissions in a minute from one visitor.
         """
         return collection.open_link(
             self._store, names, url, count, least_steps, most_steps, per_minute
         )
 
     def collection_links(self, id: str | None = None) -> CollectionLinks:
-        """Give each link's progress, and whether more sequences would change the graph.
+        """Give each link's progress, and how much its latest sequences changed the graph.
 
         Args:
             id: The only link to give. A closed link's graphs are measured only if it is named.
@@ -371,6 +373,7 @@ class KnowledgeBase:
         scenario: str,
         steps: Iterable[str] = (),
         reason: str | None = None,
+        visitor: str = "",
     ) -> Receipt:
         """Store one person's steps as a link's page does, and give their completion code.
 
@@ -380,8 +383,11 @@ class KnowledgeBase:
             scenario: One of the link's scenarios.
             steps: The steps, in order.
             reason: Why the person skips the scenario, in place of steps.
+            visitor: The sender's address or name, for their rate limit. It is not stored.
         """
-        return submitting.submit(self._store, token, key, scenario, list(steps), reason)
+        return submitting.submit(
+            self._store, self._pace, token, key, scenario, list(steps), reason, visitor
+        )
 
     # Correcting
 

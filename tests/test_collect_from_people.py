@@ -95,20 +95,23 @@ def test_the_rate_limit_passes_after_a_minute(embedded, monkeypatch):
     assert submit(embedded, link, RIDES[1])
 
 
-def test_a_graph_is_settled_until_people_tell_something_new(embedded, monkeypatch):
-    monkeypatch.setattr("kb.collecting.settling.LEAST_SEQUENCES", 3)
+def test_a_graph_is_settled_until_the_latest_sequences_change_it(embedded, monkeypatch):
+    monkeypatch.setattr("kb.collecting.settling.LEAST_SEQUENCES", 5)
+    monkeypatch.setattr("kb.collecting.settling.LATEST", 2)
     link = embedded.open_link(BUS, least_steps=3)
     usual = ["wait for the bus", "get on the bus", "sit down", "get off the bus"]
+    longer = [*usual[:3], "read a book", usual[3]]
 
     def after(*lists):
         for steps in lists:
             submit(embedded, link, steps)
         (progress,) = embedded.collection_links().links[0].scenarios
-        return progress.novelty, progress.settled
+        return progress.recent_change, progress.settled
 
-    assert after(usual, usual) == (None, False)
+    assert after(*[usual] * 4) == (None, False)
     assert after(usual) == (0, True)
-    assert after([*usual[:3], "read a book", usual[3]]) == (round(1 / 17, 4), False)
+    assert after(longer, longer)[1] is False
+    assert after(longer, longer) == (0, True)
 
 
 @pytest.mark.parametrize(
@@ -173,6 +176,18 @@ def test_a_token_only_adds_to_its_scenarios(owner, client):
     assert (too_fast.status_code, int(too_fast.headers["Retry-After"]) <= 61) == (429, True)
     owner.close_link(link.id)
     assert post(client, link).status_code == 410
+
+
+def test_one_visitor_at_the_limit_shuts_out_nobody_else(owner, client):
+    link = owner.open_link(BUS, per_minute=1)
+
+    def sent_by(*addresses):
+        return [post(client, link, {"X-Forwarded-For": each}).status_code for each in addresses]
+
+    # The proxy appends the address that it saw to whatever the visitor claims.
+    assert sent_by("192.0.2.1", "192.0.2.1", "192.0.2.9, 192.0.2.1") == [200, 429, 429]
+    assert sent_by("2001:db8::1", "2001:db8::2", "::ffff:192.0.2.1") == [200, 429, 429]
+    assert sent_by(*(f"192.0.2.{n}" for n in range(2, 11))) == [200] * 8 + [429]
 
 
 def test_bad_submissions_name_their_fault_and_store_nothing(owner, client):

@@ -8,7 +8,7 @@ from datetime import UTC, datetime
 from urllib.parse import urlsplit
 
 from kb.collecting.bounds import MAX_STEPS, checked_names
-from kb.collecting.settling import SETTLED_BELOW, novelty
+from kb.collecting.settling import SETTLED_BELOW, recent_change
 from kb.collecting.submitting import stored_scenario, token_hash
 from kb.english.wording import wording
 from kb.errors import InputError, NotFoundError
@@ -116,17 +116,18 @@ def _scenario_progress(
         task = None
         if scenario and stored and measures:
             task, _ = graphs.task(store, scenario, scenario.settings or Settings())
-        ids = [row["id"] for row in stored.values()]
+        arrival = {each.code: each.received for each in received}
+        ids = [stored[code]["id"] for code in sorted(stored, key=lambda c: arrival.get(c, 0))]
         return ids, [each.reason for each in received if not each.code], task
 
     ids, skips, task = store.read(read)  # and no longer, since a read holds up submissions
-    share = novelty(with_encoder_for_its_language(task), ids) if task else None
+    share = recent_change(with_encoder_for_its_language(task), ids) if task else None
     return ScenarioProgress(
         scenario=name,
         sequences=len(ids),
         wanted=link.wanted,
         skips=skips,
-        novelty=share if share is None else round(share, 4),
+        recent_change=share if share is None else round(share, 4),
         settled=share is not None and share < SETTLED_BELOW,
     )
 

@@ -11,8 +11,9 @@ import time
 from hashlib import sha256
 
 from kb.collecting.bounds import MAX_WRITTEN_CHARACTERS
+from kb.collecting.pacing import Pace
 from kb.english.wording import WORD, check_text, wording
-from kb.errors import ClosedLinkError, InputError, TooFastError, UnknownLinkError
+from kb.errors import ClosedLinkError, InputError, UnknownLinkError
 from kb.graph import Scenario
 from kb.jobs.ingesting import add_sequences
 from kb.results.collections import Assignment, Receipt
@@ -69,7 +70,14 @@ def assignment(store: Store, token: str) -> Assignment:
 
 
 def submit(
-    store: Store, token: str, key: str, scenario: str, steps: list[str], reason: str | None = None
+    store: Store,
+    pace: Pace,
+    token: str,
+    key: str,
+    scenario: str,
+    steps: list[str],
+    reason: str | None,
+    visitor: str,
 ) -> Receipt:
     """Store someone's steps, or their `reason` for skipping, once for each `key`."""
 
@@ -88,7 +96,7 @@ def submit(
         written = _checked_steps(steps, link) if reason is None else ()
         why = "" if reason is None else _checked_line(reason, "The reason")
         _check_room(store, link, scenario, earlier, is_skip=not written)
-        _check_rate(link, earlier)
+        pace.check(link, visitor, earlier)
         if not may_write:
             return None
         code = "".join(secrets.choice(_CODE_LETTERS) for _ in range(_CODE_LENGTH * bool(written)))
@@ -104,6 +112,8 @@ def submit(
     # A write holds up every question, so whatever is refused is refused in a read.
     receipt = store.read(lambda: work(may_write=False)) or store.write(lambda: work(may_write=True))
     assert receipt is not None
+    if receipt.is_new:
+        pace.record(token_hash(token), visitor)
     return receipt
 
 
@@ -149,11 +159,3 @@ def _check_room(
         held = _sequence_counts(store, link)[scenario]
     if held >= _ROOM_FOR_LATECOMERS * link.wanted:
         raise ClosedLinkError("This activity has all the answers that it needs.")
-
-
-def _check_rate(link: StoredLink, earlier: list[Submission]) -> None:
-    """Count what is stored, so that the limit holds across restarts and several services."""
-    if len(earlier) >= link.per_minute:
-        age = time.time() - earlier[-link.per_minute].received
-        if 0 <= age < 60:
-            raise TooFastError(int(61 - age))

@@ -35,8 +35,8 @@ class ScenarioProgress:
     sequences: int  # that came through the link, and are still stored
     wanted: int
     skips: list[str]  # the reason that each person gave
-    novelty: float | None  # the share of their steps that nobody else told, if there are enough
-    settled: bool
+    recent_change: float | None  # the share of the graph that the last ten changed, given enough
+    settled: bool  # they changed next to nothing, which is no promise about the next
 
 
 @dataclass(frozen=True, kw_only=True)

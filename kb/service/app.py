@@ -279,7 +279,7 @@ def serve(db: str | None, access: Access, port: int, announce: Callable[[str], N
         log_level="warning",
         access_log=False,  # it would hold people's questions
         server_header=False,
-        proxy_headers=False,
+        proxy_headers=True,  # a proxy on this machine names the visitor, for a link's rate limit
         ws="none",
         timeout_graceful_shutdown=_SECONDS_TO_FINISH,
     )

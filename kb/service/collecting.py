@@ -4,7 +4,7 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated
 
-from fastapi import APIRouter, FastAPI, Header, Response
+from fastapi import APIRouter, FastAPI, Header, Request, Response
 from fastapi.responses import FileResponse, RedirectResponse
 from pydantic import BaseModel, ConfigDict, Field
 from starlette.exceptions import HTTPException
@@ -54,8 +54,11 @@ def add_collecting_routes(app: FastAPI, thread: StoreThread) -> None:
         return await answer(authorization, lambda kb, token: kb.assignment(token))
 
     @router.post(f"{LINK_ROUTES}submit")
-    async def submit(given: Submitted, authorization: Authorization = "") -> Response:
-        return await answer(authorization, lambda kb, token: kb.submit(token, **vars(given)))
+    async def submit(
+        given: Submitted, request: Request, authorization: Authorization = ""
+    ) -> Response:
+        sent = vars(given) | {"visitor": request.client.host if request.client else ""}
+        return await answer(authorization, lambda kb, token: kb.submit(token, **sent))
 
     @router.get("/collect")
     async def to_page() -> Response:

@@ -18,7 +18,7 @@ class StoredLink:
     wanted: int  # sequences for each
     least_steps: int
     most_steps: int
-    per_minute: int
+    per_minute: int  # from one visitor
 
     @property
     def origin(self) -> str:
