@@ -25,6 +25,11 @@ def pytest_collection_modifyitems(items):
             item.extra_keyword_matches.add("neo4j")
 
 
+def pytest_make_parametrize_id(val, argname):
+    """Compressed bytes hold the time, and every worker must give a test the same name."""
+    return argname if isinstance(val, bytes) else None
+
+
 @pytest.hookimpl(optionalhook=True)
 def pytest_xdist_auto_num_workers():
     """Each worker starts a Neo4j of its own. A given server can serve only one."""
