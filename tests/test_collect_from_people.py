@@ -84,6 +84,17 @@ def test_a_full_scenario_is_not_handed_out_but_latecomers_finish(embedded):
     ]
 
 
+def test_steps_are_stored_after_a_skip_with_their_key(embedded):
+    link, key = embedded.open_link(BUS), "the-same-key"
+    assert [embedded.submit(link.token, key, BUS, reason="no").is_new for _ in "12"] == [
+        True,
+        False,
+    ]
+    code = embedded.submit(link.token, key, BUS, RIDES[0]).code
+    assert statuses(embedded, link, code) == ["stored"]
+    assert embedded.submit(link.token, key, BUS, reason="no").code == code
+
+
 def test_the_rate_limit_passes_after_a_minute(embedded, monkeypatch):
     link = embedded.open_link(BUS, per_minute=1)
     monkeypatch.setattr("time.time", lambda: 2e9)

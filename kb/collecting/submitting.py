@@ -85,8 +85,13 @@ def submit(
         link = _link_with(store, token)
         if not _KEY.fullmatch(key):
             raise InputError("The key must be 8 to 100 letters, digits or hyphens.")
-        id, earlier = token_hash(f"{link.id} {key}"), collection_links.submissions(store, link)
-        for same in (each for each in earlier if each.id == id):
+        # A skip whose reply was lost must not swallow the steps that its sender then writes.
+        steps_id, earlier = (
+            token_hash(f"{link.id} {key}"),
+            collection_links.submissions(store, link),
+        )
+        id = steps_id if reason is None else token_hash(f"{link.id} {key} skip")
+        for same in (each for each in reversed(earlier) if each.id in (id, steps_id)):
             return Receipt(code=same.code or None, is_new=False)
         _check_open(link)
         if scenario not in link.scenarios:
