@@ -1,6 +1,7 @@
 """What the library alone knows of DeScript's scenarios, and what its size costs.
 
     python -m benchmarks.library [--dev]
+    python -m benchmarks.library --stories STORE
 
 A whole run also writes its tables into docs/figures.md.
 """
@@ -11,9 +12,12 @@ import subprocess
 import sys
 from collections.abc import Iterator
 from pathlib import Path
+from random import Random
 from statistics import mean
 from tempfile import TemporaryDirectory
 from time import perf_counter, process_time
+
+from defusedxml.ElementTree import parse
 
 from benchmarks import corpora
 from benchmarks.figures import markdown_table, write_section
@@ -101,10 +105,22 @@ def locating_row(kb: KnowledgeBase, cases: list[Case], db: Path) -> list[str]:
     return [*cells, f"{each * 1000:.0f} ms", f"{fresh:.2f} s"]
 
 
+def print_stories(db: str) -> None:
+    """Print 100 of MCScript's training stories with the scenario found, for someone to judge."""
+    stories = parse(corpora.data_folder() / "mcscript" / "train.xml").iter("instance")
+    with KnowledgeBase(db) as kb:
+        for text in Random(0).sample([story.findtext("text", "") for story in stories], 100):
+            print(kb.detect(text).scenario or "none", " ".join(text.split()), sep="\t")
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description="Measure the library.")
     parser.add_argument("--dev", action="store_true", help="only the development scenarios")
-    dev = parser.parse_args().dev
+    parser.add_argument("--stories", metavar="STORE", help="only print a sample of stories")
+    arguments = parser.parse_args()
+    if arguments.stories:
+        return print_stories(arguments.stories)
+    dev = arguments.dev
     everything = list(corpora.descript().values())
     cases = [case for case in everything if not dev or case.name in corpora.DEVELOPMENT]
     with TemporaryDirectory() as folder:
