@@ -83,6 +83,29 @@ def test_short_replies(examples, question, reply):
     assert examples.ask(question, BUS).reply.lower().rstrip(".") == reply
 
 
+@pytest.mark.parametrize(
+    ("question", "op", "named"),
+    [
+        ("What do I need for making tea?", "role", "kettle"),
+        ("Where do I wait for the bus?", "role", "stop"),
+        ("At a restaurant, who brings the food?", "role", "waiter"),
+        ("She is sitting down on the bus. What has she done already?", "before", "pay the fare"),
+        ("Is this right: get off the bus, pay the fare, get on the bus?", "check", "misordered"),
+    ],
+)
+def test_the_sentence_holds_the_answer(examples, question, op, named):
+    asked = examples.ask(question)
+    assert (asked.op, named in asked.sentence) == (op, True)
+
+
+def test_a_situation_is_answered_from_the_steps_conditions(embedded):
+    steps = ["push the branch", "run the build", "if the build fails, read the log", "merge"]
+    embedded.add("shipping a change", [steps, steps, steps])
+    embedded.induce()
+    assert embedded.ask("What do I do if the build fails?").reply == "read the log"
+    assert embedded.ask("What do I do if the office floods?").reply == "unknown"
+
+
 def test_every_form_offered_is_answered(examples):
     questions = [part for form in FORMS for part in re.split(r"(?<=\?) ", form)]
     assert [each for each in questions if not examples.ask(each, BUS).answered] == []

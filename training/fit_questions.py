@@ -11,12 +11,13 @@ from typing import Any
 
 import numpy as np
 
-from kb.arrays import Floats
+from kb.arrays import Floats, softmax
 from kb.embedding.encoder import recent_embeddings
 from kb.english.wording import wording
 from kb.graph import ScriptGraph
 from kb.library import Script, scripts
 from kb.matching.events import Matcher
+from kb.matching.weights import weigh
 from kb.questions import grounding, pairs
 from kb.questions.parser import Parse, parse
 from kb.settings import DEFAULT_ENCODER
@@ -30,6 +31,7 @@ _FAR = 30  # from this rank on, a scenario is a stranger
 _STORED = 0.4  # the chance that a store has any one of them
 _STORES = 24  # for each question
 _HAS_OWN = 0.7
+_DECLINED = 0.9  # of the questions whose scenario is missing, though its neighbours may be there
 _SHARED_CREDIT = 30  # makes clues that agree share their weight
 
 
@@ -49,8 +51,12 @@ def fit() -> dict[str, Any]:
     for case, clues, is_right in _answers(asked):
         choice = yes_or_no(clues, np.array([is_right]))
         (order if case.parse.kind in grounding.ORDERING else events).append(choice)
+    stores = list(_stores(asked))
+    weights = fit_choices(stores, _SHARED_CREDIT)
+    misled = [1 - softmax(weigh(weights, clues))[right[:, -1], -1] for clues, right in stores]
     return {
-        "scenario": fit_choices(_stores(asked), _SHARED_CREDIT),
+        "scenario": weights,
+        "least": round(float(np.quantile(np.concatenate(misled), _DECLINED)), 3),
         "order": fit_choices(order),
         "events": fit_choices(events),
     }
@@ -94,7 +100,7 @@ def _answers(asked: list[Case]) -> Iterator[tuple[Case, dict[str, Any], bool]]:
 
     Some questions are asked again with a phrase from another scenario, and have no right answer.
     """
-    told = [case for case in asked if case.parse.events and case.parse.kind != "if"]
+    told = [case for case in asked if _is_parsed(case)]
     for number, case in enumerate(told):
         for each in _trial(case.script.name, 4), _trial(case.script.name):
             own = grounding.in_base_forms(case.parse, each.graph)
@@ -104,24 +110,38 @@ def _answers(asked: list[Case]) -> Iterator[tuple[Case, dict[str, Any], bool]]:
             yield case, grounding.answer_clues(strange, each.graph), False
 
 
+def _is_parsed(case: Case) -> bool:
+    """Say whether the parse has the kind and the events of the question, the right way round."""
+    found, wanted = case.parse, case.example.parse
+    spans = zip(found.events, wanted.events, strict=False)
+    return (
+        _sense(found.kind) == _sense(wanted.kind) != "if"
+        and len(found.events) == len(wanted.events) > 0
+        and all(one in other or other in one for one, other in spans)
+    )
+
+
 def _is_right(example: Example, found: Parse, each: Trial) -> bool:
     """An order is right if it is the writers'. Any other answer must start from the right event,
     or from the one beside it.
     """
     keys, order = [span.key for span in example.spans("event")], list(each.script.events)
-    if not keys or not set(keys) <= set(order) or len(keys) != len(found.events):
+    if not set(keys) <= set(order):
         return False
     if found.kind in grounding.ORDERING:
-        is_first = pairs.order(each.graph, *found.events).probability > 0.5
+        first, second = found.events
+        is_first = pairs.order(each.graph, first, second).probability > 0.5
         is_truly_first = order.index(keys[0]) < order.index(keys[-1])
-        return found.kind == example.kind and is_first == is_truly_first
+        return is_first == is_truly_first
     matcher = each.graph.derived(Matcher)
-    matched = [each.keys[matcher.read(phrase).distribution.argmax()] for phrase in found.events]
+    matched = [
+        each.keys[int(matcher.read(phrase).distribution.argmax())] for phrase in found.events
+    ]
     is_near = [
         key in order and abs(order.index(key) - order.index(wanted)) <= 1
         for key, wanted in zip(matched, keys, strict=True)
     ]
-    return 2 * sum(is_near) > len(keys) and _sense(found.kind) == _sense(example.kind)
+    return 2 * sum(is_near) > len(keys)
 
 
 def _sense(kind: str) -> str:

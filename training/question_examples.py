@@ -29,8 +29,15 @@ _ORDER_WORD = re.compile(r"\b(?:before|after|then|first|when|while|once|if|next|
 _JOINTS = [", ", ", ", ", ", ", ", ", then ", " then ", "; ", " -> ", " > ", " and ", " / ", ". "]
 _MOST_WORDS = 9  # in a step that fills a slot
 _WRITTEN_SHARE = 0.3
+_AMONG_THE_FIRST = 6, None, None, None, None  # a kind's commonest frames stand first
 _HEAD_START = 40  # in frames, so that a kind with few is still learnt
-_WEIGHTS = {"order": 3, "before": 1.3, "after": 1.3}  # of a frame, beside 1 for the other kinds
+_WEIGHTS = {
+    "order": 3,
+    "before": 1.3,
+    "after": 1.3,
+    "how": 1.5,
+    "who": 1.5,
+}  # of a frame, beside 1 for the other kinds
 
 
 @dataclass(frozen=True)
@@ -96,7 +103,7 @@ def examples(count: int) -> Iterator[Example]:
             example = chance.choice(written)
             kind, frame = example.kind, _as_frame(example, chance)
         else:
-            frame = chance.choice(frames[kind])
+            frame = chance.choice(frames[kind][: chance.choice(_AMONG_THE_FIRST)])
         kind, frame = reworded(kind, frame, chance)
         if not re.search(r"[{\[]t\b", frame) and kind != "other" and chance.random() < 0.35:
             frame = _wrapped(frame, chance.choice(scenes))
@@ -137,6 +144,8 @@ class Filler:
         return joint.join(others) + last_joint * bool(others) + last
 
     def _activity(self, form: str) -> str:
+        if form == "base" and self._chance.random() < 0.25:  # "How do I pay the fare?"
+            return self._event(form)
         name = self._name.lower().replace("one's", self._chance.choice(["my", "your", "the"]))
         if not (phrase := VerbPhrase.of(name)):
             return name

@@ -1,4 +1,4 @@
-"""Grammatical changes to a question's frame, after which its labels are still right.
+"""Grammatical changes to a question's frame, and what becomes of its labels.
 
 Writers tend to give the earlier event one tense and the later another, and a network would learn
 that in place of the words that give the order.
@@ -48,6 +48,10 @@ _PASSIVES = [
     (rf"\b(Should|Must|Can|Will|Would) {_PRONOUN} \{{([xyab]):base\}}", r"\1 {\2:be}"),
     (rf"\b([Dd])o {_PRONOUN} \{{([xyab]):base\}}", r"\1oes {\2:go}"),
 ]
+# With another verb than "do", a question asks for a thing, and no longer for steps.
+_WHAT_TO_DO = re.compile(rf"\b([Ww]hat (?:do|should|must|can|will|would) {_PRONOUN}) do\b")
+_OTHER_VERBS = "wear eat drink say buy read cook watch order write play sing feel avoid".split()
+_OTHER_SHARE = 0.2
 _SUBJECTS = ["I"] * 12 + ["we", "you", "they", "she", "he", "people"]
 
 
@@ -55,6 +59,8 @@ def reworded(kind: str, frame: str, chance: Random) -> tuple[str, str]:
     """Return a kind and a frame that are at times the other way round, or in another tense."""
     if kind in _OPPOSITE_KINDS and chance.random() < 0.4:
         kind, frame = _reversed(kind, frame)
+    if _WHAT_TO_DO.search(frame) and chance.random() < _OTHER_SHARE:
+        kind, frame = "other", _WHAT_TO_DO.sub(rf"\1 {chance.choice(_OTHER_VERBS)}", frame)
 
     def clause(found: re.Match[str]) -> str:
         joint, who, role = found.groups()

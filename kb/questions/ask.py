@@ -40,9 +40,7 @@ _MOST_CHARACTERS = 500
 _MOST_PARSES = 3
 _RIVAL_PARSE = 0.1  # how likely a parse must be, beside the best, to be tried too
 _RIVAL_SCENARIO = 0.1
-# A stored scenario must be likelier than none. Its step may be more doubtful, since the sentence
-# says which one was taken.
-_LEAST_SCENARIO, _LEAST_ANSWER = 0.5, 0.25
+_LEAST_ANSWER = 0.25  # a step may be this doubtful, since the sentence says which one was taken
 # In these kinds the same words may name an event or a whole activity, which only a store can tell.
 _OF_EITHER = "how", "needs", "who", "where", "with", "involved"
 _OTHER_ROLE = 0.5
@@ -51,9 +49,7 @@ _OTHER_ROLE = 0.5
 @dataclass(frozen=True, kw_only=True)
 class Asked:
     question: str
-    op: str | None = (
-        None  # the question that it was taken for, unless declined or chosen from options
-    )
+    op: str | None = None  # the question that it was taken for, if one answered it
     arguments: dict[str, Any] = field(default_factory=dict)
     answer: Any = None  # what `op` returns for these arguments
     reply: str | None = UNKNOWN  # the short answer, if any: "yes", "no" or an event's label
@@ -84,7 +80,7 @@ def ask(
         return Asked(question=question, sentence=sentence, forms=FORMS)
     if not (found := _groundings(store, question, parses, scenario, context, near)):
         return Asked(question=question, sentence="It is not clear which activity is meant.")
-    best = max(found, key=lambda each: each.parse.probability * each.probability)
+    best = max(found, key=lambda each: each.probability)
     if doubt := _doubt(best):
         return Asked(question=question, sentence=doubt, probability=round(best.probability, 4))
     inquiry = Inquiry(best.parse, best.graph, answer_to, store)
@@ -163,10 +159,10 @@ def _groundings(
             if scenario is not None:
                 raise
             return []
-        in_mind = loaded[0].scenario.id
+        in_mind: str | None = loaded[0].scenario.id
     else:
         in_mind = None if near is None else scenarios.named(store, near).id
-        loaded = _candidates(store, parses[0], in_mind)
+        loaded = _candidates(store, parses, in_mind)
     found, loaded = [], [graph for graph in loaded if graph.events]
     for each in parses if loaded else []:
         if each.activity or (each.phrases and not is_given):
@@ -181,8 +177,9 @@ def _groundings(
     return found
 
 
-def _candidates(store: Store, best: Parse, in_mind: str | None) -> list[ScriptGraph]:
+def _candidates(store: Store, parses: list[Parse], in_mind: str | None) -> list[ScriptGraph]:
     """Return the graphs of the scenario in mind, and of those that lie nearest to the spans."""
+    best = next((each for each in parses if each.activity or each.phrases), parses[0])
     known = scenarios.by_id(store)
     listed = [known[in_mind]] if in_mind else []
     if spans := [best.activity] * bool(best.activity) + best.phrases:
@@ -197,7 +194,7 @@ def _candidates(store: Store, best: Parse, in_mind: str | None) -> list[ScriptGr
 def _doubt(best: Grounding) -> str | None:
     """Return why a question is declined, if it is."""
     parse, graph = best.parse, best.graph
-    if best.of_any < _LEAST_SCENARIO:
+    if best.of_any < grounding.WEIGHTS.least:
         about = parse.activity or " and ".join(parse.phrases)
         return f"No scenario at hand is clearly about {quoted(about) if about else 'that'}."
     if best.of_answer >= _LEAST_ANSWER:
@@ -208,7 +205,7 @@ def _doubt(best: Grounding) -> str | None:
     doubt = (
         f"In {quoted(graph.scenario.name)}, it is not clear which step {quoted(weakest.text)} is"
     )
-    return f"{doubt}. The nearest is {quoted(graph.events[weakest.scores.argmax()])}."
+    return f"{doubt}. The nearest is {quoted(graph.events[int(weakest.scores.argmax())])}."
 
 
 def _signed(answer: Any, best: Grounding, found: list[Grounding]) -> Any:

@@ -1,12 +1,11 @@
 """Which scenario a plain question is about, in which of its parses, and how surely.
 
 Two fitted models answer that. One weighs each scenario against the others and against none. The
-other says whether, in that scenario, the parse and its matches give the right answer.
+other says whether, in that scenario, the matches give the right answer. The parser adds its doubt.
 """
 
 import re
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Container, Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
@@ -19,6 +18,7 @@ from kb.english.words import as_imperative
 from kb.graph import ScriptGraph
 from kb.matching.events import Matcher
 from kb.matching.everyday import everyday
+from kb.matching.scenarios import OWN_SCENARIO
 from kb.matching.weights import Weights, weigh
 from kb.parameters import fitted
 from kb.questions import pairs
@@ -43,6 +43,7 @@ class QuestionWeights:
     scenario: Weights = field(default_factory=dict)  # which one a question is about, or none
     order: Weights = field(default_factory=dict)  # whether two events are put in the right order
     events: Weights = field(default_factory=dict)  # whether any other question is understood
+    least: float = 0.5  # how likely some stored scenario must be for a question to be answered
 
 
 WEIGHTS = fitted(QuestionWeights, "questions")
@@ -57,12 +58,7 @@ class Subject:
         self.topic = unit(exemplars.topics.mean(axis=0))
         self.name = self.memory.embed([name]).topics[0]
         self.name_words = _stems(name)
-        words = Counter(_WORD.findall(" ".join([name, *exemplars.texts])))
-        self.words = Counter[str]()
-        for word, uses in words.items():
-            self.words[_stem(word)] += uses
-        # By Good-Turing, the chance that a word about this scenario is one that nobody has used.
-        self.novelty = (sum(uses == 1 for uses in self.words.values()) + 1) / (words.total() + 2)
+        self.words = set(map(_stem, set(_WORD.findall(" ".join([name, *exemplars.texts])))))
 
 
 @dataclass(frozen=True)
@@ -94,7 +90,8 @@ def scenario_chances(
     preferred = scores + _NEAR_LOG_ODDS * is_near
     # Where the question names an activity, the one in mind only settles which stored one it is.
     of_none = softmax(np.append(scores if parse.activity else preferred, 0))[-1]
-    return ((1 - of_none) * softmax(preferred)).tolist()
+    own = [OWN_SCENARIO * (1 - graph.scenario.model_written) for graph in graphs]
+    return ((1 - of_none) * softmax(preferred + own)).tolist()
 
 
 def answer_chance(parse: Parse, graph: ScriptGraph) -> float:
@@ -102,7 +99,10 @@ def answer_chance(parse: Parse, graph: ScriptGraph) -> float:
     if not parse.phrases or parse.kind == "if":  # a situation need be no event
         return parse.probability
     weights = WEIGHTS.order if parse.kind in ORDERING else WEIGHTS.events
-    return float(sigmoid(weigh(weights, answer_clues(parse, graph))))
+    meanings = map(graph.derived(Matcher).read, parse.phrases)
+    if len(parse.phrases) <= 2 and not all(each.known for each in meanings):
+        return 0  # such a phrase denies its event, or gives it another quantity
+    return parse.probability * float(sigmoid(weigh(weights, answer_clues(parse, graph))))
 
 
 def in_base_forms(parse: Parse, graph: ScriptGraph) -> Parse:
@@ -118,35 +118,30 @@ def in_base_forms(parse: Parse, graph: ScriptGraph) -> Parse:
 def scenario_clues(question: str, parse: Parse, graph: ScriptGraph) -> dict[str, float]:
     """Return the clues that a question is about this scenario, as against none."""
     subject, matcher = graph.derived(Subject), graph.derived(Matcher)
-    spans = " ".join([parse.activity, *parse.phrases]).strip()
+    phrases = in_base_forms(parse, graph).phrases
+    spans = " ".join([parse.activity, *phrases]).strip()
     texts = spans, wording(question), parse.activity or spans
     of_spans, of_all, of_activity = subject.memory.embed(list(texts)).topics
     elsewhere = [_elsewhere(graph.index.settings.encoder, text) for text in texts]
     named, stems = bool(parse.activity), _stems(spans)
-    matcher.read_ahead(phrases := in_base_forms(parse, graph).phrases)
+    matcher.read_ahead(phrases)
     meanings = list(map(matcher.read, phrases))
-    on_topic = logit(np.clip([each.on_topic for each in meanings] or [0.5], 0.002, 0.998))
     cosines = [each.scores.max(initial=0) for each in meanings] or [0]
     activity = _stems(parse.activity)
     lacking = {stem: weight for stem, weight in stems.items() if stem not in subject.words}
     return {
         "topic": of_spans @ subject.topic,
-        "name": of_spans @ subject.name,
         "nearest_activity": elsewhere[0][-1],
         "near_activities": elsewhere[0].mean(),
         "question_topic": of_all @ subject.topic,
         "question_name": of_all @ subject.name,
         "question_nearest_activity": elsewhere[1][-1],
         "named": named,
-        "named_topic": named * of_activity @ subject.topic,
         "named_name": named * of_activity @ subject.name,
         "named_nearest_activity": named * elsewhere[2][-1],
         "named_words": _share(activity, subject.name_words),
-        "named_lacking": named - _share(activity, subject.words),
         "name_words": _share(subject.name_words, _stems(wording(question))),
         "told": bool(meanings),
-        "on_topic": on_topic.mean(),
-        "least_on_topic": on_topic.min(),
         "cosine": np.mean(cosines),
         "words": _share(stems, subject.words),
         "words_found": np.log1p(sum(stems.values()) - sum(lacking.values())),
@@ -158,12 +153,11 @@ def scenario_clues(question: str, parse: Parse, graph: ScriptGraph) -> dict[str,
 
 
 def answer_clues(parse: Parse, graph: ScriptGraph) -> dict[str, float]:
-    """Return the clues that the parse is right, and that its phrases mean the likeliest events."""
+    """Return the clues that a right parse leads to the right answer in this scenario."""
     meanings = list(map(graph.derived(Matcher).read, parse.phrases))
     # A list of steps survives a doubtful one, and a pair does not.
     worst = np.min if len(meanings) <= 2 else np.median
     clues = {
-        "parse": np.log(parse.probability),
         "on_topic": _log_odds(worst([each.on_topic for each in meanings])),
         "known": _log_odds(worst([each.known for each in meanings])),
         "cosine": worst([each.scores.max(initial=0) for each in meanings]),
@@ -171,7 +165,8 @@ def answer_clues(parse: Parse, graph: ScriptGraph) -> dict[str, float]:
         "bias": 1.0,
     }
     if parse.kind in ORDERING:
-        clues["lean"] = abs(_log_odds(pairs.order(graph, *parse.events).probability))
+        first, second = parse.events
+        clues["lean"] = abs(_log_odds(pairs.order(graph, first, second).probability))
     return clues
 
 
@@ -192,7 +187,7 @@ def _elsewhere(encoder: str, text: str) -> Floats:
     return np.sort(everyday().topics @ topic)[-_NEAR_ACTIVITIES:]
 
 
-def _share(stems: dict[str, float], among: Counter[str] | dict[str, float]) -> float:
+def _share(stems: dict[str, float], among: Container[str]) -> float:
     found = sum(weight for stem, weight in stems.items() if stem in among)
     return found / max(sum(stems.values()), 1e-9)
 

@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import islice
 from typing import Any
 
 from kb.graph import Event, ScriptGraph
@@ -66,7 +67,7 @@ class Inquiry:
         meaning = self.graph.derived(Matcher).read(phrase)
         if meaning.event is not None or not meaning.known:
             return phrase
-        return self.graph.events[meaning.distribution.argmax()].label
+        return self.graph.events[int(meaning.distribution.argmax())].label
 
     def outermost(self, side: str) -> str:
         """Return the phrase for the event that lies furthest to one side, of those named."""
@@ -250,7 +251,7 @@ def _how(inquiry: Inquiry) -> Words:
 
 
 def _first(inquiry: Inquiry) -> Words:
-    event = inquiry.put("next", steps=[]).events[0]
+    event = (inquiry.put("next", steps=[]).events or inquiry.graph.events)[0]
     return inquiry.says(f"{quoted(event)} comes first", event.label)
 
 
@@ -265,6 +266,8 @@ def _last(inquiry: Inquiry) -> Words:
 def _next(inquiry: Inquiry) -> Words:
     *earlier, last = inquiry.parse.events
     answer = inquiry.put("next", steps=[*earlier, inquiry.matching(last)])
+    if not answer.events and not answer.end_probability:
+        return inquiry.says("these are no known steps", UNKNOWN)
     if not answer.events or answer.end_probability > answer.events[0].probability:
         return inquiry.says(f"nothing follows {quoted(last)}", NOTHING_FOLLOWS)
     return inquiry.says(f"{quoted(answer.events[0])} is likeliest to come next")
@@ -272,7 +275,11 @@ def _next(inquiry: Inquiry) -> Words:
 
 def _choose(inquiry: Inquiry) -> Words:
     parse = inquiry.parse
-    best = inquiry.put("choose", steps=list(parse.events), options=list(parse.options)).options[0]
+    answer = inquiry.put("choose", steps=list(parse.events), options=list(parse.options))
+    if not answer.answered:
+        return inquiry.says("these are no known steps", UNKNOWN)
+    best = answer.options[0]
+    inquiry.chance = best.probability
     return inquiry.says(f"{quoted(best.text)} is the likelier next step", best.text)
 
 
@@ -291,8 +298,8 @@ def _check(inquiry: Inquiry) -> Words:
     problems = inquiry.put("check", steps=list(inquiry.parse.events)).problems
     if not problems:
         return inquiry.says("these steps show no problem")
-    _, sentence = inquiry.says("these steps are not as usual")
-    return None, " ".join([sentence, *(problem.message for problem in problems[:_MOST_LISTED])])
+    faults = (f"{quoted(each.step or each.event)} is {each.kind}" for each in problems)
+    return inquiry.says("; ".join(islice(faults, _MOST_LISTED)))
 
 
 _REPLIES: dict[str, Callable[[Inquiry], Words]] = {
