@@ -52,7 +52,7 @@ def fit() -> dict[str, Any]:
         choice = yes_or_no(clues, np.array([is_right]))
         (order if case.parse.kind in grounding.ORDERING else events).append(choice)
     stores = list(_stores(asked))
-    weights = fit_choices(stores, _SHARED_CREDIT)
+    weights = fit_choices([*stores, *_misnamed(asked)], _SHARED_CREDIT)
     misled = [1 - softmax(weigh(weights, clues))[right[:, -1], -1] for clues, right in stores]
     return {
         "scenario": weights,
@@ -93,6 +93,17 @@ def _stores(asked: list[Case]) -> Iterator[Choices]:
             stored = np.nonzero(is_stored[is_stored.sum(axis=1) == size])[1].reshape(-1, size)
             if len(stored):
                 yield or_none({clue: row[stored] for clue, row in by_name.items()}, stored == 0)
+
+
+def _misnamed(asked: list[Case]) -> Iterator[Choices]:
+    """Yield questions that name another activity, and so are about none, however well they fit."""
+    named = [case for case in asked if case.parse.activity and case.parse.events]
+    for case, other in zip(named[::2], named[_FAR::2], strict=False):
+        activity = other.parse.activity
+        question = wording(case.example.text).replace(case.parse.activity, activity)
+        moved = replace(case.parse, activity=activity)
+        own = grounding.scenario_clues(question, moved, _trial(case.script.name).graph)
+        yield or_none(own, np.zeros((_STORES // 3, 1), bool))
 
 
 def _answers(asked: list[Case]) -> Iterator[tuple[Case, dict[str, Any], bool]]:

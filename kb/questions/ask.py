@@ -131,7 +131,7 @@ def ask_among(
 def _parses(question: str) -> list[Parse]:
     """Return the parses worth trying, or none for a question that is not about steps."""
     best, *others = parse(question)
-    if best.kind == "other":
+    if any(p.kind == "other" and 2 * p.probability >= best.probability for p in (best, *others)):
         return []
     least = _RIVAL_PARSE * best.probability
     rivals = [each for each in others if each.probability >= least and each.kind != "other"]

@@ -92,9 +92,11 @@ def quoted(named: Event | str) -> str:
 
 
 def _listed(items: Iterable[Event | str], joint: str = "and") -> str:
-    names = [quoted(item) for item in items]
-    if len(names) > _MOST_LISTED + 1:
-        names[_MOST_LISTED:] = [f"{len(names) - _MOST_LISTED} more"]
+    given = list(items)
+    commonest = sorted(given, key=lambda item: -getattr(item, "frequency", 0))[:_MOST_LISTED]
+    names = [quoted(item) for item in given if item in commonest]
+    if len(given) > len(names):
+        names.append(f"{len(given) - len(names)} more")
     return f" {joint} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
