@@ -15,7 +15,7 @@ PAY_SIT = {"first": "pay the fare", "second": "sit down"}
     ("question", "op", "arguments", "scenario"),
     [
         ("What happens before I pay the fare?", "before", {"event": "pay the fare"}, BUS),
-        ("On the bus, what must I have done before paying", "before", {"event": "pay"}, BUS),
+        ("What must I have done before paying on the bus", "before", {"event": "pay"}, BUS),
         ("What happens before I pay at a restaurant?", "before", {"event": "pay"}, DINING),
         ("What happens after I get on the bus?", "after", {"event": "get on the bus"}, BUS),
         ("After I've ordered food, what happens?", "after", {"event": "order food"}, DINING),

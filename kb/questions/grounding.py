@@ -30,6 +30,7 @@ _NEAR_LOG_ODDS = 2.5  # the scenario in mind is taken for some twelve times as l
 _NEAR_ACTIVITIES = 10
 _NEARBY = 0.125  # on the timeline
 _WORD = re.compile(r"[^\W\d_]{3,}")
+_SETTING = re.compile(r"(?P<step>.+) (?:on|in|at|during) (?P<setting>(?:the|an?) .+)")
 _ENDING = re.compile(r"(?<=...)(?:(?<=(\w))\1)?(?:ings?|ie[sd]|e[sd]|[esy])?$")
 # The tokenizer numbers its words from here on, the commonest first. Up to the second number they
 # are function words, and from the third on they are as telling as any.
@@ -108,10 +109,18 @@ def answer_chance(parse: Parse, graph: ScriptGraph) -> float:
 def in_base_forms(parse: Parse, graph: ScriptGraph) -> Parse:
     """Return the parse with its phrases as the scenario's step lists would have them."""
     matcher = graph.derived(Matcher)
-    events, options = (
-        tuple(p if matcher.is_stored(p) else as_imperative(p, matcher.verbs) for p in phrases)
-        for phrases in (parse.events, parse.options)
-    )
+
+    def plain(phrase: str) -> str:
+        if matcher.is_stored(phrase):
+            return phrase
+        phrase = as_imperative(phrase, matcher.verbs)
+        # In "sit down on the bus" the last words only set the scene, and in "get on the bus" not.
+        cut = _SETTING.fullmatch(phrase)
+        if cut and _share(_stems(cut["setting"]), graph.derived(Subject).name_words) == 1:
+            return max(phrase, cut["step"], key=lambda text: matcher.read(text).probabilities.max())
+        return phrase
+
+    events, options = (tuple(map(plain, phrases)) for phrases in (parse.events, parse.options))
     return replace(parse, events=events, options=options)
 
 
