@@ -119,7 +119,8 @@ def main() -> None:
     parser.add_argument("--stories", metavar="STORE", help="only print a sample of stories")
     arguments = parser.parse_args()
     if arguments.stories:
-        return print_stories(arguments.stories)
+        print_stories(arguments.stories)
+        return
     dev = arguments.dev
     everything = list(corpora.descript().values())
     cases = [case for case in everything if not dev or case.name in corpora.DEVELOPMENT]
