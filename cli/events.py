@@ -59,7 +59,7 @@ def match(
 ) -> None:
     """Find the events that a phrase may mean.
 
-    Example: kb match "hand over some coins"
+    Example: kb match "hop on"
     """
     with knowledge_base(db) as kb:
         emit(kb.match(event, scenario, context), as_json, show_matches)

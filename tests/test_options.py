@@ -22,6 +22,9 @@ FORGE = (
     [
         ("When did she pay the fare?", "after getting on", "after getting off", RIDE),
         ("When did she read?", "after sitting down", "before sitting down", RIDE),
+        ("When did she pay the fare?", "not after getting off", "not after getting on", RIDE),
+        ("When did she read?", "She didn't read until she sat down", "before sitting down", RIDE),
+        ("When did she read?", "not long after sitting down", "not long before sitting down", RIDE),
         ("When did she wait?", "first thing", "at the end", RIDE),
         ("When did they hammer it?", "once the iron was heated", "after polishing it", FORGE),
         ("When did they make the horseshoe?", "last week", "on Monday", FORGE),

@@ -25,6 +25,8 @@ _MARKER = re.compile(
     r"(?P<first>first|(?<=the )(?:very )?(?:beginning|start|outset)|initially|to begin with)|"
     r"(?P<last>(?<=the )(?:very )?end|last(?= thing| step| of all|[,:]|$)|lastly|finally))\b"
 )
+# "Not long after" is still after, so only "until" may stand apart from its negation.
+_DENIED_ORDER = re.compile(r"(?:\bnot|\bnever|n't) (?:after|before|(?:.+ )?until)$")
 _IS_OVER = re.compile(r"\b(?:finish(?:ed|es)?|(?:is|are|was|were|'re|'m) (?:all )?(?:done|over))\b")
 _ASKS_FOR_EVENT = re.compile(
     r"(?:\w+ ){0,3}?(?:do|done|happen\w*|comes?|came)(?: right| just| immediately| directly)? $"
@@ -115,4 +117,5 @@ def _timing(text: str) -> tuple[Relation, str]:
         return "last", ""
     if name == "during" and not _IS_OVER.search(event):
         return "during", as_step(event)
-    return "before" if name == "before" else "after", as_step(event)
+    order: Relation = "before" if name == "before" else "after"
+    return _OPPOSITE[order] if _DENIED_ORDER.search(text[: marker.end()]) else order, as_step(event)
