@@ -136,7 +136,7 @@ def test_the_examples_of_questions_give_right_answers(examples, examples_file):
         answers['choose "get on" --option "pay" --option "get off"']["options"][0]["text"] == "pay"
     )
     assert told(answers['missing "get on" "sit down" --at 1']["events"][:1]) == [PAY]
-    assert answers['sort "get off" "pay the fare" "get on"']["steps"] == ["get on", PAY, "get off"]
+    assert answers['sort "pay the fare" "get off" "get on"']["steps"] == ["get on", PAY, "get off"]
     problems = answers['check "get off" "pay the fare" "get on"']["problems"]
     assert "misordered" in {problem["kind"] for problem in problems}
     assert told(answers['typical "making tea"']["events"]) == ["boil the water", "drink the tea"]
