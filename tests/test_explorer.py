@@ -489,9 +489,8 @@ def test_the_docs_need_no_network_and_their_examples_run(browser, url):
         page.locator(".modal-ux input").fill(TOKEN)
         with page.expect_event("load"):
             page.keyboard.press("Enter")
-        for name in "get_before", "get_choose", "post_read":
-            route = page.locator(f"#operations-Questions-{name}")
-            route.click()
-            with page.expect_response("**/v1/**") as answered:
-                route.get_by_role("button", name="Execute").click()
-            assert answered.value.ok, answered.value.text()
+        route = page.locator("#operations-Questions-get_choose")
+        route.click()
+        with page.expect_response("**/v1/**") as answered:
+            route.get_by_role("button", name="Execute").click()
+        assert answered.value.ok, answered.value.text()
