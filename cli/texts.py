@@ -164,9 +164,8 @@ def show_asked(answer: Asked) -> None:
         for form in answer.forms:
             note(f"  {form}")
         return
-    show(
-        text(answer.sentence, "bold green"), text(f" ({answer.probability:.0%} sure)", "dim"), "\n"
-    )
+    sureness = f" ({answer.probability:.0%} sure)" * answer.answered
+    show(text(answer.sentence, "bold green"), text(sureness, "dim"), "\n")
     given = answer.arguments
     if answer.op == "participants":
         show_participants(answer.answer, given.get("event"))

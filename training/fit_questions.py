@@ -31,7 +31,7 @@ _FAR = 30  # from this rank on, a scenario is a stranger
 _STORED = 0.4  # the chance that a store has any one of them
 _STORES = 24  # for each question
 _HAS_OWN = 0.7
-_DECLINED = 0.9  # of the questions whose scenario is missing, though its neighbours may be there
+_DECLINED = 0.915  # of the questions whose scenario is missing, though its neighbours may be there
 _SHARED_CREDIT = 30  # makes clues that agree share their weight
 
 
