@@ -6,11 +6,14 @@ import resource
 import shutil
 import subprocess
 import sys
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, closing, contextmanager, suppress
 
 import pytest
 
 from kb import KnowledgeBase, StoreError
+from kb.store.embedded import bulk, driver
+from kb.store.migrations import FORMAT
+from kb.store.store import Store
 from tests.helpers import EXAMPLES, ROOT, directly, run_kb
 
 STEPS = [["boil water", "pour water", "drink tea"], ["boil the water", "add a teabag"]]
@@ -202,3 +205,67 @@ def test_no_zeroed_page_passes_a_dump(path, tmp_path):
             with pytest.raises(StoreError):
                 kb.dump(tmp_path / "dump.jsonl")
     assert not list(tmp_path.glob("*dump*")) + list(tmp_path.glob(".*"))
+
+
+@pytest.fixture
+def large_writes(monkeypatch):
+    """Every write counts as a large one."""
+    monkeypatch.setattr(bulk, "_FEWEST_ROWS", 1)
+    monkeypatch.setattr(driver, "_FEWEST_COPIED_ROWS", 1)
+    monkeypatch.setattr(driver, "_BYTES_COPIED_FOR_A_ROW", 10**12)
+
+
+@pytest.mark.parametrize("link", [os.link, os.symlink])
+def test_a_large_write_reaches_every_name_of_the_file(path, tmp_path, large_writes, link):
+    link(path, other := tmp_path / "other.kb")
+    with KnowledgeBase(other) as kb:
+        kb.add("more", STEPS)
+    assert other.samefile(path)
+    with KnowledgeBase(path) as kb:
+        assert names(kb) == ["more", "tea"]
+
+
+def test_a_large_write_keeps_a_private_store_private(path, large_writes, monkeypatch):
+    path.chmod(0o600)
+    os.setxattr(path, "user.note", b"mine")
+    modes, copy = [], shutil.copyfile
+
+    def watched(source, target, **options):
+        copy(source, target, **options)
+        modes.append(os.stat(target).st_mode)
+
+    monkeypatch.setattr(shutil, "copyfile", watched)
+    with KnowledgeBase(path) as kb:
+        kb.add("more", STEPS)
+    assert [mode & 0o777 for mode in (*modes, path.stat().st_mode)] == [0o600, 0o600]
+    assert os.getxattr(path, "user.note") == b"mine"
+
+
+def test_a_large_write_needs_no_room_for_a_copy(path, large_writes, monkeypatch):
+    room = shutil.disk_usage(path)._replace(free=path.stat().st_size // 2)
+    monkeypatch.setattr(shutil, "disk_usage", lambda _: room)
+    with path.open() as earlier, KnowledgeBase(path) as kb:
+        kb.add("more", STEPS)
+        assert os.path.samestat(os.fstat(earlier.fileno()), path.stat())
+        assert names(kb) == ["more", "tea"]
+
+
+@pytest.mark.parametrize("stays_open", [False, True])
+def test_a_direct_edit_during_a_large_write_is_kept(path, large_writes, stays_open):
+    def work():
+        store.expect(1)
+        store.change("set_format", format=FORMAT)
+        if stays_open:
+            sessions.enter_context(owner(path, RENAME))
+        else:
+            directly(path, RENAME)
+
+    with (
+        closing(Store(path)) as store,
+        ExitStack() as sessions,
+        pytest.raises(StoreError, match="Another program"),
+    ):
+        store.write(work)
+    with KnowledgeBase(path) as kb:
+        assert names(kb) == ["edited"]
+    assert not list(path.parent.glob("*.rewriting*"))

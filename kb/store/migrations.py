@@ -69,9 +69,8 @@ def migrate(store: "Store", from_format: int) -> None:
     """Run every step after `from_format` within the open write, and record the new format."""
     from kb.store import graphs, scenarios
 
-    for number in range(from_format + 1, FORMAT + 1):
+    for number in sorted(STEPS.keys() & range(from_format + 1, FORMAT + 1)):
         has_digests = number > 2
         with graphs.not_as_an_edit(store, scenarios.by_id(store) if has_digests else ()):
-            if step := STEPS.get(number):
-                step(store)
+            STEPS[number](store)
     store.change("set_format", format=FORMAT)

@@ -20,6 +20,7 @@ from kb.store.embedded.engine import Engine
 from kb.store.embedded.files import (
     DRAFT_SUFFIX,
     StoreLock,
+    can_be_replaced,
     check_length,
     has_foreign_log,
     is_open_elsewhere,
@@ -94,7 +95,8 @@ class EmbeddedDriver:
     def expect(self, rows: int) -> None:
         """Move a large write to a draft, where rows are loaded several times as fast."""
         is_worth_it = rows >= max(_FEWEST_COPIED_ROWS, self._size() / _BYTES_COPIED_FOR_A_ROW)
-        if is_worth_it and not isinstance(self._engine, Draft | PrivateCopy):
+        is_in_place = not isinstance(self._engine, Draft | PrivateCopy)
+        if is_worth_it and is_in_place and can_be_replaced(self._path):
             meta = self.meta()
             self._continue_in_draft()
             self.queries.run(query("begin_write"), meta)
@@ -247,8 +249,11 @@ class Draft(Engine):
 
     def __init__(self, store: Path, name: str, as_copy: bool = False) -> None:
         discard_draft(store)
+        self._store_was = state_of(store) if store.exists() else None
+        if self._store_was:
+            _draft_of(store).touch(0o600)  # until it gets the store's permissions
         if as_copy:  # byte for byte, which keeps what its owner has added
-            shutil.copy(store, _draft_of(store))
+            shutil.copyfile(store, _draft_of(store))
         self._store, self.is_copy = store, as_copy
         super().__init__(_draft_of(store), name, read_only=False)
         try:
@@ -293,6 +298,10 @@ class Draft(Engine):
     def commit(self) -> None:
         super().commit()
         self.close()
+        # An owner's direct session heeds only the engine's lock, which is on the draft meanwhile.
+        was = self._store_was
+        if was and (is_open_elsewhere(self._store) or state_of(self._store) != was):
+            raise StoreError(f"Another program opened {self._name} during the write. Try again.")
         if was_interrupted(self._store):  # a store was moved or deleted without its log
             set_aside_logs(self._store, self._name)
         put_in_place(_draft_of(self._store), self._store)
@@ -337,6 +346,8 @@ def compact_if_bloated(path: Path, name: str, earlier_size: int) -> None:
     """
     size = path.stat().st_size
     if size <= _SLACK_BYTES or _size_class(size) == _size_class(earlier_size):
+        return
+    if not can_be_replaced(path):
         return
     try:
         with closing(Engine(path, name, read_only=True)) as old:

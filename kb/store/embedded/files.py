@@ -30,6 +30,7 @@ LOG_SUFFIXES = (".wal", ".wal.checkpoint", ".shadow")
 DRAFT_SUFFIX = ".rewriting"
 _SUFFIXES = ("", ".lock", ".turn", DRAFT_SUFFIX, *LOG_SUFFIXES)
 ENGINE_SIGNATURE = b"LBUG"
+_ROOM_FOR_A_COPY = 3  # times the file's size
 
 
 def logs_of(path: Path) -> list[Path]:
@@ -56,10 +57,25 @@ def is_part_of_store(path: Path) -> bool:
     return False
 
 
+def can_be_replaced(path: Path) -> bool:
+    """Say whether a copy can take a file's place unnoticed, and has room to grow beside it.
+
+    Another name for the file would keep the old contents, and only root can keep another's owner.
+    """
+    file = path.stat()
+    return (
+        file.st_nlink == 1
+        and os.geteuid() in (0, file.st_uid)
+        and not os.path.ismount(path)
+        and shutil.disk_usage(path).free > _ROOM_FOR_A_COPY * file.st_size
+    )
+
+
 def put_in_place(finished: Path, path: Path) -> None:
     """Rename a finished file durably, with the permissions of the one that it replaces."""
     if path.exists():
-        shutil.copymode(path, finished)
+        shutil.copystat(path, finished)  # a mode alone would lose the access control list
+        os.utime(finished)
         old = path.stat()
         for owner in ((-1, old.st_gid), (old.st_uid, -1)):
             with suppress(PermissionError):  # only root may give a file away
