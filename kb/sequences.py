@@ -56,6 +56,15 @@ def content_id(*parts: object) -> str:
     return blake2b(json.dumps(parts).encode(), digest_size=8).hexdigest()
 
 
+def upload_source(name: str, content: bytes) -> str:
+    """Return the source of a file that came as bytes. Its content stands in for its folder."""
+    return f"upload:{blake2b(content, digest_size=8).hexdigest()}/{name}"
+
+
+def is_upload(source: str) -> bool:
+    return source.startswith("upload:")
+
+
 def derived_key(steps: tuple[str, ...], copy: int) -> str:
     """Return the key of the first, second, … sequence that has these steps and no id of its own.
 

@@ -19,6 +19,7 @@ from kb.loaders.source import (
     scenario_of,
     visible_in,
 )
+from kb.sequences import upload_source
 
 __all__ = ["FORMATS", "STDIN", "Loaded", "ReadOptions", "Upload", "load"]
 
@@ -105,7 +106,7 @@ def _load_file(
 ) -> None:
     name = str(file or STDIN)
     if isinstance(file, Upload):  # It lies in no folder of this machine.
-        origin, default = f"upload:{name}", scenario_of(Path("/", name))
+        origin, default = upload_source(name, file.content), scenario_of(Path("/", name))
     else:
         origin = fsencode(file.resolve()).decode(errors="backslashreplace") if file else STDIN
         default = scenario_of(file) if file else ""

@@ -2,12 +2,16 @@
 
 import gzip
 import io
+import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 from fastapi.testclient import TestClient
 from openpyxl import Workbook
 
+from kb import KnowledgeBase
+from kb.loaders import Upload
 from kb.service.app import Access, create_app
 from kb.service.replies import MAX_INGEST_BYTES
 from tests.helpers import EXAMPLES
@@ -79,7 +83,38 @@ def test_an_upload_is_previewed_with_its_columns_and_stored_once(client):
     assert added == [2, 0]
     (first, _) = client.get("/v1/sequences?scenario=door").json()["sequences"]
     assert first["steps"] == ["find the key", "unlock the door"]
-    assert first["source"] == "upload:door.csv"
+    assert first["source"] == "door.csv"
+
+
+def lists_of(*last_steps, **fields):
+    return "\n".join(json.dumps({"steps": ["wake up", step], **fields}) for step in last_steps)
+
+
+@pytest.mark.parametrize(
+    ("second_name", "second", "total"),
+    [
+        ("b.jsonl", lists_of("wash", "eat", "run"), 6),
+        ("a.jsonl", lists_of("wash", "read", "sing"), 6),
+        ("a.jsonl", lists_of("read"), 4),
+    ],
+    ids=["another name", "one sequence in common", "none in common"],
+)
+def test_two_uploads_count_as_two_files_do(tmp_path, second_name, second, total):
+    files = [("a.jsonl", lists_of("wash", "eat", "run")), (second_name, second)]
+    with KnowledgeBase(tmp_path / "up.kb") as uploaded, KnowledgeBase(tmp_path / "disk.kb") as read:
+        for number, (name, content) in [*enumerate(files)] * 2:
+            (path := tmp_path / str(number) / name).parent.mkdir(exist_ok=True)
+            path.write_text(content)
+            report = uploaded.ingest(Upload(name, content.encode()), scenario="a morning")
+            assert report == read.ingest(path, scenario="a morning")
+        assert len(uploaded.sequences("a morning").sequences) == total
+
+
+def test_an_edited_upload_adds_only_what_is_new(client):
+    versions = ("wash", "eat", "run"), ("wash", "eat", "read", "sing"), ("wash", "eat", "run")
+    reports = [upload(client, "file", "a.jsonl", lists_of(*each)).json() for each in versions]
+    assert [(each["added"], each["missing"]) for each in reports] == [(3, 0), (2, 1), (0, 2)]
+    assert "new version" in reports[1]["notes"][0]
 
 
 def test_the_size_limit_holds_for_what_an_upload_unpacks_to(client):
@@ -115,6 +150,7 @@ def test_the_status_follows_an_induction(client):
         running = pool.submit(client.post, "/v1/induce", json={})
         while not running.done():
             totals.add((client.get("/v1/status").json()["inducing"] or {}).get("total"))
+            time.sleep(0.005)
     assert len(running.result().json()["scenarios"]) == 3
     assert 3 in totals
     assert client.get("/v1/status").json()["inducing"] is None

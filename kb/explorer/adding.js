@@ -67,9 +67,10 @@ async function induceAdded(reports) {
   const warnings = stale.length ? await induce(stale) : [];
   const only = names.size === 1 ? [...names][0] : undefined;
   const present = total("already_present") ? ` Already there: ${total("already_present").toLocaleString("en")}.` : "";
+  const kept = total("missing") ? [`Kept ${counted(total("missing"), "sequence")} that only an earlier version had. Use kb remove to drop any.`] : [];
   return {
     outcome: [`Added ${counted(total("added"), "sequence")} to ${only ? quoted(only) : counted(names.size, "scenario")}.${present}`],
-    notes: [...reports.flatMap((report) => report.notes), ...warnings],
+    notes: [...kept, ...reports.flatMap((report) => report.notes), ...warnings],
     next: uploads.size ? address({ add: 1 }) : address({ scenario: only }),
   };
 }

@@ -2,7 +2,7 @@
 
 import os
 from collections import Counter, defaultdict
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace as updated
 from itertools import islice
 
@@ -13,6 +13,7 @@ from kb.sequences import (
     content_id,
     derived_key,
     is_derived_key,
+    is_upload,
     name_key,
     sequence_of,
 )
@@ -71,10 +72,17 @@ class Ingestion:
 
     def _after_moves(self, stored: dict[str, SequenceNode]) -> dict[str, SequenceNode]:
         read = {file: self._read[file] for file in self._files}
-        moves = find_moves(_by_source(stored.values()), read, self.change.steps)
+        held = _by_source(stored.values())
+        moves = find_moves(held, read, self.change.steps)
+        self.notes += [f"{old} has moved to {new}." for old, new in moves.items()]
+        for old, new in _earlier_uploads(held, read, self.change.steps):
+            moves[old] = new
+            self.notes.append(
+                f"{os.path.basename(new)} is taken for a new version of an earlier upload, "
+                "so the sequences that both have count once."
+            )
         if not moves:
             return stored
-        self.notes += [f"{old} has moved to {new}." for old, new in moves.items()]
         # A moved file may have held other scenarios too.
         stored.update((n.id, n) for n in sequences.nodes(self._store, [], sorted(moves)))
         return {
@@ -228,7 +236,7 @@ class VoteKeys:
         for node in stored:
             self._taken.add((node.scenario, node.key))
             # A sequence is the vote of its first file. Any other file that has it gets its own.
-            owner = next(filter(os.path.isabs, node.sources), "")
+            owner = next(filter(_is_file, node.sources), "")
             self._reusable[node.scenario, owner, node.key.rpartition("-")[0]].append(node)
         for nodes in self._reusable.values():
             nodes.sort(key=lambda node: (len(node.key), node.key), reverse=True)
@@ -260,7 +268,7 @@ def merge_change(store: Store, source: Scenario, target: Scenario) -> Change:
     votes, moved = VoteKeys(held.values()), []
     for node in change.removed:
         key, steps = node.key, change.steps(node)
-        if is_derived_key(key, steps) and os.path.isabs(node.sources[0]):
+        if is_derived_key(key, steps) and _is_file(node.sources[0]):
             key = votes.key_for(target.id, node.sources[0], key, steps)
         new = updated(node, scenario=target.id, id=content_id(target.id, key, steps), key=key)
         moved.append((new, steps))
@@ -286,6 +294,30 @@ _MOST_EDITED = 200
 _MOST_COMPARED = 50  # of the files that have one clue in common, in the order of their paths
 
 Content = Counter[tuple[str | None, Steps]]  # each sequence's own key, if any, and its steps
+
+
+def _is_file(source: str) -> bool:
+    return os.path.isabs(source) or is_upload(source)
+
+
+def _earlier_uploads(
+    stored: dict[str, list[SequenceNode]],
+    read: dict[str, list[Sequence]],
+    steps_of: Callable[[SequenceNode], Steps],
+) -> Iterator[tuple[str, str]]:
+    """Yield the source of each earlier version of a new upload, with that upload's source.
+
+    An upload has no path to tell it by. Two are versions of one file if they have one name, and
+    most of the smaller one's sequences are in the other.
+    """
+    for new in sorted(filter(is_upload, read.keys() - stored.keys())):
+        now, shares = _content_of(read[new]), {}
+        for old in sorted(filter(is_upload, stored.keys() - read.keys())):
+            if now and os.path.basename(old) == os.path.basename(new):
+                was = Counter(_item(node, steps_of(node)) for node in stored[old])
+                shares[old] = (was & now).total() / min(was.total(), now.total())
+        if shares and shares[best := max(shares, key=shares.__getitem__)] > 0.5:
+            yield best, new
 
 
 def has_vanished(source: str) -> bool:
@@ -323,7 +355,7 @@ def find_moves(
     follow_copies()
     left, entered = _overwritten(stored, read)
     new = {
-        path: Counter((s.key if s.has_own_key else None, s.steps) for s in sequences)
+        path: _content_of(sequences)
         for path, sequences in sorted(read.items())
         if (path not in stored and sequences) or path in entered
     }
@@ -375,6 +407,10 @@ def _overwritten(
             left.update([path] if was - now else [])
             entered.update([path] if now - was else [])
     return left, entered
+
+
+def _content_of(read: list[Sequence]) -> Content:
+    return Counter((s.key if s.has_own_key else None, s.steps) for s in read)
 
 
 def _item(node: SequenceNode, steps: Steps) -> tuple[str | None, Steps]:
