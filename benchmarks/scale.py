@@ -66,6 +66,6 @@ if __name__ == "__main__":
         with TemporaryDirectory() as folder:
             rows.append(MEASURES[name](Path(folder, "input.jsonl"), Path(folder, "scale.kb")))
         print(*rows[-1], sep=" | ", flush=True)
-    if not sys.argv[1:]:
-        table = markdown_table(["Generated input", "`kb ingest`", "`kb induce`", "Result"], rows)
-        write_section("scale", f"{table}\n\nMeasured on {machine()}.")
+        if not sys.argv[1:]:  # each time, so that a failure loses no finished row
+            header = ["Generated input", "`kb ingest`", "`kb induce`", "Result"]
+            write_section("scale", f"{markdown_table(header, rows)}\n\nMeasured on {machine()}.")

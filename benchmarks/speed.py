@@ -353,6 +353,6 @@ if __name__ == "__main__":
     for name in sys.argv[1:] or MEASURES:
         rows.append(MEASURES[name]().row())
         print(*rows[-1], sep=" | ", flush=True)
-    if not sys.argv[1:]:
-        header = ["Work", "Ours", "Compared with", "Theirs", "Ratio", "Required"]
-        write_section("speed", f"{markdown_table(header, rows)}\n\nMeasured on {machine()}.")
+        if not sys.argv[1:]:  # each time, so that a failure loses no finished row
+            header = ["Work", "Ours", "Compared with", "Theirs", "Ratio", "Required"]
+            write_section("speed", f"{markdown_table(header, rows)}\n\nMeasured on {machine()}.")
