@@ -105,7 +105,7 @@ _AMOUNT = (
     rf"(?:(?:(?<=[a-z])(?: of)? an?|(?<=\d) of an?)?[ -]?(?P<unit>{_MEASURE}))?"
     r"(?P<half> and a half\b)?(?P<below> below(?: zero|$))?"
 )
-_QUANTITY = re.compile(
+_QUANTITY = (  # slow to compile, so that waits for a wording with a number
     r"(?<![\w.])(?:(?P<hour>\d\d?)(?:[:.](?P<minute>\d\d))? ?(?P<noon>[ap])\.?m\b"
     r"|(?P<code>\d{14,}|\d+(?::\d+)+|\d+(?:[-/]\d+){2,}|"
     r"(?!\d{1,3}(?:\.\d{3})+\b)\d+(?:\.\d+){2,})"
@@ -220,7 +220,7 @@ def _read(wording: str) -> list[tuple[Quantity, int, int]]:
         return []
     text = _NO_QUANTITY.sub(lambda found: " " * len(found[0]), wording)
     found: list[tuple[Quantity, int, int]] = []
-    for match in _QUANTITY.finditer(text):
+    for match in re.finditer(_QUANTITY, text):
         for quantity in _quantities(match):
             start = match.start()
             if found and text[found[-1][2] : start] in (" ", " and "):

@@ -118,7 +118,7 @@ class Matcher:
         return [texts[row] for row in self.scorer.wordings(event)] or [fallback]
 
     def is_stored(self, text: str) -> bool:
-        """Whether meaning this text needs no encoder."""
+        """Say whether the text is an event's id or label, or a wording that the index has."""
         plain = wording(text)
         return text in self._by_id or plain in self._by_label or plain in self._rows
 

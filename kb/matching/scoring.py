@@ -165,7 +165,7 @@ class EventScorer:
     @cached_property
     def _left_out(self) -> Ints:
         texts = self._index.space.exemplars.texts
-        unassigned = np.setdiff1d(np.arange(len(texts)), self._rows)
+        unassigned = np.delete(np.arange(len(texts)), self._rows)
         return unassigned[[self._index.leaves_out(texts[row]) for row in unassigned]]
 
     @cached_property
