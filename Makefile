@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install install-all demo test lint model neo4j bench quality
+.PHONY: install install-all demo test lint docs model neo4j bench quality
 
 install: .venv/.default
 install-all: .venv/.all
@@ -41,6 +41,10 @@ lint: .venv/.dev
 	cd build/typed && ../../$(BIN)/mypy --config-file ../../pyproject.toml --cache-dir ../../.mypy_cache \
 		kb training
 	cd build/typed && ../../$(BIN)/lint-imports ../../pyproject.toml --no-cache
+
+# Rewrites the manual's pages on commands, methods and results from the code.
+docs: install
+	$(BIN)/python -m scripts.reference
 
 # Trains the encoder, the order prior and the question parser, and refits the parameters that rest on them.
 model: .venv/.dev

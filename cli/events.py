@@ -284,10 +284,15 @@ def show_responses(answer: Responses, situation: str) -> None:
 
 _add_neighbour_command("before")
 _add_neighbour_command("after")
-add_pair_command("order", "Say which of two events comes first.", '"sit down" "pay"', show_order)
+add_pair_command(
+    "order", "Say which of two events comes first.", '"pay the fare" "sit down"', show_order
+)
 add_pair_command(
     "same", "Say whether two phrases are one event.", '"board" "get on the bus"', show_same
 )
 add_pair_command(
-    "explain", "Show the sequences for and against an order.", '"pay" "sit down"', show_explanation
+    "explain",
+    "Show the sequences for and against an order.",
+    '"pay the fare" "sit down"',
+    show_explanation,
 )

@@ -128,7 +128,7 @@ def test_the_guard_refuses_cypher_25_that_does_more(query):
 
 @pytest.mark.parametrize("examples_db", ["neo4j"], indirect=True)
 def test_any_neo4j_client_can_start_from_a_phrase(examples_db, neo4j, examples):
-    page = (ROOT / "docs" / "schema.md").read_text()
+    page = (ROOT / "docs" / "neo4j.md").read_text()
     (recipe,) = re.findall(r"```cypher neo4j\n(.*?)```", page, re.DOTALL)
     own = "(:Step {mine: 1, text: 'pay fare'}), (:Scenario {mine: 1, name: $long})"
     with driver.GraphDatabase.driver(neo4j.uri, auth=(neo4j.username, neo4j.password)) as client:

@@ -1,6 +1,6 @@
 """The model-written questions in `training/questions/`, as examples with their spans marked.
 
-`docs/asking.md` gives the files' format. Frames are filled from the training scripts alone.
+`docs/encoder.md` gives the files' format. Frames are filled from the training scripts alone.
 """
 
 import re

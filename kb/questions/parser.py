@@ -19,7 +19,7 @@ MOST_TOKENS = 512
 WORD_OR_MARK = re.compile(r"\w+|\S")
 
 _ONE, _TWO, _ANY = range(1, 2), range(2, 3), range(MOST_TOKENS)
-# Each kind of question, with how many events it may name. `docs/asking.md` says what they mean.
+# Each kind of question, with how many events it may name. `docs/questions.md` has examples.
 KINDS = {
     **dict.fromkeys(["order", "adjacent", "why", "between"], _TWO),
     **dict.fromkeys(["earlier", "later", "side", "same"], _TWO),
