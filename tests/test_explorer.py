@@ -211,6 +211,9 @@ def test_a_question_or_a_name_leads_to_another_scenario(page):
     expect(page.locator("#panel")).to_contain_text("boil the water", ignore_case=True)
     ask(page, LAUNDRY)
     expect(page.locator(".switched")).to_have_text(f"Switched to “{LAUNDRY}”. Back to {TEA}.")
+    ask(page, "dining out")
+    page.locator("section:has(> h3:text('Nearest scenarios')) a").first.click()
+    expect(page.locator("h1")).to_have_text(RESTAURANT)
 
 
 def test_a_declined_question_can_be_put_to_the_open_scenario(page, kb):
@@ -314,8 +317,11 @@ def test_a_new_or_stale_scenario_needs_no_reload(page, kb):
     card(page, "heat the iron").click()
     page.get_by_label("Close").click()
     expect(page.locator(".warning")).to_contain_text("older than its sequences")
+    ask(page, "ironing")
+    page.get_by_label("Ask a question").fill("What comes")
     press(page, "Induce now")
     expect(page.locator(".event")).to_have_count(3)
+    expect(page.get_by_label("Ask a question")).to_have_value("What comes")
 
 
 def test_text_stays_text(page):
@@ -351,7 +357,11 @@ def test_on_a_phone_the_graph_and_the_answer_are_in_sight(browser, url):
         assert_accessible(page)
         visit(page, story=STORY)
         expect(page.locator(".sentence").first).to_be_in_viewport()
-        visit(page, add=1)
+        visit(page)
+        assert page.locator("#page").evaluate("(page) => (page.scrollTo(0, 999), page.scrollTop)")
+        page.get_by_role("link", name="Add files").click()
+        expect(page.locator("h1")).to_have_text("Add scenarios")
+        assert page.locator("#page").evaluate("(page) => page.scrollTop") == 0
         assert page.evaluate("document.documentElement.scrollWidth") <= PHONE[0]
 
 
@@ -379,7 +389,17 @@ def test_a_graph_is_corrected_by_mouse(page, kb):
     visit(page, scenario=name)
     card(page, "find the key").click()
     page.get_by_role("checkbox", name="find your key").check()
-    press(page, "Split off ticked")
+    press(page, "Relabel")
+    page.keyboard.type("half typed")
+    page.get_by_label("Hide events under").press("ArrowRight")
+    expect(page.get_by_label("New label")).to_have_value("half typed")
+    held = []
+    with page.expect_request("**/v1/correct/split*"):
+        page.route("**/v1/correct/split*", lambda route: held.append(route), times=1)
+        press(page, "Split off ticked")
+    press(page, "Save")
+    expect(notice.get_by_text("not made")).to_be_visible()
+    held[0].continue_()
     expect(page.locator("#panel h2")).to_have_text("find your key")
     page.get_by_role("checkbox", name="find your key").check()
     press(page, "Move ticked to…")
@@ -417,8 +437,12 @@ def test_suggestions_are_dismissed_accepted_and_undone(page, kb):
         press(page, verdict)
         expect(page.locator(".correction")).to_have_count(made)
         expect(page.locator(".suggestion", has_text=best.description)).to_have_count(0)
-    assert [c.kind for c in kb.corrections(RESTAURANT).corrections] == ["dismiss", best.kind]
+    second_half_of_a_double_click = "(b) => b.dispatchEvent(new MouseEvent('click', {detail: 2}))"
+    page.get_by_role("button", name="Dismiss", exact=True).first.evaluate(
+        second_half_of_a_double_click
+    )
     assert_accessible(page)
+    assert [c.kind for c in kb.corrections(RESTAURANT).corrections] == ["dismiss", best.kind]
     page.locator(".correction button").first.click()
     expect(page.locator(".suggestion").first).to_contain_text(best.description)
 

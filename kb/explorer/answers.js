@@ -16,10 +16,12 @@ const LISTS = {
 async function answerTo(question, open, anyway) {
   const asked = await post("ask", { question, [anyway ? "scenario" : "near"]: open });
   if (asked.op) return { ...asked, scenario: asked.arguments.scenario };
-  if (asked.forms.length && !question.endsWith("?")) { // a bare phrase looks its event up
+  if (asked.forms.length && !question.endsWith("?")) { // a bare phrase may mean an event or a scenario
+    const alike = await scenariosLike(question);
     const answer = await post("match", { event: question, scenario: open });
     const [best] = answer.events;
-    if (best) return { op: "match", answer, scenario: best.scenario, sentence: `In ${quoted(best.scenario)}, that is ${quoted(best.label)}.` };
+    if (!best) return { ...asked, alike };
+    return { op: "match", answer, alike, scenario: best.scenario, sentence: `In ${quoted(best.scenario)}, that is ${quoted(best.label)}.` };
   }
   return asked.forms.length ? asked : { ...asked, untried: !anyway && open, alike: await scenariosLike(question) };
 }

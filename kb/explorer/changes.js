@@ -5,6 +5,7 @@ const POLLING_PAUSE = 400; // ms
 const MOST_NOTES = 5;
 
 let isChanging = false;
+const turnedAway = build(["small", { hidden: true }, "Another change was asked for meanwhile. It was not made."]);
 
 function showNotice(kind, ...content) {
   const close = kind !== "working" && button("×", hideNotice, { class: "close", "aria-label": "Dismiss this notice" });
@@ -17,11 +18,12 @@ function hideNotice() {
 
 function showProgress(doing, { done, total } = {}) {
   const count = total > 1 ? ` ${done.toLocaleString("en")} of ${counted(total, "scenario")}` : "";
-  showNotice("working", `${doing}…${count}`, ["progress", { "aria-label": doing, ...(count && { value: done, max: total }) }]);
+  showNotice("working", `${doing}…${count}`, ["progress", { "aria-label": doing, ...(count && { value: done, max: total }) }], turnedAway);
 }
 
 /** Runs `work`, which gives the `outcome` to tell, any `notes`, and perhaps the view that comes `next`. */
 async function change(doing, work) {
+  turnedAway.hidden = !isChanging;
   if (isChanging) return;
   isChanging = true;
   const from = location.hash;
@@ -32,10 +34,10 @@ async function change(doing, work) {
     if (next && from === location.hash) history.pushState(null, "", next);
     await showView();
     const more = notes.length > MOST_NOTES && `And ${notes.length - MOST_NOTES} more.`;
-    showNotice("done", ...outcome, ...[...notes.slice(0, MOST_NOTES), more].map((note) => note && ["small", {}, note]));
+    showNotice("done", ...outcome, ...[...notes.slice(0, MOST_NOTES), more].map((note) => note && ["small", {}, note]), turnedAway);
   } catch (error) {
     shown.isOutdated = true; // a part of the work may be stored
-    showNotice("failed", error.message);
+    showNotice("failed", error.message, turnedAway);
   } finally {
     isChanging = false;
   }

@@ -40,7 +40,10 @@ addEventListener("keydown", (pressed) => {
   pressed.preventDefault();
 });
 
-narrowScreen.addEventListener("change", () => stage.graph && drawView({ takesFocus: false }));
+narrowScreen.addEventListener("change", () => {
+  byId("key").open = !narrowScreen.matches;
+  if (stage.graph) drawView({ takesFocus: false });
+});
 addEventListener("hashchange", showView);
 byId("key").open = !narrowScreen.matches;
 document.body.classList.toggle("offline", carriedGraph !== null);

@@ -3,11 +3,20 @@
 
 const madeHere = []; // the corrections that Ctrl+Z may take back
 
+let draft = {};
+
+/** What is typed and ticked for an event, which outlasts drawing its panel anew. */
+function draftFor({ scenario }, event) {
+  if (draft.scenario !== scenario || draft.event !== event) draft = { scenario, event, ticked: new Set() };
+  return draft;
+}
+
 /** Makes a correction. Ids change with it, so the view then follows `step` to its event. */
 function correct(kind, given, step) {
   const { scenario } = stage.graph;
   return change("Correcting", async () => {
     const { correction, warnings } = await post(`correct/${kind}`, { scenario, ...given });
+    draft = {};
     madeHere.push({ scenario, number: correction.number });
     const holds = ({ steps }) => steps.some((other) => partName(other) === partName(step));
     return {
@@ -37,12 +46,14 @@ const partName = ({ id, part }) => (part === 1 ? id : `${id}/${part}`);
 /** A button that a letter presses too, while the focus is in the graph or the panel. */
 const tool = (name, key, click) => button(name, click, { "aria-keyshortcuts": key, title: `Key: ${key}` });
 
-function eventTools(event) {
+function eventTools(graph, event) {
+  const kept = draftFor(graph, event.id);
+  const input = ({ target }) => (kept.label = target.value);
   const name = quoted(event.label);
   const withAnother = (kind, prompt) => () => picking.start(prompt, event.id, (second) => correct(kind, { first: event.id, second }, event.steps[0]));
-  const field = build(["input", { name: "label", "aria-label": "New label", value: plain(event.label), required: true, maxlength: 1000 }]);
+  const field = build(["input", { name: "label", "aria-label": "New label", value: kept.label ?? plain(event.label), required: true, maxlength: 1000, input }]);
   const naming = build(form(() => correct("relabel", { event: event.id, label: field.value.trim() }, event.steps[0]), field, ["button", { class: "primary" }, "Save"]));
-  naming.hidden = true;
+  naming.hidden = kept.label === undefined;
   const relabel = () => {
     naming.hidden = false;
     field.focus();
@@ -75,7 +86,11 @@ function orderTools(first, second) {
  */
 function wordingTools(graph, wordings, from) {
   if (!service.writes) return { names: wordings.map((steps) => ["span", {}, steps[0].text]) };
-  const boxes = wordings.map(() => build(["input", { type: "checkbox" }]));
+  const kept = draftFor(graph, from).ticked;
+  const boxes = wordings.map(([step]) => {
+    const input = ({ target }) => kept[target.checked ? "add" : "delete"](wordingOf(step));
+    return build(["input", { type: "checkbox", checked: kept.has(wordingOf(step)), input }]);
+  });
   const elsewhere = new Set(graph.events.filter(({ id }) => id !== from).flatMap(({ steps }) => steps.map(wordingOf)));
   // A text stands for every step in those words, so ids are needed where another event has it too.
   const namesOf = (steps) => (elsewhere.has(wordingOf(steps[0])) ? steps.map(partName) : [steps[0].text]);

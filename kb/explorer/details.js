@@ -69,7 +69,7 @@ function eventDetails(graph, id, leastFrequency) {
       figures([percent(event.frequency), "of sequences"], [event.support, `of ${graph.sequences} tell it`], [new Set(event.steps.map(wordingOf)).size, "wordings"]),
       event.condition && remark(`Only ${event.condition}.`),
       !carriedGraph && event.expands_to && actions(stepInto(event.expands_to)),
-      eventTools(event),
+      eventTools(graph, event),
       ...wordingsSection("Wordings", graph, event.steps, id),
       eventChips("Or instead", partners(graph.alternatives)),
       section("Before it, nearest first · confidence", earlier.map(row), { shown: 5, kind: "before" }),

@@ -26,7 +26,8 @@ function showWaiting(view) {
   setBusy(true);
   hideNotice();
   picking.cancel();
-  if (view.q || byId("question").value === shown.question) byId("question").value = view.q ?? "";
+  const box = byId("question"); // which may hold the next question already
+  if (view.q !== shown.question && (view.q || box.value === shown.question)) box.value = view.q ?? "";
   shown.question = view.q;
   if (!view.q && !view.story) return;
   showPanel([...opening(view), ["p", { class: "waiting" }, view.q ? "Asking…" : "Reading…"]]);

@@ -8,6 +8,7 @@ function showPanel(content, { isBrief = false, takesFocus = true } = {}) {
   const hadFocus = panel.contains(document.activeElement);
   byId("side").hidden = !content;
   fill(panel, content ?? []);
+  for (const folded of panel.querySelectorAll("details:has(:checked)")) folded.open = true;
   if (!takesFocus) return;
   setPanelHeight(isBrief ? "low" : "half");
   panel.scrollTo(0, 0);

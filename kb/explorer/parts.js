@@ -10,7 +10,8 @@ const warning = (...content) => ["p", { class: "warning" }, ...content];
 const remark = (...content) => ["p", { class: "soft" }, ...content];
 const chips = (items) => ["div", { class: "chips" }, ...items];
 const actions = (...items) => ["div", { class: "actions" }, ...items];
-const button = (name, click, attributes = {}) => ["button", { type: "button", click, ...attributes }, name];
+/** A double click counts once: its second half would hit whatever has taken the button's place. */
+const button = (name, act, attributes = {}) => ["button", { type: "button", click: (clicked) => clicked.detail < 2 && act(clicked), ...attributes }, name];
 const eventLink = (event) => ["a", { href: linkTo({ event: event.id }) }, plain(event.label)];
 const scenarioLink = (scenario) => ["a", { href: address({ scenario }) }, scenario];
 const questionLink = (q) => ["a", { href: linkTo({ q }) }, q];

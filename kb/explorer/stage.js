@@ -35,6 +35,7 @@ function showGraph(graph, least, emphasis) {
 function showPage({ title, subtitle = "", content }) {
   canvas.clear();
   Object.assign(stage, { graph: null, drawn: null, emphasis: {} });
+  if (title !== byId("name").textContent) byId("page").scrollTo(0, 0);
   showTitle(title, subtitle);
   byId("stage").className = "page";
   fill(byId("page"), [["div", {}, ...content]]);
