@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import shutil
 import subprocess
 from contextlib import contextmanager
@@ -51,14 +52,11 @@ def page_within(browser, prefix, size=(1440, 900)):
     """A page that fails the test if a script fails or anything outside `prefix` is asked for."""
     page, faults = browser.new_page(viewport={"width": size[0], "height": size[1]}), []
 
-    def screen(route):
-        if route.request.url.startswith(prefix):
-            route.continue_()
-        else:
-            faults.append(route.request.url)
-            route.abort()
+    def refuse(route):
+        faults.append(route.request.url)
+        route.abort()
 
-    page.route("**/*", screen)
+    page.route(re.compile(f"^(?!{re.escape(prefix)})"), refuse)
     page.on("pageerror", faults.append)
     page.on("console", lambda said: "Security Policy" in said.text and faults.append(said.text))
     yield page

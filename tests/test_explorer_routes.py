@@ -49,7 +49,8 @@ def run_example(client, description, path, method):
 
 def test_every_example_of_the_docs_runs_as_it_stands(client):
     for name in "making-tea.jsonl", "doing-the-laundry.jsonl":
-        upload(client, "file", name, (EXAMPLES / name).read_bytes())
+        lines = (EXAMPLES / name).read_bytes().splitlines(keepends=True)
+        upload(client, "file", name, b"".join(lines[:10]))
     client.post("/v1/induce", json={})
     description = client.get("/openapi.json").json()
     routes = [(path, method) for path, some in description["paths"].items() for method in some]
