@@ -191,3 +191,65 @@ def test_the_command_says_no_or_lists_its_forms(examples_file):
     puzzled = run_kb("ask", "How much is the fare?", "--db", examples_file)
     assert puzzled.returncode == 1
     assert FORMS[0] in puzzled.stderr
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What happens after I don't pay the fare?",
+        "What happens if I don't pay the fare?",
+        "What happens if I forget to pay the fare?",
+        "I haven't paid the fare. What comes next?",
+        "Who doesn't pay the fare?",
+        "What should I not do before paying the fare?",
+        "What never happens after I pay the fare?",
+        "Do I sit down after not paying the fare?",
+    ],
+)
+def test_a_denied_event_is_not_taken_for_the_event(examples, question):
+    assert examples.ask(question, BUS).reply == "unknown"
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "Don't I pay the fare before sitting down?",
+        "You don't sit down until you have paid the fare, right?",
+        "Don't I have to pay the fare?",
+    ],
+)
+def test_a_denial_that_only_frames_the_question_is_answered(examples, question):
+    assert examples.ask(question, BUS).reply == "yes"
+
+
+def test_a_step_in_a_setting_is_not_the_whole_activity(examples):
+    assert examples.ask("How do I eat at a restaurant?").op == "typical"
+    assert examples.ask("How do I pay at a restaurant?").reply == "unknown"
+
+
+def test_a_doer_is_not_borrowed_from_another_action_of_the_event(embedded):
+    steps = ["sit down", "ask for the bill", "pay", "leave"]
+    embedded.add("eating out", [steps, steps, steps])
+    embedded.induce()
+    assert embedded.ask("Who asks for the bill?").reply == "you"
+    assert embedded.ask("Who brings the bill?").reply == "unknown"
+
+
+def test_what_an_activity_makes_is_not_needed(embedded):
+    steps = ["get the flour", "make the batter", "pour the batter into a pan", "eat the cake"]
+    embedded.add("baking a cake", [steps, steps, steps])
+    embedded.induce()
+    assert set(embedded.ask("What do I need to bake a cake?").reply.split(", ")) == {"flour", "pan"}
+
+
+def test_one_of_many_like_scenarios_answers_only_in_its_own_words(embedded):
+    for pet in "dog", "cat", "rabbit", "horse", "goat":
+        steps = ["open the gate", f"feed the {pet}", f"brush the {pet}", "wash your hands"]
+        embedded.add(f"looking after a {pet}", [steps, steps, steps])
+    embedded.induce()
+    assert embedded.before("wash your hands").events
+    assert embedded.ask("What do I do before I feed the goat?").answered
+    declined = embedded.ask("What do I do before I feed the dragon?")
+    assert (declined.reply, "looking after" in declined.sentence) == ("unknown", False)
+    with pytest.raises(NotFoundError, match="No stored scenario fits"):
+        embedded.before("feed the dragon")

@@ -117,3 +117,24 @@ def test_eval_names_the_line_that_is_wrong(examples, tmp_path, line):
     (file := tmp_path / "questions.jsonl").write_text(f"\n{line}\n")
     with pytest.raises(InputError, match="line 2"):
         examples.evaluate_questions(file)
+
+
+@pytest.mark.parametrize(
+    ("question", "options", "context"),
+    [
+        ("What did they not do after quenching it?", ["polish it", "heat the iron"], FORGE),
+        ("Who didn't quench it?", ["their uncle", "a neighbour"], FORGE),
+        ("What did the uncle do?", ["He didn't quench it", "He sang"], FORGE),
+        ("What did she read?", ["a comic", "a map"], "Ana got on. She didn't read a comic."),
+    ],
+)
+def test_it_declines_where_a_denial_is_at_odds_with_the_story(examples, question, options, context):
+    assert examples.ask(question, context=context, options=options).options == []
+
+
+def test_a_denial_that_the_story_shares_is_answered(examples):
+    story = "Ana got on the bus. She didn't pay, because she had a pass."
+    asked = examples.ask(
+        "Why didn't she pay?", None, story, options=["She had a pass", "It rained"]
+    )
+    assert asked.reply == "She had a pass"

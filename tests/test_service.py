@@ -211,7 +211,11 @@ def test_a_query_that_crashes_the_engine_spares_the_service(permissive):
 
     refused(cypher("RETURN date('99999-01-01')"), 400)
     refused(cypher("RETURN '\ud800'"), 400)
-    assert cypher("RETURN 1 AS one").json() == {"rows": [{"one": 1}], "truncated": False}
+    assert cypher("RETURN 1 AS one").json() == {
+        "rows": [{"one": 1}],
+        "truncated": False,
+        "bound": None,
+    }
 
 
 def test_trouble_with_the_store_names_no_path(tmp_path):

@@ -19,6 +19,9 @@ _NEGATION = re.compile(
     rf"(?:{_LEAD_IN} )*(?:{_SUBJECT}(?:{_LEAD_IN} )*)?(?:{_DENIAL})\b"
     r"(?! (?:to )?(?:forg[eo]t|fail)| only| matter| (?:te |se )?olvid| s[oó]lo\b)"
 )
+_CLOSING_DENIAL = re.compile(
+    rf"\b(?:{_DENIAL}|without|skipping|forgetting to) (?:(?:yet|even|have|been|to|\w+ly) )*$"
+)
 
 # Other languages put the denial anywhere in the main clause: "den Motor nicht einschalten".
 _FOREIGN_DENIAL = re.compile(
@@ -50,6 +53,16 @@ def is_negated(wording: str) -> bool:
     "don't forget to pay" or "check that it is not hot".
     """
     return _NEGATION.match(wording) is not None or _is_negated_in_another_language(wording)
+
+
+def closing_denial(wording: str) -> str:
+    """Return the words at a wording's end that deny whatever comes next, or nothing.
+
+    >>> closing_denial("what if i don't ")
+    "don't "
+    """
+    found = _CLOSING_DENIAL.search(wording)
+    return found[0] if found else ""
 
 
 def _is_negated_in_another_language(wording: str) -> bool:

@@ -4,7 +4,7 @@ import re
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from kb.english.clauses import clauses
+from kb.english.clauses import Clause, clauses
 from kb.english.nouns import content_words
 from kb.english.wording import wording
 from kb.english.words import lemma
@@ -29,7 +29,8 @@ _MARKER = re.compile(
 _DENIED_ORDER = re.compile(r"(?:\bnot|\bnever|n't) (?:after|before|(?:.+ )?until)$")
 _IS_OVER = re.compile(r"\b(?:finish(?:ed|es)?|(?:is|are|was|were|'re|'m) (?:all )?(?:done|over))\b")
 _ASKS_FOR_EVENT = re.compile(
-    r"(?:\w+ ){0,3}?(?:do|done|happen\w*|comes?|came)(?: right| just| immediately| directly)? $"
+    r"(?:(?!not |never )\w+ ){0,3}?(?:do|done|happen\w*|comes?|came)"
+    r"(?: right| just| immediately| directly)? $"
 )
 _TWO_EVENTS = re.compile(r"(.+?) (?:right |just )?(before|after)(?: or (?:before|after))? (.+)")
 _VERDICT = re.compile(r"(yes|no)(?:$|[,.!:;] )|(before|after)$")
@@ -83,6 +84,15 @@ def claims(question: str, options: list[str], latest: str = "") -> list[Claim]:
     else:
         told = [(event, "is", as_step(text)) for text in texts]
     return [Claim(*own, stems(text) - stems(asked)) for own, text in zip(told, texts, strict=True)]
+
+
+def stated(text: str) -> list[Clause]:
+    """Return the clauses of a question or an option, less a denial that only gives an order."""
+    plain = _opening(text)[1]
+    marker = _MARKER.search(plain)
+    if marker and (plain.startswith("not ") or _DENIED_ORDER.search(plain[: marker.end()])):
+        plain = plain[marker.end() :]
+    return [] if _VERDICT.match(plain) else clauses(plain)
 
 
 def as_step(text: str) -> str:

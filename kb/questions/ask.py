@@ -8,7 +8,10 @@ from kb.english.wording import check_text
 from kb.errors import NotFoundError
 from kb.graph import ScriptGraph
 from kb.matching.events import Matcher
+from kb.matching.scoring import LIKELY
+from kb.matching.subject import is_guess
 from kb.questions import grounding
+from kb.questions.denials import heeding_denials
 from kb.questions.grounding import Grounding
 from kb.questions.locating import Located, locate, shortlist
 from kb.questions.options import ScoredOption, by_reply, rank_options
@@ -41,8 +44,6 @@ _MOST_PARSES = 3
 _RIVAL_PARSE = 0.1  # how likely a parse must be, beside the best, to be tried too
 _RIVAL_SCENARIO = 0.1
 _LEAST_ANSWER = 0.25  # a step may be this doubtful, since the sentence says which one was taken
-# In these kinds the same words may name an event or a whole activity, which only a store can tell.
-_OF_EITHER = "how", "needs", "who", "where", "with", "involved"
 _OTHER_ROLE = 0.5
 
 
@@ -78,6 +79,10 @@ def ask(
     elif not (parses := _parses(question)):
         sentence = "That is no question about steps or their order."
         return Asked(question=question, sentence=sentence, forms=FORMS)
+    heeded = [heeding_denials(question, each) for each in parses]
+    if heeded[0] is None:
+        return Asked(question=question, sentence="The scripts tell what is done, not what isn't.")
+    parses = list(filter(None, heeded))
     if not (found := _groundings(store, question, parses, scenario, context, near)):
         return Asked(question=question, sentence="It is not clear which activity is meant.")
     best = max(found, key=lambda each: each.probability)
@@ -85,6 +90,8 @@ def ask(
         return Asked(question=question, sentence=doubt, probability=round(best.probability, 4))
     inquiry = Inquiry(best.parse, best.graph, answer_to, store)
     reply, sentence = reply_to(inquiry)
+    if reply == UNKNOWN and best.of_scenario < LIKELY:
+        return Asked(question=question, sentence="No scenario at hand clearly answers that.")
     return Asked(
         question=question,
         op=inquiry.op,
@@ -135,7 +142,7 @@ def _parses(question: str) -> list[Parse]:
         return []
     least = _RIVAL_PARSE * best.probability
     rivals = [each for each in others if each.probability >= least and each.kind != "other"]
-    if best.kind in _OF_EITHER and bool(best.events) != bool(best.activity):
+    if best.kind in grounding.OF_EITHER and bool(best.events) != bool(best.activity):
         events = (best.activity,) if best.activity else ()
         chance = _OTHER_ROLE * best.probability
         rivals.insert(0, Parse(best.kind, events, (), " ".join(best.events), chance))
@@ -171,7 +178,7 @@ def _groundings(
             chances = [float(len(loaded) == 1)] * len(loaded)
         for graph, chance in zip(loaded, chances, strict=True):
             if chance >= min(_RIVAL_SCENARIO, max(chances)):
-                own = grounding.in_base_forms(each, graph)
+                own = grounding.in_base_forms(grounding.narrowed(each, graph), graph)
                 of_answer = grounding.answer_chance(own, graph)
                 found.append(Grounding(own, graph, chance, sum(chances), of_answer))
     return found
@@ -194,8 +201,14 @@ def _candidates(store: Store, parses: list[Parse], in_mind: str | None) -> list[
 def _doubt(best: Grounding) -> str | None:
     """Return why a question is declined, if it is."""
     parse, graph = best.parse, best.graph
-    if best.of_any < grounding.WEIGHTS.least:
-        about = parse.activity or " and ".join(parse.phrases)
+    spans = [parse.activity] if parse.activity else parse.phrases
+    is_unclear = best.of_answer < _LEAST_ANSWER and best.of_scenario < LIKELY
+    if (
+        best.of_any < grounding.WEIGHTS.least
+        or is_unclear
+        or is_guess(graph, spans, best.of_scenario)
+    ):
+        about = " and ".join(spans)
         return f"No scenario at hand is clearly about {quoted(about) if about else 'that'}."
     if best.of_answer >= _LEAST_ANSWER:
         return None

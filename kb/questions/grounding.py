@@ -5,36 +5,34 @@ other says whether, in that scenario, the matches give the right answer. The par
 """
 
 import re
-from collections.abc import Container, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
 
 import numpy as np
 
-from kb.arrays import Floats, logit, sigmoid, softmax, unit
-from kb.embedding.encoder import load_encoder, recent_embeddings
+from kb.arrays import Floats, logit, sigmoid, softmax
+from kb.embedding.encoder import recent_embeddings
 from kb.english.wording import wording
 from kb.english.words import as_imperative
 from kb.graph import ScriptGraph
 from kb.matching.events import Matcher
 from kb.matching.everyday import everyday
 from kb.matching.scenarios import OWN_SCENARIO
+from kb.matching.subject import Subject, share_among, telling_stems
 from kb.matching.weights import Weights, weigh
 from kb.parameters import fitted
 from kb.questions import pairs
 from kb.questions.parser import Parse
 
 ORDERING = "order", "earlier", "later", "side", "why"  # the kinds that ask which event is first
+# In these kinds the same words may name an event or a whole activity, which only a store can tell.
+OF_EITHER = "how", "needs", "who", "where", "with", "involved"
 
 _NEAR_LOG_ODDS = 2.5  # the scenario in mind is taken for some twelve times as likely as another
 _NEAR_ACTIVITIES = 10
 _NEARBY = 0.125  # on the timeline
-_WORD = re.compile(r"[^\W\d_]{3,}")
 _SETTING = re.compile(r"(?P<step>.+) (?:on|in|at|during) (?P<setting>(?:the|an?) .+)")
-_ENDING = re.compile(r"(?<=...)(?:(?<=(\w))\1)?(?:ings?|ie[sd]|e[sd]|[esy])?$")
-# The tokenizer numbers its words from here on, the commonest first. Up to the second number they
-# are function words, and from the third on they are as telling as any.
-_FIRST_WORD, _COMMON_WORDS, _RARE_WORDS = 1995, 150, 10_000
 
 
 @dataclass(frozen=True)
@@ -48,18 +46,6 @@ class QuestionWeights:
 
 
 WEIGHTS = fitted(QuestionWeights, "questions")
-
-
-class Subject:
-    """What a scenario is about: its topic, its name, and the words that its writers use."""
-
-    def __init__(self, graph: ScriptGraph) -> None:
-        exemplars, name = graph.index.space.exemplars, wording(graph.scenario.name)
-        self.memory = recent_embeddings(graph.index.settings.encoder)
-        self.topic = unit(exemplars.topics.mean(axis=0))
-        self.name = self.memory.embed([name]).topics[0]
-        self.name_words = _stems(name)
-        self.words = set(map(_stem, set(_WORD.findall(" ".join([name, *exemplars.texts])))))
 
 
 @dataclass(frozen=True)
@@ -106,6 +92,24 @@ def answer_chance(parse: Parse, graph: ScriptGraph) -> float:
     return parse.probability * float(sigmoid(weigh(weights, answer_clues(parse, graph))))
 
 
+def narrowed(parse: Parse, graph: ScriptGraph) -> Parse:
+    """Return the parse with an event, if its activity is one step in a setting.
+
+    "Pay at the store" is a step of shopping, whereas "shop at the store" is all of it.
+    """
+    if (
+        parse.kind not in OF_EITHER
+        or parse.events
+        or not (cut := _SETTING.fullmatch(parse.activity))
+    ):
+        return parse
+    subject, stems = graph.derived(Subject), telling_stems(cut["step"])
+    is_step = share_among(stems, subject.words) == 1 and stems.keys().isdisjoint(subject.name_words)
+    if not is_step or graph.derived(Matcher).read(cut["step"]).uncertain:
+        return parse
+    return replace(parse, events=(cut["step"],), activity=cut["setting"])
+
+
 def in_base_forms(parse: Parse, graph: ScriptGraph) -> Parse:
     """Return the parse with its phrases as the scenario's step lists would have them."""
     matcher = graph.derived(Matcher)
@@ -116,7 +120,10 @@ def in_base_forms(parse: Parse, graph: ScriptGraph) -> Parse:
         phrase = as_imperative(phrase, matcher.verbs)
         # In "sit down on the bus" the last words only set the scene, and in "get on the bus" not.
         cut = _SETTING.fullmatch(phrase)
-        if cut and _share(_stems(cut["setting"]), graph.derived(Subject).name_words) == 1:
+        if (
+            cut
+            and share_among(telling_stems(cut["setting"]), graph.derived(Subject).name_words) == 1
+        ):
             return max(phrase, cut["step"], key=lambda text: matcher.read(text).probabilities.max())
         return phrase
 
@@ -132,11 +139,11 @@ def scenario_clues(question: str, parse: Parse, graph: ScriptGraph) -> dict[str,
     texts = spans, wording(question), parse.activity or spans
     of_spans, of_all, of_activity = subject.memory.embed(list(texts)).topics
     elsewhere = [_elsewhere(graph.index.settings.encoder, text) for text in texts]
-    named, stems = bool(parse.activity), _stems(spans)
+    named, stems = bool(parse.activity), telling_stems(spans)
     matcher.read_ahead(phrases)
     meanings = list(map(matcher.read, phrases))
     cosines = [each.scores.max(initial=0) for each in meanings] or [0]
-    activity = _stems(parse.activity)
+    activity = telling_stems(parse.activity)
     lacking = {stem: weight for stem, weight in stems.items() if stem not in subject.words}
     return {
         "topic": of_spans @ subject.topic,
@@ -148,11 +155,11 @@ def scenario_clues(question: str, parse: Parse, graph: ScriptGraph) -> dict[str,
         "named": named,
         "named_name": named * of_activity @ subject.name,
         "named_nearest_activity": named * elsewhere[2][-1],
-        "named_words": _share(activity, subject.name_words),
-        "name_words": _share(subject.name_words, _stems(wording(question))),
+        "named_words": share_among(activity, subject.name_words),
+        "name_words": share_among(subject.name_words, telling_stems(wording(question))),
         "told": bool(meanings),
         "cosine": np.mean(cosines),
-        "words": _share(stems, subject.words),
+        "words": share_among(stems, subject.words),
         "words_found": np.log1p(sum(stems.values()) - sum(lacking.values())),
         "words_lacking": np.log1p(sum(lacking.values())),
         "known": _log_odds(min((each.known for each in meanings), default=0.5)),
@@ -194,25 +201,3 @@ def _elsewhere(encoder: str, text: str) -> Floats:
     """Return a text's cosines to the everyday activities nearest to it, in rising order."""
     topic = recent_embeddings(encoder).embed([text]).topics[0]
     return np.sort(everyday().topics @ topic)[-_NEAR_ACTIVITIES:]
-
-
-def _share(stems: dict[str, float], among: Container[str]) -> float:
-    found = sum(weight for stem, weight in stems.items() if stem in among)
-    return found / max(sum(stems.values()), 1e-9)
-
-
-@lru_cache(256)
-def _stems(text: str) -> dict[str, float]:
-    """Return the stems of a text's words, each with how telling it is, from 0 to 1."""
-    stems = {}
-    for word in _WORD.findall(text):
-        _, token, *rest = load_encoder().tokens(word)
-        rank = min(max(token - _FIRST_WORD, 1), _RARE_WORDS) if len(rest) == 1 else _RARE_WORDS
-        if rank > _COMMON_WORDS:
-            stems[_stem(word)] = np.log(rank / _COMMON_WORDS) / np.log(_RARE_WORDS / _COMMON_WORDS)
-    return stems
-
-
-def _stem(word: str) -> str:
-    """It is cruder than a lemma, but the dictionary takes longer to load than a question does."""
-    return _ENDING.sub("", word, count=1)

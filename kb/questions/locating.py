@@ -18,6 +18,7 @@ from kb.matching.events import Matcher
 from kb.matching.scenarios import Summary, TextTopic, chances_of_phrases, chances_of_text
 from kb.matching.scoring import LIKELY
 from kb.matching.stories import Story
+from kb.matching.subject import is_guess
 from kb.results.answers import Answer, doubted
 from kb.settings import DEFAULT_ENCODER
 from kb.store import graphs, indexes, scenarios, sequences
@@ -122,6 +123,8 @@ def candidates(
         for graph, chance in zip(loaded, chances, strict=True)
     )
     best, *others = sorted(located, key=lambda each: -each.probability)
+    if is_guess(best.graph, phrases, best.probability):
+        best = replace(best, fits=False)
     rivals = tuple(
         other.graph.scenario.name for other in others if other.probability >= _RIVAL_PROBABILITY
     )

@@ -7,7 +7,8 @@ import numpy as np
 
 from kb.arrays import Array, Floats, softmax
 from kb.embedding.encoder import recent_embeddings
-from kb.english.timing import Claim, claims
+from kb.english.clauses import Clause
+from kb.english.timing import Claim, claims, stated, stems
 from kb.english.wording import WORD, check_text, wording
 from kb.errors import InputError, NotFoundError
 from kb.graph import ScriptGraph
@@ -60,6 +61,9 @@ def rank_options(
     chances = softmax(weigh(getattr(OPTIONS, evidence.kind), evidence.clues()))
     if not evidence.says_anything() or chances.max() < _LEAST_LEAD * chances.min():
         return [], located
+    best = options[int(chances.argmax())]
+    if not all(_is_told_alike(clause, story) for clause in stated(question) + stated(best)):
+        return [], located
     ranked = sorted(zip(options, chances.tolist(), strict=True), key=lambda pair: -pair[1])
     return [ScoredOption(text=text, probability=round(p, 4)) for text, p in ranked], located
 
@@ -75,6 +79,13 @@ def by_reply(options: list[str], reply: str | None, chance: float) -> list[Score
         ScoredOption(text=text, probability=towards(text in said, 1 / len(options), chance))
         for text in ranked
     ]
+
+
+def _is_told_alike(clause: Clause, story: Story | None) -> bool:
+    """Say whether a clause is denied just if the story denies it. The clues can't tell."""
+    words, told = stems(clause.text), story.clauses if story else []
+    denials = {each.negated for each in told if words and words <= stems(each.text)}
+    return clause.negated in (denials or {False})
 
 
 def _located(

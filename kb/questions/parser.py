@@ -148,6 +148,9 @@ def _spans(tagging: tuple[int, ...]) -> Spans:
             spans[tag // 2].append([word])
         elif tag:
             spans[tag // 2 - 1][-1].append(word)
+    activity = spans[-1]
+    if len(activity) == 2 and activity[1][0] - activity[0][-1] == 2:  # "pay" at "the store"
+        spans[-1] = [activity[0] + activity[1]]
     return spans
 
 

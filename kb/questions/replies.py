@@ -9,6 +9,7 @@ from typing import Any
 from kb.graph import Event, ScriptGraph
 from kb.matching.events import Matcher
 from kb.questions.parser import Parse
+from kb.questions.roles import YOU
 from kb.results.answers import SURE
 from kb.store import expansions
 from kb.store.store import Store
@@ -24,11 +25,12 @@ _NO_ORDER = {
     "exclusive": ("neither", "are alternatives"),
     "same": ("neither", "are one step"),
 }
-_ROLES = {  # the words before its filler, and for the lack of one
-    "who": ("is done by", "who does {}"),
-    "where": ("takes place at", "where {} takes place"),
-    "with": ("is done with", "what {} is done with"),
-    "needs": ("needs", "what {} needs"),
+_LEAST_FILLER = 0.3
+_ROLES = {  # the clause for a step, that for a whole scenario, and what the steps may not say
+    "who": ("that falls to {}, at the step {}", "the steps are done by {}", "who does {}"),
+    "where": ("{1} happens at {0}", "things happen at {}", "where {} happens"),
+    "with": ("you use {} for {}", "you use {}", "what to use for {}"),
+    "needs": ("you need {} for {}", "you need {}", "what you need for {}"),
 }
 
 Words = tuple[str | None, str]  # the short reply, if there is one, and the sentence
@@ -97,6 +99,14 @@ def _listed(items: Iterable[Event | str], joint: str = "and") -> str:
     names = [quoted(item) for item in given if item in commonest]
     if len(given) > len(names):
         names.append(f"{len(given) - len(names)} more")
+    return _joined(names, joint)
+
+
+def _named(labels: list[str]) -> str:
+    return _joined([label if label == YOU else f"the {label}" for label in labels], "and")
+
+
+def _joined(names: list[str], joint: str) -> str:
     return f" {joint} ".join(filter(None, [", ".join(names[:-1]), names[-1]]))
 
 
@@ -172,6 +182,10 @@ def _side(side: str, inquiry: Inquiry, **direct: bool) -> Words:
     if answer.events:
         where = f"right {side}" if direct else side
         return inquiry.says(f"what comes {where} {event} is {_listed(answer.events)}")
+    at, events = inquiry.graph.number[answer.match.id], inquiry.graph.events
+    beyond = events[at + 1 :] if side == "after" else events[:at]
+    if sum(each.frequency >= _USUAL_FREQUENCY for each in beyond) > 1:  # one may be its alternative
+        return inquiry.says(f"it is not clear what comes {side} {event}", UNKNOWN)
     if side == "after":
         return inquiry.says(f"nothing follows {event}", NOTHING_FOLLOWS)
     return inquiry.says(f"nothing comes before {event}", "nothing comes before")
@@ -208,21 +222,22 @@ def _involved(inquiry: Inquiry) -> Words:
     subject = quoted(answer.match) if answer.match else "it"
     if not (names := [each.label for each in answer.participants[:_MOST_NAMES]]):
         return inquiry.says(f"the steps don't say what {subject} involves", UNKNOWN)
-    return inquiry.says(f"{subject} involves {_listed(names)}", ", ".join(names))
+    return inquiry.says(f"{subject} involves {_named(names)}", ", ".join(names))
 
 
 def _role(inquiry: Inquiry) -> Words:
     role = inquiry.parse.kind
     event = {"event": inquiry.outermost("before")} if inquiry.parse.events else {}
     answer = inquiry.put("role", role=role, **event)
-    subject, (verb, lacking) = quoted(answer.match) if answer.match else "it", _ROLES[role]
-    if not answer.participants:
-        return inquiry.says(f"the steps don't say {lacking.format(subject)}", UNKNOWN)
-    best = answer.participants[0]
-    inquiry.chance = min(best.probability / (answer.match.probability if answer.match else 1), 1)
+    step, (of_step, of_all, lacking) = quoted(answer.match) if answer.match else "it", _ROLES[role]
+    best = answer.participants[0].probability if answer.participants else 0
+    inquiry.chance = min(best / (answer.match.probability if answer.match else 1), 1)
+    if inquiry.chance < _LEAST_FILLER:
+        return inquiry.says(f"the steps don't say {lacking.format(step)}", UNKNOWN)
     is_one = role != "needs" and answer.match
     names = [each.label for each in answer.participants[: 1 if is_one else _MOST_LISTED]]
-    return inquiry.says(f"{subject} {verb} {_listed(names)}", ", ".join(names))
+    clause = (of_step if answer.match else of_all).format(_named(names), step)
+    return inquiry.says(clause, ", ".join(names))
 
 
 def _if(inquiry: Inquiry) -> Words:

@@ -1,5 +1,6 @@
 """Who does an event, where, with what, and what it needs: all read off the nouns of its steps."""
 
+import re
 from collections import Counter, defaultdict
 from collections.abc import Collection
 from dataclasses import dataclass
@@ -27,6 +28,8 @@ _MOST_LISTED = 12
 _LEAST_PROBABILITY = 0.15
 _LOCATIVE = frozenset("at in into inside on onto under".split())
 _INSTRUMENTAL = frozenset("with using use uses used by via".split())
+_MAKING = frozenset("make makes made making form forms formed create creates created".split())
+_AFTER_THE_OBJECT = re.compile(r" (?:at|by|for|from|in|into|on|to|with) .*")
 _OTHER_SUBJECTS = frozenset("he she they it someone somebody".split())
 _HINT = 0.4  # what a noun of the right kind counts for, where its step doesn't give it the role
 _OTHER_VERB = 0.05  # what a step counts for if it lacks the verb whose doer is asked for
@@ -97,6 +100,9 @@ class Cast:
         self.instruments = {
             label for own in self.named for label, word in own.items() if word in _INSTRUMENTAL
         }
+        self.products = {
+            label for own in self.named for label, word in own.items() if word in _MAKING
+        }
         for text, own in zip(texts, self.named, strict=True):
             is_passive = any(own[label] == "by" and self.kind(label) == "person" for label in own)
             if not (is_passive or SUBJECT in own.values() or text.split()[0] in _OTHER_SUBJECTS):
@@ -118,6 +124,8 @@ class Cast:
                 return place * (1 if governor == "to" else _HINT)
             case "with" if governor not in _INSTRUMENTAL:
                 return thing * _HINT * (label in self.instruments)
+            case "needs" if label in self.products:
+                return 0
         return thing
 
 
@@ -133,6 +141,9 @@ def fillers(graph: ScriptGraph, role: Role, phrase: str | None) -> Fillers:
         listed = _listed(graph, role, np.ones(len(rows)), competing=False)
         if role == "where":  # a step may happen in a pan, but a whole scenario does not
             listed = [each for each in listed if each.kind == "place"]
+        elif role != "who":  # nobody who asks how to bake a cake is helped by "cake"
+            goal = head(_AFTER_THE_OBJECT.sub("", wording(graph.scenario.name)) or "it")
+            listed = [each for each in listed if head(each.label) != goal]
         return Fillers(role=role, match=None, participants=listed, nearest=[])
     matcher = graph.derived(Matcher)
     meaning = matcher.read(phrase)
@@ -143,6 +154,8 @@ def fillers(graph: ScriptGraph, role: Role, phrase: str | None) -> Fillers:
         texts, verb = graph.index.space.exemplars.texts, lemmas(phrase)[:1]
         for at in np.flatnonzero(weights):
             weights[at] = _OTHER_VERB if set(verb).isdisjoint(lemmas(texts[rows[at]])) else 1
+        if weights.max() < 1 and not matcher.is_stored(phrase):  # who asks for it doesn't bring it
+            weights[:] = 0
     # "With what do I cut the bread?" is not answered by "bread".
     given = content_words(wording(phrase)) if competing else ()
     listed = doubted(_listed(graph, role, weights, competing, given), match.probability)

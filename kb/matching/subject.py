@@ -1,0 +1,65 @@
+"""What a scenario is about, and how many of a text's telling words its writers use."""
+
+import re
+from collections.abc import Container
+from functools import lru_cache
+
+import numpy as np
+
+from kb.arrays import unit
+from kb.embedding.encoder import load_encoder, recent_embeddings
+from kb.english.wording import wording
+from kb.graph import ScriptGraph
+
+_WORD = re.compile(r"[^\W\d_]{3,}")
+_ENDING = re.compile(r"(?<=...)(?:(?<=(\w))\1)?(?:ings?|ie[sd]|e[sd]|[esy])?$")
+# The tokenizer numbers its words from here on, the commonest first. Up to the second number they
+# are function words, and from the third on they are as telling as any.
+_FIRST_WORD, _COMMON_WORDS, _RARE_WORDS = 1995, 150, 10_000
+_LEAST_SHARE = 2 / 3
+
+
+class Subject:
+    """What a scenario is about: its topic, its name, and the words that its writers use."""
+
+    def __init__(self, graph: ScriptGraph) -> None:
+        exemplars, name = graph.index.space.exemplars, wording(graph.scenario.name)
+        self.memory = recent_embeddings(graph.index.settings.encoder)
+        self.topic = unit(exemplars.topics.mean(axis=0))
+        self.name = self.memory.embed([name]).topics[0]
+        self.name_words = telling_stems(name)
+        self.words = set(map(_stem, set(_WORD.findall(" ".join([name, *exemplars.texts])))))
+
+
+def is_guess(graph: ScriptGraph, phrases: list[str], probability: float) -> bool:
+    """Say whether a scenario, which has this probability of being meant, is only the nearest.
+
+    Many scenarios share "sit down", and any of them can answer for it. But among many, some event
+    is also like "feed the dragon". So one that is likelier not meant must have the words.
+    """
+    if probability >= 0.5 or not (stems := telling_stems(wording(" ".join(phrases)))):
+        return False
+    return share_among(stems, graph.derived(Subject).words) < _LEAST_SHARE
+
+
+def share_among(stems: dict[str, float], among: Container[str]) -> float:
+    """Return the share of the stems, by their weights, that are among the others."""
+    found = sum(weight for stem, weight in stems.items() if stem in among)
+    return found / max(sum(stems.values()), 1e-9)
+
+
+@lru_cache(256)
+def telling_stems(text: str) -> dict[str, float]:
+    """Return the stems of a text's words, each with how telling it is, from 0 to 1."""
+    stems = {}
+    for word in _WORD.findall(text):
+        _, token, *rest = load_encoder().tokens(word)
+        rank = min(max(token - _FIRST_WORD, 1), _RARE_WORDS) if len(rest) == 1 else _RARE_WORDS
+        if rank > _COMMON_WORDS:
+            stems[_stem(word)] = np.log(rank / _COMMON_WORDS) / np.log(_RARE_WORDS / _COMMON_WORDS)
+    return stems
+
+
+def _stem(word: str) -> str:
+    """It is cruder than a lemma, but the dictionary takes longer to load than a question does."""
+    return _ENDING.sub("", word, count=1)
