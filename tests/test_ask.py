@@ -112,7 +112,13 @@ def test_every_form_offered_is_answered(examples):
 
 
 @pytest.mark.parametrize(
-    "question", ["How much is the fare?", "What should I wear before paying?", "Is the bus late?"]
+    "question",
+    [
+        "How much is the fare?",
+        "What should I wear before paying?",
+        "Is the bus late?",
+        "What happens while I pay the fare?",
+    ],
 )
 def test_a_question_that_is_not_about_steps_gets_no_guess(examples, question):
     asked = examples.ask(question)
@@ -228,11 +234,12 @@ def test_a_step_in_a_setting_is_not_the_whole_activity(examples):
 
 
 def test_a_doer_is_not_borrowed_from_another_action_of_the_event(embedded):
-    steps = ["sit down", "ask for the bill", "pay", "leave"]
+    steps = ["sit down", "ask for the bill", "have your card charged", "leave"]
     embedded.add("eating out", [steps, steps, steps])
     embedded.induce()
     assert embedded.ask("Who asks for the bill?").reply == "you"
     assert embedded.ask("Who brings the bill?").reply == "unknown"
+    assert embedded.ask("Who charges the card?").reply == "unknown"
 
 
 def test_what_an_activity_makes_is_not_needed(embedded):

@@ -1,10 +1,11 @@
 """Plain English questions: each is parsed, placed in a scenario, and answered or declined."""
 
+import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any
 
-from kb.english.wording import check_text
+from kb.english.wording import check_text, wording
 from kb.errors import NotFoundError
 from kb.graph import ScriptGraph
 from kb.matching.events import Matcher
@@ -45,6 +46,10 @@ _RIVAL_PARSE = 0.1  # how likely a parse must be, beside the best, to be tried t
 _RIVAL_SCENARIO = 0.1
 _LEAST_ANSWER = 0.25  # a step may be this doubtful, since the sentence says which one was taken
 _OTHER_ROLE = 0.5
+# No kind asks what goes on at the same time, and the parser takes that for a side.
+_ASKS_MEANWHILE = re.compile(
+    r".*\bwhat(?: \w+){0,2} (?:happens?|do) (?:while|whilst|during) (?:\S+ ){0,2}"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -140,6 +145,8 @@ def _parses(question: str) -> list[Parse]:
     best, *others = parse(question)
     if any(p.kind == "other" and 2 * p.probability >= best.probability for p in (best, *others)):
         return []
+    if best.events and _ASKS_MEANWHILE.fullmatch(wording(question).partition(best.events[0])[0]):
+        return []
     least = _RIVAL_PARSE * best.probability
     rivals = [each for each in others if each.probability >= least and each.kind != "other"]
     if best.kind in grounding.OF_EITHER and bool(best.events) != bool(best.activity):
@@ -208,8 +215,8 @@ def _doubt(best: Grounding) -> str | None:
         or is_unclear
         or is_guess(graph, spans, best.of_scenario)
     ):
-        about = " and ".join(spans)
-        return f"No scenario at hand is clearly about {quoted(about) if about else 'that'}."
+        about = " and ".join(map(quoted, filter(None, [*parse.phrases, parse.activity])))
+        return f"No scenario at hand is clearly about {about or 'that'}."
     if best.of_answer >= _LEAST_ANSWER:
         return None
     if not parse.phrases or parse.probability < _LEAST_ANSWER:

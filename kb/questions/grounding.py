@@ -31,6 +31,7 @@ OF_EITHER = "how", "needs", "who", "where", "with", "involved"
 
 _NEAR_LOG_ODDS = 2.5  # the scenario in mind is taken for some twelve times as likely as another
 _NEAR_ACTIVITIES = 10
+_SAME_AS_NAME = 0.7  # a cosine, as of "get a haircut" and "getting a hair cut"
 _NEARBY = 0.125  # on the timeline
 _SETTING = re.compile(r"(?P<step>.+) (?:on|in|at|during) (?P<setting>(?:the|an?) .+)")
 
@@ -105,7 +106,8 @@ def narrowed(parse: Parse, graph: ScriptGraph) -> Parse:
         return parse
     subject, stems = graph.derived(Subject), telling_stems(cut["step"])
     is_step = share_among(stems, subject.words) == 1 and stems.keys().isdisjoint(subject.name_words)
-    if not is_step or graph.derived(Matcher).read(cut["step"]).uncertain:
+    is_all = subject.memory.embed([cut["step"]]).topics[0] @ subject.name >= _SAME_AS_NAME
+    if is_all or not is_step or graph.derived(Matcher).read(cut["step"]).uncertain:
         return parse
     return replace(parse, events=(cut["step"],), activity=cut["setting"])
 

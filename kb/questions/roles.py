@@ -30,9 +30,9 @@ _LOCATIVE = frozenset("at in into inside on onto under".split())
 _INSTRUMENTAL = frozenset("with using use uses used by via".split())
 _MAKING = frozenset("make makes made making form forms formed create creates created".split())
 _AFTER_THE_OBJECT = re.compile(r" (?:at|by|for|from|in|into|on|to|with) .*")
+_OWN_SUBJECT = re.compile(r"^(?:i|we|you) ")
 _OTHER_SUBJECTS = frozenset("he she they it someone somebody".split())
 _HINT = 0.4  # what a noun of the right kind counts for, where its step doesn't give it the role
-_OTHER_VERB = 0.05  # what a step counts for if it lacks the verb whose doer is asked for
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -151,15 +151,21 @@ def fillers(graph: ScriptGraph, role: Role, phrase: str | None) -> Fillers:
         return Fillers(role=role, match=None, participants=[], nearest=matcher.nearest(meaning))
     weights, competing = (events == meaning.event).astype(float), role != "needs"
     if role == "who":  # one event may hold "order food" and "waiter takes order"
-        texts, verb = graph.index.space.exemplars.texts, lemmas(phrase)[:1]
-        for at in np.flatnonzero(weights):
-            weights[at] = _OTHER_VERB if set(verb).isdisjoint(lemmas(texts[rows[at]])) else 1
-        if weights.max() < 1 and not matcher.is_stored(phrase):  # who asks for it doesn't bring it
-            weights[:] = 0
+        doing = [at for at in np.flatnonzero(weights) if _does(graph, rows[at], phrase)]
+        if doing or not matcher.is_stored(phrase):
+            weights = np.isin(np.arange(len(rows)), doing).astype(float)
     # "With what do I cut the bread?" is not answered by "bread".
     given = content_words(wording(phrase)) if competing else ()
     listed = doubted(_listed(graph, role, weights, competing, given), match.probability)
     return Fillers(role=role, match=match, participants=listed, nearest=[])
+
+
+def _does(graph: ScriptGraph, row: int, phrase: str) -> bool:
+    """Say whether a wording tells who does the phrase's verb."""
+    done = lemmas(_OWN_SUBJECT.sub("", graph.index.space.exemplars.texts[row]))
+    if YOU in graph.derived(Cast).named[row]:
+        done = done[:1]  # to have your hair cut is not to cut it
+    return not set(lemmas(phrase)[:1]).isdisjoint(done)
 
 
 def _listed(
