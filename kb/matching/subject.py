@@ -10,6 +10,7 @@ from kb.arrays import unit
 from kb.embedding.encoder import load_encoder, recent_embeddings
 from kb.english.wording import wording
 from kb.graph import ScriptGraph
+from kb.matching.events import Matcher
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
 _ENDING = re.compile(r"(?<=...)(?:(?<=(\w))\1)?(?:ings?|ie[sd]|e[sd]|[esy])?$")
@@ -17,6 +18,7 @@ _ENDING = re.compile(r"(?<=...)(?:(?<=(\w))\1)?(?:ings?|ie[sd]|e[sd]|[esy])?$")
 # are function words, and from the third on they are as telling as any.
 _FIRST_WORD, _COMMON_WORDS, _RARE_WORDS = 1995, 150, 10_000
 _LEAST_SHARE = 2 / 3
+_PARAPHRASE = 0.72  # a cosine, as of "settle the tab" and "pay the bill"
 
 
 class Subject:
@@ -35,11 +37,15 @@ def is_guess(graph: ScriptGraph, phrases: list[str], probability: float) -> bool
     """Say whether a scenario, which has this probability of being meant, is only the nearest.
 
     Many scenarios share "sit down", and any of them can answer for it. But among many, some event
-    is also like "feed the dragon". So one that is likelier not meant must have the words.
+    is also like "feed the dragon". So one that is likelier not meant must have the words,
+    or a close paraphrase.
     """
     if probability >= 0.5 or not (stems := telling_stems(wording(" ".join(phrases)))):
         return False
-    return share_among(stems, graph.derived(Subject).words) < _LEAST_SHARE
+    if share_among(stems, graph.derived(Subject).words) >= _LEAST_SHARE:
+        return False
+    meanings = map(graph.derived(Matcher).read, phrases)
+    return any(each.scores.max(initial=0) < _PARAPHRASE for each in meanings)
 
 
 def share_among(stems: dict[str, float], among: Container[str]) -> float:
