@@ -47,8 +47,9 @@ def test_the_right_option_is_first_wherever_it_is_given(examples, question, righ
 
 
 @pytest.mark.parametrize("context", [RIDE, None, "..."])
-def test_it_declines_where_nothing_speaks_of_the_options(examples, context):
-    asked = examples.ask("When did she pay?", BUS, context, options=["yesterday", "last week"])
+@pytest.mark.parametrize("options", [["yesterday", "last week"], ["before noon", "after midnight"]])
+def test_it_declines_where_nothing_speaks_of_the_options(examples, context, options):
+    asked = examples.ask("When did she pay?", BUS, context, options=options)
     assert (asked.options, asked.reply, asked.answered) == ([], "unknown", False)
 
 

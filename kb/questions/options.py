@@ -10,8 +10,10 @@ from kb.embedding.encoder import recent_embeddings
 from kb.english.clauses import Clause
 from kb.english.timing import Claim, claims, stated, stems
 from kb.english.wording import WORD, check_text, wording
+from kb.english.words import is_verb, lemmas
 from kb.errors import InputError, NotFoundError
 from kb.graph import ScriptGraph
+from kb.induction.parameters import FITTED
 from kb.induction.prior import order_prior
 from kb.matching.events import Matcher
 from kb.matching.stories import Story
@@ -88,6 +90,12 @@ def _is_told_alike(clause: Clause, story: Story | None) -> bool:
     return clause.negated in (denials or {False})
 
 
+def _has_verb(phrase: str) -> bool:
+    """Nearly any noun can be a verb, so one that seldom is needs words after it."""
+    words = lemmas(phrase)
+    return not FITTED.verbs.isdisjoint(words) or any(map(is_verb, words[:-1]))
+
+
 def _located(
     store: Store, claimed: list[Claim], scenario: str | None, story: Story | None, near: str | None
 ) -> Located | None:
@@ -128,14 +136,17 @@ class Evidence:
         self.kind = ("order" if self._claims_order else "plain") + "_without_story" * (not story)
 
     def says_anything(self) -> bool:
-        """Say whether an option claims an order, or names what the story or the graph has."""
-        if self._claims_order:
+        """Say whether an option orders an action, or names what the story or the graph has."""
+        has_verb = any(map(_has_verb, self._own))
+        if self._is("first", "last").any() or (self._claims_order and has_verb):
             return True
         if self._story and any(words & self._story.uses.keys() for words in self._words):
             return True
         if not self._graph:
             return False
         subject, anchor = np.split(self._graph.places(self._events), 2)
+        if self._claims_order:  # "before takeoff" names an event, and "before noon" doesn't
+            return bool((self._graph.places(self._own).sum(axis=1) >= _LIKELY).any())
         is_in_its_steps = (self._graph.shared(self._words) * (subject >= _LIKELY)).any(axis=1)
         is_named = is_in_its_steps | (anchor.sum(axis=1) >= _LIKELY)
         return bool((is_named & (subject.sum(axis=1) >= _LIKELY)).any())
