@@ -93,7 +93,8 @@ def _is_told_alike(clause: Clause, story: Story | None) -> bool:
 def _has_verb(phrase: str) -> bool:
     """Nearly any noun can be a verb, so one that seldom is needs words after it."""
     words = lemmas(phrase)
-    return not FITTED.verbs.isdisjoint(words) or any(map(is_verb, words[:-1]))
+    is_followed = any(is_verb(word) or word.endswith("ing") for word in words[:-1])
+    return is_followed or not FITTED.verbs.isdisjoint(words)
 
 
 def _located(
