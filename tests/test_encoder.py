@@ -58,7 +58,7 @@ def test_any_text_has_an_embedding(text):
 def test_scenarios_with_different_encoders_answer_side_by_side(embedded):
     induced(embedded, example("riding-a-bus.jsonl"), "bus", encoder=FULL_ENCODER)
     induced(embedded, example("making-tea.jsonl"), "tea")
-    assert embedded.before("hand the driver some coins").scenario == "bus"
+    assert embedded.before("give the driver money").scenario == "bus"
     assert embedded.before("let the teabag soak").scenario == "tea"
 
 
