@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from functools import cache, lru_cache, partial
+from functools import cache, partial
 from hashlib import blake2b
 from typing import Any, TypeVar
+
+from cachetools import LRUCache, cached
 
 from kb.embedding.files import encoder_version
 from kb.errors import NotFoundError
@@ -27,7 +29,8 @@ from kb.store import corrections, indexes, scenarios, sequences
 from kb.store.driver import Row
 from kb.store.store import Store
 
-GRAPHS_IN_MEMORY = 64
+GRAPHS_IN_MEMORY = 64  # large ones, or many more of those that a question compares in the library
+_FEW_STEPS, _MANY_STEPS = 100, 800
 
 Item = TypeVar("Item")
 
@@ -80,8 +83,16 @@ def load(store: Store, scenario: Scenario) -> ScriptGraph:
         index = indexes.load(store, scenario, [event.id for event in parts["events"]])
         return ScriptGraph(scenario, index, **parts)
 
-    recent = store.remembered("graphs", lambda: lru_cache(GRAPHS_IN_MEMORY)(read))
+    def remembering() -> Callable[[Scenario, str | None], ScriptGraph]:
+        return cached(LRUCache(GRAPHS_IN_MEMORY * _MANY_STEPS, _weight))(read)
+
+    recent = store.remembered("graphs", remembering)
     return recent(scenario, encoder_version(scenario.settings.encoder))
+
+
+def _weight(graph: ScriptGraph) -> int:
+    """A graph's arrays grow with its steps, until its index holds only a sample of them."""
+    return min(max(int(graph.index.usage[:, 2].sum()), _FEW_STEPS), _MANY_STEPS)
 
 
 def memberships(store: Store, scenario_id: str) -> list[Membership]:
