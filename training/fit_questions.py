@@ -47,7 +47,7 @@ class Case:
 def fit() -> dict[str, Any]:
     """Return the section."""
     asked = cases()
-    order, events = [], []
+    order, events = list[Choices](), list[Choices]()
     for case, clues, is_right in _answers(asked):
         choice = yes_or_no(clues, np.array([is_right]))
         (order if case.parse.kind in grounding.ORDERING else events).append(choice)

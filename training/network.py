@@ -204,7 +204,7 @@ class Teacher(nn.Module):
         head = rows.mean(states, (rows.places > 0) & (rows.places < 3)) - whole / 2
         return normalize(torch.stack([whole, head, whole], 1), dim=-1)
 
-    def _layer(self, states: Tensor, allowed: Tensor, name: str) -> Tensor:
+    def _layer(self, states: Tensor, allowed: Tensor | None, name: str) -> Tensor:
         queries, keys, values = (
             self._linear(states, f"{name}_attention_self_{part}")
             .unflatten(2, (12, -1))

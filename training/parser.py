@@ -84,8 +84,8 @@ def train(questions: Iterable[Example]) -> ParserNetwork:
     torch.manual_seed(0)
     network, words = ParserNetwork().train(), word_vectors()
     heads = [*network.kinds.parameters(), *network.tags.parameters()]
-    groups = [{"params": network.weights.values()}, {"params": heads, "lr": _HEAD_RATE}]
-    optimiser = torch.optim.AdamW(groups, _RATE, betas=(0.9, 0.98), fused=True)
+    optimiser = torch.optim.AdamW(network.weights.values(), _RATE, betas=(0.9, 0.98), fused=True)
+    optimiser.add_param_group({"params": heads, "lr": _HEAD_RATE})
     batches = _batches(map(Targets.of, questions))
     steps = len(batches)
     schedule = torch.optim.lr_scheduler.LambdaLR(
