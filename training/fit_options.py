@@ -119,7 +119,7 @@ def _on_order(script: Script, story: Story, random: np.random.Generator) -> Iter
     told = list(dict.fromkeys(key for sentence in script.story for key in sentence.events))
     if told != sorted(told, key=keys.index):  # this story strays from the usual order
         keys = told
-    in_story: dict[str, tuple[int, str]] = {}
+    in_story: dict[str, str] = {}
     for number, sentence in enumerate(script.story):
         own = [story.clauses[at].text for at, owner in enumerate(story.owners) if owner == number]
         if len(own) == len(sentence.events):
