@@ -7,10 +7,11 @@ from importlib.util import find_spec
 from pathlib import Path
 
 import kb
+from kb.errors import SetupError
 
 CHECKOUT = Path(__file__).resolve().parent.parent
 INSTALLED = Path(kb.__file__).parent
-EXTRAS = {"torch", "nltk", "spacy", "distributed"}
+EXTRAS = {"torch", "nltk", "spacy", "distributed", "openai"}
 
 listed = ["git", "-C", str(CHECKOUT), "ls-files", "kb", "cli", "cypher", "loaders"]
 for file in subprocess.check_output(listed, text=True).splitlines():
@@ -20,6 +21,6 @@ for name in ("cli", "cypher", "loaders", *EXTRAS):
 for module in pkgutil.walk_packages(kb.__path__, "kb."):
     try:
         import_module(module.name)
-    except ImportError as error:
-        if error.name not in EXTRAS:
+    except (ImportError, SetupError) as error:
+        if getattr(error.__cause__ or error, "name", None) not in EXTRAS:
             raise

@@ -13,12 +13,13 @@ from ipaddress import ip_address
 from kb.errors import EndpointError, InputError, SetupError
 
 try:
-    import httpx2
     import openai
 except ModuleNotFoundError as error:
     raise SetupError(
         "Collecting from a model needs the openai package: pip install 'scriptkb[collect]'."
     ) from error
+
+import httpx2  # it comes with openai
 
 KEY_VARIABLE = "KB_COLLECT_API_KEY"
 # The client retries lost connections and statuses 408, 409, 429 and 5xx. It waits as long as
