@@ -65,7 +65,7 @@ def _stores(script: Script, neighbours: list[Script]) -> Iterator[Choices]:
     *_, one, other = ([step.text for step in steps] for steps in script.sequences)
     # A user's scenario is one of the everyday activities about as often as not.
     own = unit(_topics([step.text for q in script.sequences[3:6] for step in q]).mean(axis=0))
-    with_own = np.vstack([everyday().topics, own])
+    with_own = replace(everyday(), topics=np.vstack([everyday().topics, own]))
     for sentences in story, story + one, story + one + other, story[:2], story[2:5], one[2:4]:
         told = Story.from_sentences(sentences)
         clauses = told.embedded(DEFAULT_ENCODER)

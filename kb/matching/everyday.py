@@ -14,6 +14,7 @@ from kb.arrays import Floats
 from kb.embedding.phrases import Phrases, unpack
 
 FILE = Path(__file__).with_name("everyday.npz")  # made by `training/reference.py`
+_NEAR_ACTIVITIES = 10
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,10 @@ class Everyday:
     topics: Floats  # of each training script
     telling_name: float  # nearly every script's name has at least this cosine to its topic
     action: Floats  # a weight for each view and dimension, then an offset
+
+    def nearest(self, topic: Floats) -> Floats:
+        """Return a topic's cosines to the activities nearest to it, in rising order."""
+        return np.sort(self.topics @ topic)[-_NEAR_ACTIVITIES:]
 
     def action_scores(self, clauses: Phrases) -> Floats:
         """Return about 1 for each clause that sounds like a step, and 0 for a remark."""

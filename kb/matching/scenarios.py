@@ -13,12 +13,11 @@ from kb.english.wording import WORD, wording
 from kb.english.words import NO_VERBS, lemmas
 from kb.graph import ScriptGraph
 from kb.matching.events import Matcher
-from kb.matching.everyday import everyday
+from kb.matching.everyday import Everyday, everyday
 from kb.matching.weights import SCENARIOS, weigh
 
 # The clues that compare a text with a scenario, each up to 1. The others say how much is needed.
 _LIKENESSES = "topic", "name", "name_words"
-_NEAR_ACTIVITIES = 10
 _SHARPNESS = 10  # of the kernel whose density around a phrase is a clue
 _MOST_WORDINGS = 500
 OWN_SCENARIO = 1.0  # in log-odds: people ask more about what they stored than about the library
@@ -47,15 +46,14 @@ class TextTopic:
     """What a text is about, ready to be compared with many scenarios. Repeats count once."""
 
     def __init__(
-        self, sentences: list[str], clauses: Phrases, activities: Floats | None = None
+        self, sentences: list[str], clauses: Phrases, activities: Everyday | None = None
     ) -> None:
-        """`activities` are the topics that it may as well be about. Default: the everyday ones."""
+        """`activities` are those that it may as well be about. Default: the shipped ones."""
         distinct = {text: row for row, text in enumerate(clauses.texts)}
         self._clauses = clauses.take(list(distinct.values())).topics
         self._words = set(lemmas(" ".join(sentences)))
         self.direction = unit(self._clauses.mean(axis=0))
-        activities = everyday().topics if activities is None else activities
-        self._elsewhere = np.sort(activities @ self.direction)[-_NEAR_ACTIVITIES:]
+        self._elsewhere = (activities or everyday()).nearest(self.direction)
 
     def aboutness(self, scenario: Summary) -> Aboutness:
         """Return how far the text has a scenario's topic, and names it."""

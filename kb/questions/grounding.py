@@ -30,7 +30,6 @@ ORDERING = "order", "earlier", "later", "side", "why"  # the kinds that ask whic
 OF_EITHER = "how", "needs", "who", "where", "with", "involved"
 
 _NEAR_LOG_ODDS = 2.5  # the scenario in mind is taken for some twelve times as likely as another
-_NEAR_ACTIVITIES = 10
 _SAME_AS_NAME = 0.7  # a cosine, as of "get a haircut" and "getting a hair cut"
 _NEARBY = 0.125  # on the timeline
 _SETTING = re.compile(r"(?P<step>.+) (?:on|in|at|during) (?P<setting>(?:the|an?) .+)")
@@ -201,5 +200,4 @@ def _log_odds(probability: float) -> float:
 @lru_cache(64)
 def _elsewhere(encoder: str, text: str) -> Floats:
     """Return a text's cosines to the everyday activities nearest to it, in rising order."""
-    topic = recent_embeddings(encoder).embed([text]).topics[0]
-    return np.sort(everyday().topics @ topic)[-_NEAR_ACTIVITIES:]
+    return everyday().nearest(recent_embeddings(encoder).embed([text]).topics[0])
