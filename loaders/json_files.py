@@ -12,6 +12,7 @@ from kb.loaders import schema_org, tables
 from kb.loaders.columns import header_score
 from kb.loaders.json_values import fields, line_values, listed_values, record, step_list, values
 from kb.loaders.loaded import Record
+from kb.loaders.rejections import REJECTED, verdict_headers
 from kb.loaders.source import NotSequencesError, ReadOptions, Source, lines
 from kb.loaders.step_text import SEPARATORS, cell_steps
 
@@ -83,11 +84,21 @@ def _items(items: Iterable[tuple[Any, str]], source: Source, row_word: str) -> I
     if _is_row(first[0], source.options):
         yield from _table([first[0], *(value for value, _ in rest)], source, row_word)
         return
+    rejected = []
     for value, place in chain([first], rest):
+        if isinstance(value, dict) and _is_rejected(value):
+            rejected.append(place)
+            continue
         marked_up = isinstance(value, dict) and ("@type" in value or "@graph" in value)
         yield from (marked_up and schema_org.records(value, place)) or _records(
             value, place, source.options
         )
+    source.left_out("rejected work", rejected)
+
+
+def _is_rejected(item: dict[str, Any]) -> bool:
+    marked = {name for name, value in item.items() if value in REJECTED}
+    return bool(marked) and not marked.isdisjoint(verdict_headers(item, is_one_row=True))
 
 
 def _has_sequences(value: Any, options: ReadOptions) -> bool:

@@ -23,6 +23,7 @@ from kb.loaders.event_order import (
 )
 from kb.loaders.json_values import json_cell_steps
 from kb.loaders.loaded import Record, StepLabels
+from kb.loaders.rejections import REJECTED, verdict_headers
 from kb.loaders.source import MAX_ROWS_ABOVE_HEADER, Source, lines
 from kb.loaders.step_text import JSON_CELL, cell_steps
 
@@ -79,6 +80,8 @@ def records(
     source.understood += _described(layout, row_word)
     source.left_out("a survey's questions", [f"{row_word} {at}" for at in layout.question_rows])
     body = _body(chain(top, rest), layout, row_word, merged)
+    if verdicts := verdict_headers(layout.headers, layout.wide):
+        body = _accepted(body, layout, verdicts, source, row_word)
     if layout.wide:
         found = list(_row_sequences(body, layout, source, row_word))
     else:
@@ -185,6 +188,25 @@ def _body(
                 continue  # One step spans several rows.
             above = cells.copy()
         yield at, cells
+
+
+def _accepted(
+    body: Iterable[Row], layout: Layout, verdicts: list[str], source: Source, row_word: str
+) -> Iterator[Row]:
+    """Yields the rows that were not rejected. A scenario on a rejected one still holds below."""
+    columns = [at for at, header in enumerate(layout.headers) if header in verdicts]
+    rejected, is_rejected, scenario = [], False, ""
+    for at, cells in body:
+        if layout.wide or _cell(cells, layout.case) or any(cells[c] for c in columns):
+            is_rejected = any(cells[column] in REJECTED for column in columns)
+        if is_rejected:
+            rejected.append(f"{row_word} {at}")
+            scenario = _cell(cells, layout.scenario) or scenario
+            continue
+        if layout.scenario is not None:
+            cells[layout.scenario], scenario = cells[layout.scenario] or scenario, ""
+        yield at, cells
+    source.left_out("rejected work", rejected)
 
 
 def _check_value(cell: str, place: str, header: str) -> None:

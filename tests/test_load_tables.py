@@ -440,3 +440,39 @@ def test_a_title_on_a_groups_first_row_names_its_scenario(tmp_path, header):
 def test_a_tickets_changing_status_is_no_lifecycle(tmp_path):
     content = "case,activity,status\n1,a,open\n1,b,in progress\n1,b,in progress\n1,c,cancelled"
     assert steps(tmp_path, "t.csv", content) == [list("abbc")]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        (
+            "mturk.csv",
+            "AssignmentId,AssignmentStatus,Input.scenario,Answer.step1,Answer.step2\n"
+            "a,Rejected,tea,asdf,qwer\nb,Submitted,,boil,pour\n",
+        ),
+        ("tea.csv", "Participant id,Status,steps\na,REJECTED,asdf|qwer\nb,APPROVED,boil|pour\n"),
+        (
+            "tea.csv",
+            "AssignmentId,AssignmentStatus,step\na,Rejected,asdf\n,,qwer\nb,Approved,boil\n,,pour",
+        ),
+        (
+            "tea.jsonl",
+            '{"AssignmentStatus": "Rejected", "steps": ["asdf", "qwer"]}\n'
+            '{"AssignmentStatus": "Approved", "steps": ["boil", "pour"]}',
+        ),
+    ],
+)
+def test_rejected_crowd_work_is_left_out_and_named(tmp_path, name, content):
+    assert named(tmp_path, name, content) == [("tea", "boil", "pour")]
+    assert any("rejected" in note for note in loaded(tmp_path, name, content).notes)
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "case,worker id,activity,status\n1,w,apply,Rejected\n1,w,assess,Rejected\n",
+        "id,status,steps\n1,Rejected,apply|assess\n",
+    ],
+)
+def test_a_case_that_ended_in_rejection_is_kept(tmp_path, content):
+    assert steps(tmp_path, "loans.csv", content) == [["apply", "assess"]]
