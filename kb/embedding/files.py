@@ -10,11 +10,11 @@ from contextlib import suppress
 from functools import cache
 from io import BytesIO
 from pathlib import Path
-from uuid import uuid4
 
 import numpy as np
 
 from kb.arrays import Floats
+from kb.assets import asset, kept, write_whole
 from kb.embedding.calibration import REFERENCE
 from kb.errors import EncoderError
 from kb.sequences import content_id
@@ -72,14 +72,14 @@ def encoder_version(name: str) -> str | None:
 
 def calibration(version: str, fit: Callable[[], Floats]) -> Floats:
     """Return the calibration of this version of an encoder, which is fitted once and then kept."""
-    path = _asset("calibrations", f"{version.rpartition('@')[2]}.npy")
-    if path.exists():
-        return np.load(path)
-    weights, data = fit(), BytesIO()
-    np.save(data, weights)
-    with suppress(EncoderError):  # a folder's encoder needs no cache that can be written to
-        _write_whole(path, data.getvalue())
-    return weights
+    path = asset("calibrations", f"{version.rpartition('@')[2]}.npy")
+    return np.load(BytesIO(kept(path, lambda: _as_npy(fit()))))
+
+
+def _as_npy(array: Floats) -> bytes:
+    data = BytesIO()
+    np.save(data, array)
+    return data.getvalue()
 
 
 @cache
@@ -102,9 +102,7 @@ def word_vectors() -> Path:
         import onnx
 
         weights = {tensor.name: tensor for tensor in onnx.load(model_file).graph.initializer}
-        table = BytesIO()
-        np.save(table, onnx.numpy_helper.to_array(weights["embeddings.word_embeddings.weight"]))
-        return table.getvalue()
+        return _as_npy(onnx.numpy_helper.to_array(weights["embeddings.word_embeddings.weight"]))
 
     return _derived("words.npy", _MODEL, extracted)
 
@@ -122,40 +120,20 @@ def quantised() -> Path:
 
 def _derived(name: str, source: str, derive: Callable[[Path], bytes]) -> Path:
     """A file that is made once from one of the full encoder's, and kept in the hub's cache."""
-    path = _asset(f"{_REVISION}-int8", name)
+    path = asset(f"{_REVISION}-int8", name)
     if not path.exists():
-        _write_whole(path, derive(_file_of(FULL_ENCODER, source, _REVISION)))
+        write_whole(path, derive(_file_of(FULL_ENCODER, source, _REVISION)))
     return path
 
 
 def _converted(weights: Path, config: Path) -> Path:
     status = weights.stat()
     key = content_id([str(weights.resolve()), str(status.st_size), str(status.st_ctime_ns)])
-    if not (path := _asset("converted", f"{key}.onnx")).exists():
+    if not (path := asset("converted", f"{key}.onnx")).exists():
         from kb.embedding.bert import bert_as_onnx
 
-        _write_whole(path, bert_as_onnx(weights, config))
+        write_whole(path, bert_as_onnx(weights, config))
     return path
-
-
-def _asset(folder: str, name: str) -> Path:
-    from huggingface_hub.constants import HF_ASSETS_CACHE
-
-    return Path(HF_ASSETS_CACHE, "scriptkb", folder, name)
-
-
-def _write_whole(path: Path, data: bytes) -> None:
-    """Another process never sees half a file."""
-    partial = path.with_name(uuid4().hex)
-    try:
-        path.parent.mkdir(parents=True, exist_ok=True)
-        partial.write_bytes(data)
-        os.replace(partial, path)
-    except OSError as error:
-        raise EncoderError(
-            f"The encoder can't be kept in {path.parent}: {error.strerror}. "
-            "Set HF_HOME to a folder that you can write to."
-        ) from error
 
 
 def _download_model(name: str) -> Path:

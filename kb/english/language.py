@@ -4,6 +4,8 @@ import re
 import unicodedata
 from collections.abc import Iterable
 
+from kb.english.dictionary import is_english
+
 _WORD = re.compile(
     # No part of a path or a code, and in Latin letters nothing so short that any language has it.
     r"(?<![\w./\\-])(?:[^\W\d_]{3,}|[^\W\0-\u024f]+)(?![\w/\\-])"
@@ -14,13 +16,6 @@ _FOREIGN_SHARE = 0.6
 _LEAST_FOREIGN_WORDS = 3
 # Where simplemma names a language otherwise than py3langid.
 _DICTIONARIES = {"no": "nb", "bs": "hbs", "hr": "hbs", "sr": "hbs"}
-
-
-def is_english(word: str) -> bool:
-    """Say whether the English dictionary has a lower-case word."""
-    from simplemma import is_known
-
-    return is_known(word, "en")
 
 
 def is_foreign(steps: Iterable[str]) -> bool:

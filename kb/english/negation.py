@@ -2,7 +2,7 @@
 
 import re
 
-from kb.english.language import is_english
+from kb.english.dictionary import is_english
 from kb.english.wording import WORD
 
 _LEAD_IN = (

@@ -5,6 +5,7 @@ from collections import Counter
 from collections.abc import Iterable
 from functools import lru_cache
 
+from kb.english.dictionary import base_form
 from kb.english.wording import WORD, wording
 
 # Words that open a step or follow "and", and are not its verb.
@@ -38,9 +39,7 @@ _ARCHAIC_ENDING = re.compile(r"(?<=\w(?:\w[xy]|nk))e$")  # it also has "mixe" an
 @lru_cache(50_000)
 def lemma(word: str) -> str:
     """Return the base form of a lower-case word. One that may be a verb is taken for a verb."""
-    from simplemma import lemmatize
-
-    return _HOMOGRAPHS.get(word) or _ARCHAIC_ENDING.sub("", lemmatize(word, "en").lower())
+    return _HOMOGRAPHS.get(word) or _ARCHAIC_ENDING.sub("", base_form(word).lower())
 
 
 def lemmas(text: str) -> list[str]:
@@ -74,7 +73,7 @@ def as_imperative(phrase: str, verbs: frozenset[str]) -> str:
     word, space, rest = phrase.partition(" ")
     if word in NO_VERBS:
         return phrase
-    # The dictionary is slow to load, and it has many forms in "-ing" as nouns.
+    # The dictionary has many forms in "-ing" as nouns.
     if (stem := word.removesuffix("ing")) != word:
         forms = [stem + "e", stem, stem[:-1]]
     else:

@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from kb.arrays import Floats
-from kb.english.language import is_english
+from kb.english.dictionary import base_form, is_english
 from kb.english.negation import is_negated
 from kb.english.wording import WORD, cased_wording, wording
 from kb.english.words import NO_VERBS, is_verb, lemma
@@ -175,6 +175,4 @@ def _is_title(words: list[str]) -> bool:
 
 def _is_common_word(word: str) -> bool:
     """Say whether the English dictionary has a lower-case word, and not as a name."""
-    from simplemma import lemmatize
-
-    return is_english(word) and lemmatize(word, "en").islower()
+    return is_english(word) and base_form(word).islower()

@@ -136,6 +136,6 @@ def _topics(graph: ScriptGraph) -> Floats:
 
 
 def _things(text: str) -> set[str]:
-    """Return the words that may name things. The dictionary of base forms is too slow to load."""
+    """Return the words that may name things."""
     words = set(WORD.findall(text)) - NO_VERBS
     return {word.removesuffix("s") for word in words if not word.endswith("ing")}

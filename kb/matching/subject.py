@@ -67,5 +67,5 @@ def telling_stems(text: str) -> dict[str, float]:
 
 
 def _stem(word: str) -> str:
-    """It is cruder than a lemma, but the dictionary takes longer to load than a question does."""
+    """Return a word without its ending. Unlike a lemma, it is alike for "washing" and "wash"."""
     return _ENDING.sub("", word, count=1)
