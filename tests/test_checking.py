@@ -7,6 +7,7 @@ import pytest
 from kb import KnowledgeBase
 from kb.library import scripts
 from tests.helpers import BUS, call_kb
+from training.splits import held_out
 
 CERTIFICATE = "renewing a TLS certificate"
 RUNBOOK = [
@@ -84,3 +85,23 @@ def test_strict_exits_with_1_on_problems(examples, examples_file):
     assert run(sound, "--strict") == (0, False)
     assert run(sound[::-1], "--strict") == (1, True)
     assert run(sound[::-1]) == (0, True)
+
+
+@pytest.mark.parametrize("writers", [1, 3, 6])
+def test_few_writers_seldom_raise_an_alarm_on_another_ones_list(embedded, writers):
+    told = {
+        script.name: [[step.text for step in steps] for steps in script.sequences]
+        for script in held_out()[:20]
+    }
+    for name, sequences in told.items():
+        embedded.add(name, sequences[:writers])
+    embedded.induce()
+    alarms = [embedded.check(steps, name).problems for name in told for steps in told[name][6:]]
+    assert sum(map(bool, alarms)) <= 0.15 * len(alarms)
+
+
+def test_a_run_of_the_only_runbook_must_be_whole_and_in_order(embedded):
+    embedded.add("failover", [FAILOVER])
+    embedded.induce()
+    steps = [FAILOVER[2], FAILOVER[1], "Point the DNS record at the replica"]
+    assert {p.kind for p in embedded.check(steps, "failover").problems} == {"missing", "misordered"}

@@ -12,29 +12,36 @@ from typing import Any
 
 import numpy as np
 
+from kb.index import TINY_SCENARIO
 from kb.matching.steps import read_steps
-from kb.questions.repairs import CHECKING, CROWD, MOVE, SWAP, StepList
+from kb.questions.repairs import CHECKING, CROWD, FEW, MOVE, SWAP, StepList
 from kb.questions.statistics import SequenceStatistics
 from training.choices import Choices, fit_choices, or_none
 from training.splits import held_out, name_hash
 from training.trials import Steps, Trial, crowded, trial
 
 _FALSE_ALARMS_AMONG_FEW, _FALSE_ALARMS_IN_CROWD = 0.075, 0.015  # shares of the sound lists
-_SEQUENCES, _FIRSTS = 6, (0, 2, 4, 6)
+_FALSE_ALARMS_IN_SMALL_CROWD = 0.03
+_USUAL_REUSE = 0.95  # a quantile
+_FIRSTS = 0, 2, 4, 6
 _CARELESS_JITTER = 0.6
 _AGREEING_WRITERS = 3
 
 
 def fit() -> dict[str, Any]:
     """Return the section."""
-    few = [trial(script, _SEQUENCES, first) for script in held_out() for first in _FIRSTS]
+    few = [trial(script, FEW, first) for script in held_out() for first in _FIRSTS]
     crowds = [crowded(each, CROWD, 2, _CARELESS_JITTER) for each in few]
+    small_crowds = [crowded(each, TINY_SCENARIO, 2, _CARELESS_JITTER) for each in few]
+    reuse = [1 - each.graph.derived(SequenceStatistics).novelty for each in few]
     weights = fit_choices(choices for each in few + crowds for choices in _choices(each))
     CHECKING.repair.clear()
     CHECKING.repair.update(weights)
     return asdict(CHECKING) | {
         "least_among_few": _threshold(few, _FALSE_ALARMS_AMONG_FEW),
+        "least_in_small_crowd": _threshold(small_crowds, _FALSE_ALARMS_IN_SMALL_CROWD),
         "least_in_crowd": _threshold(crowds, _FALSE_ALARMS_IN_CROWD),
+        "most_reuse": round(float(np.quantile(reuse, _USUAL_REUSE)), 3),
     }
 
 

@@ -11,7 +11,7 @@ from kb.english.wording import wording
 from kb.graph import Event, ScriptGraph
 from kb.matching.steps import MatchedSteps
 from kb.questions.prediction import omissions
-from kb.questions.repairs import StepList
+from kb.questions.repairs import CHECKING, StepList
 from kb.questions.statistics import SequenceStatistics
 from kb.questions.steps import understand
 from kb.results.answers import SURE, StepsAnswer
@@ -19,7 +19,7 @@ from kb.results.answers import SURE, StepsAnswer
 _FIXED_VOCABULARY = 0.05  # the novelty up to which a scenario is a log, and nothing is misread
 _MOST_LIKELY_FAULTS = 10  # a list with more needs `sort`
 _MOST_PAIRS = 500_000  # of steps, over all of the searches for one
-_LEAST_AGREEING = 5  # writers
+_LEAST_AGREEING = 10, 5  # writers, of a crowd and careful ones
 _LEAST_PLAIN = 0.7  # the chance that both steps are read right and their order holds
 _MISSING_SHARE = 0.93
 _RARELY_AGAIN = 0.05
@@ -86,7 +86,7 @@ def _plain_faults(
 
     The steps are surely matched, and their order was asserted, or most writers have it and one at
     most has not. A label or a stored wording can't be misread at all, so for those any edge counts
-    in a log or among a handful of writers.
+    in a log, or where the list copies a handful of writers.
     """
     firsts = np.sort(np.unique(given.events, return_index=True)[1])
     parts = firsts[given.sure[firsts]]
@@ -94,9 +94,11 @@ def _plain_faults(
     pairs, read_right = np.ix_(events, events), given.probabilities[parts, events]
     counts, sequences = stats.index.counts[pairs], stats.index.sequences
     clashes = np.outer(read_right, read_right) * stats.confidence[pairs]
-    is_agreed = (counts >= max(sequences / 2, _LEAST_AGREEING)) & (counts.T <= 1)
+    is_copy = _is_copy(stats, given)
+    least = np.interp(is_copy or CHECKING.care(stats), (0, 1), _LEAST_AGREEING)
+    is_agreed = (counts >= max(sequences / 2, np.floor(least))) & (counts.T <= 1)
     is_plain = is_agreed & (clashes >= _LEAST_PLAIN) | stats.asserted[pairs]
-    if stats.novelty <= _FIXED_VOCABULARY or stats.index.is_tiny:
+    if stats.novelty <= _FIXED_VOCABULARY or (stats.index.is_tiny and is_copy):
         stored = np.array([stats.matcher.is_stored(given.texts[step]) for step in steps], bool)
         is_plain |= np.outer(stored, stored)
     clashes *= stats.before[pairs] & (steps[:, None] > steps)
@@ -108,6 +110,11 @@ def _plain_faults(
         yield parts[culprit], parts[other], plain[culprit, other]
         blame -= clashes[culprit] + clashes[:, culprit]
         plain[culprit] = plain[:, culprit] = 0
+
+
+def _is_copy(stats: SequenceStatistics, given: MatchedSteps) -> bool:
+    """Say whether a list is mostly in the scenario's own words, as a run of a runbook is."""
+    return 2 * sum(map(stats.matcher.is_stored, given.texts)) >= len(given.texts)
 
 
 def _order_problem(
@@ -128,9 +135,10 @@ def _missing(stats: SequenceStatistics, given: MatchedSteps) -> Iterator[Problem
     """Alternatives are missed together, under the likeliest."""
     left_out, sequences = omissions(stats, given), stats.index.sequences
     chances = left_out.probability.copy()
+    most = 1 if _is_copy(stats, given) else _unanimity_holds(stats)
     for number in np.argsort(-chances, kind="stable"):
         rivals = np.flatnonzero(stats.exclusive[number])
-        chance = min(chances[number] + chances[rivals].sum(), 1)
+        chance = min(chances[number] + chances[rivals].sum(), most)
         if not chances[number] or chance < _MISSING_SHARE:
             continue
         chances[rivals] = 0
@@ -148,14 +156,29 @@ def _missing(stats: SequenceStatistics, given: MatchedSteps) -> Iterator[Problem
         )
 
 
+def _unanimity_holds(stats: SequenceStatistics) -> float:
+    """Return the chance that a new writer tells an event which all have told so far.
+
+    A few writers agree on much by luck. So each is left out in turn, to see how often they tell
+    what all the others do.
+    """
+    others = len(stats.has) - 1
+    if others * (1 - _MISSING_SHARE) >= 1 or stats.novelty <= _FIXED_VOCABULARY:
+        return 1
+    support = stats.has.sum(axis=0)
+    told, untold = others * np.sum(support > others), np.sum(support == others)
+    return float(told / (told + untold + 1))
+
+
 def _foreign(stats: SequenceStatistics, given: MatchedSteps) -> Iterator[Problem]:
     """Where people keep finding new words, it is not enough that a step matches no event."""
+    least = max(SURE, CHECKING.least_fault(stats)) if stats.index.is_tiny else SURE
     for at, (text, (meaning, *_)) in enumerate(zip(given.texts, given.meanings, strict=True)):
         if meaning.event is not None:
             continue
         is_strict = stats.novelty <= _FIXED_VOCABULARY or not given.matched
         chance = 1 - (meaning.known if is_strict else meaning.on_topic)
-        if is_strict or (chance >= SURE and not stats.matcher.is_stored(text)):
+        if is_strict or (chance >= least and not stats.matcher.is_stored(text)):
             yield Problem(
                 kind="unexpected",
                 at=at,

@@ -22,7 +22,7 @@ from kb.parameters import fitted
 from kb.questions.statistics import SequenceStatistics
 
 MOVE, SWAP = 0, 1
-CROWD = 60  # sequences
+FEW, CROWD = 6, 60  # sequences
 _READINGS = 5  # of each step
 _SLIP = 0.02  # the chance that a sound list has any one pair the wrong way round
 _ODD_NEIGHBOUR = 0.1  # the chance that a step's neighbour says nothing about it
@@ -35,12 +35,23 @@ class CheckingParameters:
     repair: Weights = field(default_factory=dict)  # which repair a list needs, if any
     # The chance of a fault from which it is reported. A crowd's lists stray more often.
     least_among_few: float = 0.5
+    least_in_small_crowd: float = 0.5
     least_in_crowd: float = 0.5
+    most_reuse: float = 0.05  # the share of steps in another's very words, among careful writers
 
-    def least_fault(self, sequences: int) -> float:
-        """Return that chance for a scenario of this size."""
-        ends = self.least_among_few, self.least_in_crowd
-        return float(np.interp(sequences, (TINY_SCENARIO, CROWD), ends))
+    def care(self, stats: SequenceStatistics) -> float:
+        """Return how far the writers are taken for careful ones (1) and not for a crowd (0).
+
+        That takes several, each with words of their own, since a crowd's terse steps coincide.
+        """
+        own_words = np.interp(1 - stats.novelty, (0, self.most_reuse), (1, 0))
+        return float(own_words * np.interp(stats.index.sequences, (FEW / 2, FEW), (0, 1)))
+
+    def least_fault(self, stats: SequenceStatistics) -> float:
+        """Return that chance for this scenario."""
+        sequences, care = stats.index.sequences, self.care(stats)
+        small = care * self.least_among_few + (1 - care) * self.least_in_small_crowd
+        return float(np.interp(sequences, (TINY_SCENARIO, CROWD), (small, self.least_in_crowd)))
 
 
 CHECKING = fitted(CheckingParameters, "checking")
@@ -140,7 +151,7 @@ class StepList:
     def fault(self) -> Fault | None:
         """Return the surest clash that the likeliest repair undoes, if a repair is likely."""
         chances = self.chances()
-        if chances.sum() < CHECKING.least_fault(self.stats.index.sequences):
+        if chances.sum() < CHECKING.least_fault(self.stats):
             return None
         kinds, rows, places = np.nonzero(self.repairs)
         kind, row, place = (int(each[chances.argmax()]) for each in (kinds, rows, places))
