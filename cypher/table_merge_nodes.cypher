@@ -1,4 +1,3 @@
-// Nodes that live on are updated in place, so that links which users made to them last.
 UNWIND $rows AS row
 MERGE (n:%(name)s {id: row.id})
 SET %(assignments)s

@@ -9,8 +9,8 @@ from kb.english.wording import check_text, wording
 from kb.errors import InputError, NotFoundError
 from kb.graph import Scenario, ScriptGraph
 from kb.induction.corrections import MOST_ANCHORS, Correction, Kind, part_name
-from kb.jobs.inducing import summary
-from kb.jobs.workers import workers
+from kb.jobs.inducing import warnings_of
+from kb.jobs.workers import induce_here
 from kb.limits import MAX_NAME_CHARACTERS, MAX_STEP_CHARACTERS
 from kb.matching.events import Matcher
 from kb.results.reports import Corrected, StoredCorrection
@@ -92,15 +92,14 @@ def _induce_again(
 ) -> tuple[ScriptGraph, list[str]]:
     revised = scenario.revised(number, changed.description)
     task, is_edited = graphs.task(store, revised, scenario.settings or Settings())
-    with workers() as pool:
-        graph = pool.start(task).result()
-        if is_new and _overruled(graph):
-            earlier = pool.start(replace(task, corrections=task.corrections[:-1])).result()
-            if broken := _overruled(graph) - _overruled(earlier):
-                raise _conflict(changed, broken, task.corrections)
+    graph = induce_here(task)
+    if is_new and _overruled(graph):
+        earlier = induce_here(replace(task, corrections=task.corrections[:-1]))
+        if broken := _overruled(graph) - _overruled(earlier):
+            raise _conflict(changed, broken, task.corrections)
     scenarios.update(store, [revised])
-    graphs.save(store, [(graph, is_edited)])
-    return graph, summary(graph, is_edited).warnings
+    graphs.save(store, [(graphs.GraphRows.of(graph), is_edited)])
+    return graph, warnings_of(graph.remarks, is_edited)
 
 
 def _overruled(graph: ScriptGraph) -> set[str]:

@@ -7,29 +7,32 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import chain
+from itertools import chain, groupby
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
 from kb.english.language import is_foreign
 from kb.errors import EncoderError, KBError
-from kb.graph import Scenario, ScriptGraph
+from kb.graph import Remark, Scenario
 from kb.induction.task import Task
-from kb.jobs.workers import Workers, workers
+from kb.jobs.workers import Finished, Outcomes, Workers, workers
 from kb.results.reports import Induced, InducedScenario
 from kb.sequences import LIBRARY
 from kb.settings import MULTILINGUAL_ENCODER, Settings
 from kb.store import expansions, graphs, scenarios
+from kb.store.graphs import GraphRows
 from kb.store.store import Store
 
 log = logging.getLogger("kb")
 
 Progress = Callable[[int, int], None]
-Running = tuple[Scenario, bool, Future[ScriptGraph]]  # with whether its stored graph was edited
+Job = tuple[Task, bool]  # with whether the stored graph was edited
+Running = tuple[list[tuple[str, bool]], Future[Outcomes]]  # each task's name, and the same
 
 _SEQUENCES_PER_GROUP = 500  # enough to pay for starting a process
 _GROUPS_AHEAD = 6
+_STEPS_PER_LOT = 1000  # small scenarios go to a worker together, which then seldom waits
 _MOST_FAILURES_NAMED = 5
 _EDITS_REPLACED = (
     "Its graph had been edited directly, and this replaces those edits. "
@@ -57,36 +60,42 @@ def induce(
             store.write(partial(expansions.update, store))
         return Induced(scenarios=done)
     with paced_writer(store) as writer, workers(scheduler, len(groups)) as pool:
-        for scenario, is_edited, future in _started(store, groups, given, pool):
-            if progress is not None:
-                progress(len(done), total)
-            if wait([future], writer.seconds_left()).not_done:
-                writer.flush()
-            try:
-                graph = future.result()
-            except EncoderError as error:
-                failures.append(f"{scenario.name}: {error}")
-            except KBError as error:
-                error.args = (f"{scenario.name}: {error}",)
-                raise
-            else:
-                writer.add(graph, is_edited)
-                done.append(summary(graph, is_edited))
+        for lot, future in _started(store, groups, given, pool):
+            for place, (name, is_edited) in enumerate(lot):
+                if progress is not None:
+                    progress(len(done), total)
+                if wait([future], writer.seconds_left()).not_done:
+                    writer.flush()
+                outcome = future.result()[place]
+                if isinstance(outcome, Finished):
+                    writer.add(outcome.rows, is_edited)
+                    done.append(_summary(outcome, is_edited))
+                elif isinstance(outcome, EncoderError):
+                    failures.append(f"{name}: {outcome}")
+                else:
+                    if isinstance(outcome, KBError):
+                        outcome.args = (f"{name}: {outcome}",)
+                    raise outcome
         writer.finish()
     if failures:
         raise _partly_induced(failures, done)
     return Induced(scenarios=done)
 
 
-def summary(graph: ScriptGraph, is_edited: bool) -> InducedScenario:
-    """Return the size of a new graph, and what its owner should know about it."""
+def warnings_of(remarks: Iterable[Remark], is_edited: bool) -> list[str]:
+    """Return what the owner of a new graph should know about it."""
+    return [remark.message for remark in remarks] + [_EDITS_REPLACED] * is_edited
+
+
+def _summary(graph: Finished, is_edited: bool) -> InducedScenario:
+    flagged = len(graph.rows.links["flags"])
     return InducedScenario(
-        name=graph.scenario.name,
-        sequences=graph.index.sequences + len(graph.flags),
-        events=len(graph.events),
-        edges=len(graph.precedes),
-        flagged=len(graph.flags),
-        warnings=[remark.message for remark in graph.remarks] + [_EDITS_REPLACED] * is_edited,
+        name=graph.rows.scenario.name,
+        sequences=graph.sequences + flagged,
+        events=len(graph.rows.events),
+        edges=len(graph.rows.links["precedes"]),
+        flagged=flagged,
+        warnings=warnings_of(graph.remarks, is_edited),
     )
 
 
@@ -110,25 +119,43 @@ def _groups(store: Store, names: list[str], all: bool) -> list[list[Scenario]]:
 def _started(
     store: Store, groups: list[list[Scenario]], given: dict[str, Any], pool: Workers
 ) -> Iterator[Running]:
-    """Yield each scenario in turn, with enough of the next ones started to outlast a write."""
+    """Yield each lot of tasks in turn, with enough of the next ones started to outlast a write."""
 
-    def tasks_of(group: list[Scenario]) -> list[tuple[Task, bool]]:
+    def tasks_of(group: list[Scenario]) -> list[Job]:
         current = scenarios.by_id(store)
         present = [current[scenario.id] for scenario in group if scenario.id in current]
         return [graphs.task(store, s, replace(s.settings or Settings(), **given)) for s in present]
+
+    def start(lot: list[Job]) -> Running:
+        named = [(task.scenario.name, is_edited) for task, is_edited in lot]
+        return named, pool.start([task for task, _ in lot])
 
     running: deque[list[Running]] = deque()
     for group in groups:
         tasks = store.read(partial(tasks_of, group))
         if "encoder" not in given:
             tasks = [(with_encoder_for_its_language(task), is_edited) for task, is_edited in tasks]
-        running.append([(task.scenario, is_edited, pool.start(task)) for task, is_edited in tasks])
+        running.append(list(map(start, _lots(tasks))))
         if len(running) > _GROUPS_AHEAD + pool.count:
             yield from running.popleft()
     if store.is_embedded:
         store.close()  # the reader's cache would only lie beside what induction needs
     while running:
         yield from running.popleft()
+
+
+def _lots(jobs: list[Job]) -> Iterator[list[Job]]:
+    """Yield the jobs in order, in lists that have one encoder, and few steps or else one job."""
+    for _, alike in groupby(jobs, key=lambda job: job[0].settings.encoder):
+        lot, steps = list[Job](), 0
+        for job in alike:
+            size = sum(map(len, job[0].sequences.values()))
+            if lot and steps + size > _STEPS_PER_LOT:
+                yield lot
+                lot, steps = [], 0
+            lot.append(job)
+            steps += size
+        yield lot
 
 
 def with_encoder_for_its_language(task: Task) -> Task:
@@ -165,14 +192,13 @@ class PacedWriter:
 
     def __init__(self, store: Store) -> None:
         self._store = store
-        self._waiting: list[tuple[ScriptGraph, bool]] = []
+        self._waiting: list[tuple[GraphRows, bool]] = []
         self._rows = 0
         self._due = monotonic() + self._pause(0)
 
-    def add(self, graph: ScriptGraph, is_edited: bool) -> None:
+    def add(self, graph: GraphRows, is_edited: bool) -> None:
         self._waiting.append((graph, is_edited))
-        graph.derived(graphs.digest_and_model)  # while workers are busy, and no lock is held
-        self._rows += len(graph.memberships) + len(graph.before)
+        self._rows += len(graph.links["memberships"]) + len(graph.links["before"])
         if not self.seconds_left() or self._rows >= _MOST_WAITING_ROWS:
             self.flush()
 

@@ -5,7 +5,7 @@ import os
 import pickle
 import signal
 import sys
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from dataclasses import dataclass
@@ -16,40 +16,52 @@ from typing import Any
 
 from kb.embedding.encoder import load_encoder
 from kb.errors import EncoderError, SetupError
-from kb.graph import ScriptGraph
+from kb.graph import Remark, ScriptGraph
 from kb.induction.task import Task
 from kb.limits import usable_cores
+from kb.store.graphs import GraphRows
 
 _THREADS = 2  # they share Python's lock for half of the work, so more would only wait
 _MOST_PROCESSES = 16  # each holds its own libraries, and all wait for one writer
 
-# How many tasks may run at once, and the function that runs one.
-Runner = tuple[int, Callable[[Task], ScriptGraph]]
+
+@dataclass(frozen=True)
+class Finished:
+    """A finished graph comes back from a worker ready to be stored."""
+
+    rows: GraphRows
+    sequences: int  # how many carry weight
+    remarks: Sequence[Remark]
+
+
+Outcomes = list[Finished | Exception]  # one for each task
+# How many lists of tasks may run at once, and the function that runs one.
+Runner = tuple[int, Callable[[list[Task]], Outcomes]]
 
 
 @dataclass(frozen=True)
 class Workers:
-    """Workers start the induction of a task, and run `count` of them at once."""
+    """Workers start on a list of tasks with one encoder, and run `count` such lists at once."""
 
     count: int
-    start: Callable[[Task], Future[ScriptGraph]]
+    start: Callable[[list[Task]], Future[Outcomes]]
 
 
 @contextmanager
-def workers(scheduler: str | None = None, shares: int = 1) -> Iterator[Workers]:
+def workers(scheduler: str | None, shares: int) -> Iterator[Workers]:
     """Yield workers for one job. `shares` is how many processes the job could keep busy."""
     with _runner(scheduler, shares) as (count, induce):
         waiters = ThreadPoolExecutor(count)
 
-        def start(task: Task) -> Future[ScriptGraph]:
-            if induce is _induce_here:
+        def start(tasks: list[Task]) -> Future[Outcomes]:
+            if induce is _outcomes:
                 try:
-                    load_encoder(task.settings.encoder)  # now, so that Ctrl-C can stop its download
+                    load_encoder(tasks[0].settings.encoder)  # now, so that Ctrl-C stops a download
                 except EncoderError as error:
-                    failed = Future[ScriptGraph]()
-                    failed.set_exception(error)
+                    failed = Future[Outcomes]()
+                    failed.set_result([error] * len(tasks))
                     return failed
-            return waiters.submit(induce, task)
+            return waiters.submit(induce, tasks)
 
         try:
             yield Workers(count, start)
@@ -57,11 +69,22 @@ def workers(scheduler: str | None = None, shares: int = 1) -> Iterator[Workers]:
             waiters.shutdown(wait=False, cancel_futures=True)
 
 
-def induce_on_worker(task: Task) -> ScriptGraph:
-    """Induce a graph on one core, since other processes use the others."""
+def induce_here(task: Task) -> ScriptGraph:
+    """Induce one graph in this thread."""
+    from kb.induction.pipeline import induce_graph
+
+    with _blas().limit(limits=1):
+        return induce_graph(task)
+
+
+def induce_on_worker(tasks: list[Task]) -> Outcomes:
+    """Induce graphs on one core, since other processes use the others."""
     _blas().limit(limits=1)
-    load_encoder(task.settings.encoder).use_one_core()
-    return _induce_here(task)
+    try:
+        load_encoder(tasks[0].settings.encoder).use_one_core()
+    except Exception as error:
+        return [error] * len(tasks)
+    return _outcomes(tasks)
 
 
 def _runner(scheduler: str | None, shares: int) -> AbstractContextManager[Runner]:
@@ -75,13 +98,20 @@ def _runner(scheduler: str | None, shares: int) -> AbstractContextManager[Runner
 @contextmanager
 def _threads() -> Iterator[Runner]:
     with _blas().limit(limits=1):
-        yield _THREADS, _induce_here
+        yield _THREADS, _outcomes
 
 
-def _induce_here(task: Task) -> ScriptGraph:
+def _outcomes(tasks: list[Task]) -> Outcomes:
     from kb.induction.pipeline import induce_graph
 
-    return induce_graph(task)
+    def outcome(task: Task) -> Finished | Exception:
+        try:
+            graph = induce_graph(task)
+            return Finished(GraphRows.of(graph), graph.index.sequences, graph.remarks)
+        except Exception as error:
+            return error
+
+    return list(map(outcome, tasks))
 
 
 @cache
@@ -115,21 +145,18 @@ def processes(count: int) -> Iterator[Runner]:
     """
     idle: SimpleQueue[Popen[bytes]] = SimpleQueue()
 
-    def induce(task: Task) -> ScriptGraph:
+    def induce(tasks: list[Task]) -> Outcomes:
         child = idle.get()
         assert child.stdin is not None
         assert child.stdout is not None
         try:
-            pickle.dump(task, child.stdin)
+            pickle.dump(tasks, child.stdin)
             child.stdin.flush()
-            outcome = pickle.load(child.stdout)
+            return pickle.load(child.stdout)
         except (OSError, EOFError, pickle.UnpicklingError) as error:
             raise SetupError("A worker process died, perhaps for lack of memory.") from error
         finally:
             idle.put(child)
-        if isinstance(outcome, Exception):
-            raise outcome
-        return outcome
 
     with ExitStack() as running:
         for _ in range(count):
@@ -159,15 +186,8 @@ def serve() -> None:
 
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
-            pickle.dump(_outcome(pickle.load(sys.stdin.buffer)), replies)
+            pickle.dump(induce_on_worker(pickle.load(sys.stdin.buffer)), replies)
             replies.flush()
-
-
-def _outcome(task: Task) -> ScriptGraph | Exception:
-    try:
-        return induce_on_worker(task)
-    except Exception as error:
-        return error
 
 
 @contextmanager
@@ -183,10 +203,10 @@ def cluster(address: str) -> Iterator[Runner]:
     except (OSError, ValueError) as error:
         raise SetupError(f"No Dask scheduler answers at {address}: {error}") from error
 
-    def induce(task: Task) -> ScriptGraph:
+    def induce(tasks: list[Task]) -> Outcomes:
         try:
-            # The scheduler keeps the task, and hands it on if its worker dies.
-            return client.submit(induce_on_worker, task, pure=False).result()
+            # The scheduler keeps the tasks, and hands them on if their worker dies.
+            return client.submit(induce_on_worker, tasks, pure=False).result()
         except (KilledWorker, FutureCancelledError, OSError) as error:
             raise SetupError(f"The cluster at {address} failed: {error}") from error
 

@@ -3,10 +3,10 @@
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from functools import cache, partial
 from hashlib import blake2b
-from typing import Any, TypeVar
+from typing import Any, Self, TypeVar
 
 from cachetools import LRUCache, cached
 
@@ -15,6 +15,7 @@ from kb.errors import NotFoundError
 from kb.graph import (
     Columnar,
     Edge,
+    Event,
     Flag,
     Involvement,
     Link,
@@ -26,7 +27,8 @@ from kb.graph import (
 from kb.induction.task import Task
 from kb.settings import Settings
 from kb.store import corrections, indexes, scenarios, sequences
-from kb.store.driver import Row
+from kb.store.driver import Row, as_rows
+from kb.store.schema import tables
 from kb.store.store import Store
 
 GRAPHS_IN_MEMORY = 64  # large ones, or many more of those that a question compares in the library
@@ -47,9 +49,29 @@ _LINKS: dict[str, tuple[type, str, str]] = {
 _CLEARING = ["delete_memberships", "unlink_events", "clear_flags"]
 # Events are linked before the clearing, which so reaches one that an owner only cut loose.
 _WRITES_IN_ORDER = [
-    *["Event.merge_nodes", "link_events", *_CLEARING],
-    *["delete_participants", "delete_events", "create_participants"],
+    *["Event.update_nodes", "link_events", *_CLEARING],
+    *["delete_participants", "delete_events"],
 ]
+_NEW_NODES = ["Event.create_events", "create_participants"]
+
+
+@dataclass(frozen=True)
+class GraphRows:
+    """This is all that is stored of an induced graph, in a fraction of the graph's memory."""
+
+    scenario: Scenario
+    events: Sequence[Event]
+    links: dict[str, Columnar[Any]]  # by their fields in `ScriptGraph`
+    digest: str
+    model: Row  # the properties of its index's node
+
+    @classmethod
+    def of(cls, graph: ScriptGraph) -> Self:
+        links = {name: Columnar.of(link[0], getattr(graph, name)) for name, link in _LINKS.items()}
+        made_from = indexes.digest_of_memberships(graph.index.event_ids, graph.memberships)
+        model = indexes.row_of(graph.scenario.id, graph.index, made_from)
+        digest = _digest({"events": graph.events, **links})
+        return cls(graph.scenario, graph.events, links, digest, model)
 
 
 class _ReadOnFirstUse(Sequence[Item]):
@@ -144,11 +166,11 @@ def task(store: Store, scenario: Scenario, settings: Settings) -> tuple[Task, bo
     ), is_edited
 
 
-def save(store: Store, graphs: list[tuple[ScriptGraph, bool]]) -> None:
+def save(store: Store, graphs: list[tuple[GraphRows, bool]]) -> None:
     """Store induced graphs, each given with whether the one it replaces was edited."""
     current = scenarios.by_id(store)
     batches: dict[str, list[Any]] = defaultdict(list)
-    saved, models, updated = [], [], []
+    saved, updated = [], []
     # Deleting a scenario with Cypher leaves its graph behind, under the ids that it gets again.
     new_ids = [event.id for graph, _ in graphs for event in graph.events]
     existing = {row["id"] for row in store.rows("existing_events", rows=new_ids or ["\n"])}
@@ -159,39 +181,31 @@ def save(store: Store, graphs: list[tuple[ScriptGraph, bool]]) -> None:
         if scenario.revision != seen.revision and not scenario.stale:  # a newer graph came first
             continue
         is_stale = scenario.revision != seen.revision
-        digest, model = graph.derived(digest_and_model)
         induced = replace(
             scenario,
             stale=is_stale,
             settings=seen.settings,
-            digest=digest,
+            digest=graph.digest,
             model_written=seen.model_written,
         )
-        stored = store.rows("model_summary", scenario=seen.id)
-        has_index = any(row == {name: model[name] for name in row} for row in stored)
-        if induced == scenario and has_index and not is_edited:
+        if induced == scenario and not is_edited and _has_model(store, graph.model):
             continue
-        replaces = scenario.settings is not None or not existing.isdisjoint(graph.number)
-        for name, rows in _rows_to_write(store, graph, replaces).items():
+        for name, rows in _rows_to_write(store, graph, scenario, existing).items():
             batches[name] += rows
         saved.append(graph)
-        models.append(model)
         updated.append(induced)
     if not any(scenario.stale for scenario in updated):  # else some of their steps may be gone
-        store.expect(sum(len(getattr(graph, name)) for graph in saved for name in _LINKS))
+        store.expect(sum(len(links) for graph in saved for links in graph.links.values()))
     for name in _WRITES_IN_ORDER:
         store.change_each(name, batches[name])
+    for name in filter(batches.get, _NEW_NODES):
+        rows = batches[name]
+        store.load(name, [{field: [row[field] for row in rows] for field in rows[0]}])
     for name, (kind, _, write) in _LINKS.items():
-        links = [Columnar.of(kind, getattr(graph, name)).columns for graph in saved]
+        links = [graph.links[name].columns for graph in saved]
         store.load(write, [Columnar.joined(kind, links).columns] if links[1:] else links)
-    indexes.save(store, models)
+    indexes.save(store, [graph.model for graph in saved])
     scenarios.update(store, updated)
-
-
-def digest_and_model(graph: ScriptGraph) -> tuple[str, Row]:
-    """Return the hash of an induced graph, and the properties of its index's node."""
-    made_from = indexes.digest_of_memberships(graph.index.event_ids, graph.memberships)
-    return _digest(vars(graph)), indexes.row_of(graph.scenario.id, graph.index, made_from)
 
 
 def stored_digest(store: Store, scenario_id: str) -> str:
@@ -246,21 +260,39 @@ def _digest(parts: dict[str, Any]) -> str:
     return digest.hexdigest()
 
 
-def _rows_to_write(store: Store, graph: ScriptGraph, replaces: bool) -> dict[str, list[Any]]:
-    """Return the rows for each query that stores the graph's nodes or clears away the old graph."""
-    id = graph.scenario.id
-    rows: dict[str, list[Any]] = {"Event.merge_nodes": [vars(event) for event in graph.events]}
-    participants = {each.id: vars(each) for each in graph.involvements}
-    rows["create_participants"] = list(participants.values())
-    rows["delete_participants"] = sorted(participants)  # they outlast an event that is deleted
+def _has_model(store: Store, model: Row) -> bool:
+    stored = store.rows("model_summary", scenario=model["scenario"])
+    return any(row == {name: model[name] for name in row} for row in stored)
+
+
+def _rows_to_write(
+    store: Store, graph: GraphRows, stored: Scenario, existing: set[str]
+) -> dict[str, list[Any]]:
+    """Return the rows for each query that stores the graph's nodes or clears away the old graph.
+
+    `existing` has the ids of its events that the store holds already.
+    """
+    id = stored.id
+    participants = {row["id"]: row for row in as_rows(graph.links["involvements"].columns)}
+    kept = {event.id: vars(event) for event in graph.events if event.id in existing}
+    new = [vars(event) | {"scenario": id} for event in graph.events if event.id not in kept]
+    rows: dict[str, list[Any]] = {
+        "Event.create_events": new,
+        "create_participants": [
+            {field: row[field] for field in tables()["Participant"].properties}
+            for row in participants.values()
+        ],
+        "delete_participants": sorted(participants),  # they outlast an event that is deleted
+    }
+    if stored.settings is None and not kept:
+        return rows
     old = _parts(store, id)
     old_ids = {event.id for event in old["events"]}
-    rows["link_events"] = [{"scenario": id, "id": e} for e in sorted(graph.number.keys() - old_ids)]
-    if not replaces:
-        return rows
     return {
         **rows,
         **{name: [id] for name in _CLEARING},
-        "delete_events": sorted(old_ids - graph.number.keys()),
+        "Event.update_nodes": list(kept.values()),
+        "link_events": [{"scenario": id, "id": event} for event in sorted(kept.keys() - old_ids)],
+        "delete_events": sorted(old_ids - kept.keys()),
         "delete_participants": sorted({*participants, *(each.id for each in old["involvements"])}),
     }
