@@ -61,11 +61,36 @@ def laid_end_to_end(runs: list[Ints]) -> tuple[Ints, Ints]:
 
 def first_places(*keys: Ints) -> Ints:
     """Return the places, in order, at which each combination of these keys first stands."""
+    order, is_first = _sorted_by(keys)
+    return np.sort(order[is_first])
+
+
+def combinations(*keys: Ints) -> tuple[Ints, Ints]:
+    """Return the first place of each combination of these keys, and which one each place has."""
+    order, is_first = _sorted_by(keys)
+    numbers = np.empty(len(order), np.int32)
+    numbers[order] = np.cumsum(is_first) - 1
+    return order[is_first], numbers
+
+
+def _sorted_by(keys: tuple[Ints, ...]) -> tuple[Ints, Array]:
+    """Return the places in the order of their keys, and which are the first with theirs."""
     codes = np.zeros(len(keys[0]), np.int64)
     for key in keys:
         least = key.min(initial=0)
-        codes = codes * (key.max(initial=0) - least + 1) + (key - least)
-    return np.sort(np.unique(codes, return_index=True)[1])
+        codes *= key.max(initial=0) - least + 1
+        codes += key - least
+    bits = len(codes).bit_length()
+    if int(codes.max(initial=0)).bit_length() + bits < 64:
+        # Sorting values that end in their place is several times as fast as a stable `argsort`.
+        packed = np.sort(codes << bits | np.arange(len(codes)))
+        order, codes = packed & (1 << bits) - 1, packed >> bits
+    else:
+        order = np.argsort(codes, kind="stable")
+        codes = codes[order]
+    is_first = np.ones(len(codes), bool)
+    np.not_equal(codes[1:], codes[:-1], out=is_first[1:])
+    return order, is_first
 
 
 def split_like(pieces: list[Ints], values: Array) -> list[Array]:

@@ -1,6 +1,6 @@
 """The script graph: induction returns it, the store saves and loads it, and questions read it."""
 
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from operator import attrgetter
@@ -107,16 +107,18 @@ class Remark:
 
 @dataclass(frozen=True)
 class Columnar(Sequence[Item]):
-    """This sequence of dataclasses is held as a list for each field, and makes them on first use.
+    """This sequence of dataclasses is held as a column for each field, and makes them on first use.
 
     A log has a million links, and storing them needs only the columns.
     """
 
     kind: type[Item]
-    columns: dict[str, list[Any]]  # in the order of the fields
+    columns: Mapping[str, Sequence[Any]]  # in the order of the fields
 
     @classmethod
-    def joined(cls, kind: type[Any], pieces: Iterable[dict[str, list[Any]]]) -> "Columnar[Any]":
+    def joined(
+        cls, kind: type[Any], pieces: Iterable[Mapping[str, Sequence[Any]]]
+    ) -> "Columnar[Any]":
         """Return the items of these pieces, each of which has every column."""
         columns: dict[str, list[Any]] = {each.name: [] for each in fields(kind)}
         for piece in pieces:

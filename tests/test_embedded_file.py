@@ -34,6 +34,14 @@ from kb.store.embedded.engine import Engine
 Engine.commit = lambda engine: (engine.run("COMMIT"), os.kill(os.getpid(), 9))
 kb.KnowledgeBase(sys.argv[1]).add("killed", [["one step"]])
 """
+# An ingest that is killed as the engine is about to read its rows.
+KILLED_IN_LOAD = """
+import os, sys, kb
+from kb.store.embedded import bulk, engine
+bulk._REOPENS_UNNAMED_FILES, run = sys.argv[2] == "linux", engine.Engine.run
+engine.Engine.run = lambda *given: os.kill(os.getpid(), 9) if "LOAD" in given[1] else run(*given)
+kb.KnowledgeBase(sys.argv[1]).add("killed", [["a secret"] * 300])
+"""
 
 
 @pytest.fixture
@@ -239,6 +247,22 @@ def test_a_large_write_keeps_a_private_store_private(path, large_writes, monkeyp
         kb.add("more", STEPS)
     assert [mode & 0o777 for mode in (*modes, path.stat().st_mode)] == [0o600, 0o600]
     assert os.getxattr(path, "user.note") == b"mine"
+
+
+@pytest.mark.parametrize("platform", ["linux", "darwin"])
+def test_a_kill_in_a_load_leaves_no_text_behind(path, tmp_path, monkeypatch, platform):
+    (temporary := tmp_path / "tmp").mkdir()
+    (folder := tmp_path / "it's [odd] \\*").mkdir()
+    path = path.rename(folder / path.name)
+    killed = [sys.executable, "-c", KILLED_IN_LOAD, path, platform]
+    assert subprocess.run(killed, env=os.environ | {"TMPDIR": str(temporary)}).returncode == -9
+    assert not list(temporary.iterdir())
+    monkeypatch.setattr(bulk, "_REOPENS_UNNAMED_FILES", platform == "linux")
+    with KnowledgeBase(path) as kb:
+        kb.add("more", [["a step"] * 300])
+        assert names(kb) == ["more", "tea"]
+        assert len(kb.cypher("MATCH (t:Step {text: 'a step'}) RETURN t.id").rows) == 300
+    assert not [file for file in folder.iterdir() if b"a secret" in file.read_bytes()]
 
 
 def test_a_large_write_needs_no_room_for_a_copy(path, large_writes, monkeypatch):

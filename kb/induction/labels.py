@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Sequence
 from functools import cached_property, lru_cache
 from itertools import islice
 
@@ -120,7 +121,7 @@ def _is_verb(word: str) -> bool:
 class _Casing:
     """Tells the capitals of names and acronyms from those of style, by how the writers use them."""
 
-    def __init__(self, steps: list[str]) -> None:
+    def __init__(self, steps: Sequence[str]) -> None:
         self._steps = steps
 
     def plain(self, text: str) -> str:

@@ -31,7 +31,7 @@ from kb.induction.events import Events, find_events
 from kb.induction.indexing import index_of
 from kb.induction.labels import labels
 from kb.induction.participants import find_participants
-from kb.induction.profiles import Profile
+from kb.induction.profiles import EventSteps, Profile
 from kb.induction.task import Task
 from kb.limits import MAX_EVENTS
 from kb.partial_orders import timeline, transitive_reduction
@@ -69,7 +69,8 @@ def induce_graph(task: Task) -> ScriptGraph:
     )
     optional |= relations.alternatives.any(axis=0)
     repeats = structure.repeating_events(sequences, support, corpus.sequences)
-    ids = event_ids(task.scenario.id, [p.steps() for p in profiles], task.previous_events)
+    told = EventSteps.of(entries, profiles)
+    ids = event_ids(task.scenario.id, told.by_event(), task.previous_events)
     induced = [
         Event(
             id=ids[event],
@@ -87,7 +88,7 @@ def induce_graph(task: Task) -> ScriptGraph:
         task, entries, numbered, ids, relations.counts, events.ranker, relations.ranker_log_odds
     )
     corpus.space.release()  # many graphs wait in memory for their transaction
-    memberships = Columnar.joined(Membership, map(Profile.memberships, profiles, ids))
+    memberships = Columnar(Membership, told.memberships(ids))
     evidence = {
         "confidence": relations.confidence,
         "ranker_score": sigmoid(relations.ranker_log_odds.astype(np.float64)),
@@ -171,7 +172,7 @@ def _remarks(
 
 
 def event_ids(
-    scenario_id: str, events: list[list[str]], previous: dict[str, list[str]]
+    scenario_id: str, events: Sequence[Sequence[str]], previous: dict[str, list[str]]
 ) -> list[str]:
     """An event inherits the id of the one whose steps it mostly keeps. Others get a hash."""
     present = {step for steps in events for step in steps} if previous else set()

@@ -7,6 +7,7 @@ from itertools import chain, pairwise
 import numpy as np
 
 from kb.arrays import Array, Ints, owners_of, split_like
+from kb.columns import Codebook, Coded, StepIds
 from kb.embedding.encoder import EmbeddingMemory, Encoder, load_encoder
 from kb.english.clauses import split_step
 from kb.english.spelling import Speller
@@ -23,17 +24,13 @@ class Entries:
     """Every part of every step that carries weight, in the order of the corpus."""
 
     corpus: Corpus
-    steps: list[str]  # ids
-    parts: list[int]  # from 1
-    texts: list[str]  # the whole step as written
+    steps: StepIds
+    part_array: Ints  # from 1
+    texts: Coded[str]  # the whole step as written
 
     @cached_property
-    def step_array(self) -> Array:
-        return np.array(self.steps, object)
-
-    @cached_property
-    def part_array(self) -> Ints:
-        return np.array(self.parts)
+    def parts(self) -> list[int]:
+        return self.part_array.tolist()
 
     @cached_property
     def rows(self) -> Ints:
@@ -92,20 +89,24 @@ def entries_of(
     parts_by_step: Parts,
 ) -> Entries:
     """Embed the parts of these sequences' steps. `parts_by_step` overrides `parts` by step id."""
-    steps = list(chain.from_iterable(map(task.step_ids, ids)))
-    texts = list(chain.from_iterable(map(task.sequences.__getitem__, ids)))
-    split = list(map(parts.__getitem__, texts))
+    written = list(map(task.sequences.__getitem__, ids))
+    lengths = list(map(len, written))
+    steps, texts = StepIds.of(ids, lengths, task.slots), Coded.of(chain.from_iterable(written))
+    split = Coded([parts[text] for text in texts.values], texts.codes)
     if parts_by_step:
-        split = [parts_by_step.get(step) or own for step, own in zip(steps, split, strict=True)]
-    rows = {part: row for row, part in enumerate(dict.fromkeys(chain.from_iterable(split)))}
-    said = np.fromiter(map(rows.__getitem__, chain.from_iterable(split)), int)
-    starts = np.cumsum(np.fromiter(chain([0], map(len, split)), int))  # of each step's entries
-    bounds = starts[np.cumsum([0, *(len(task.sequences[id]) for id in ids)])].tolist()
+        given = zip(map(parts_by_step.get, steps), split, strict=True)
+        split = Coded.of(tuple(own or usual) for own, usual in given)
+    book = Codebook()
+    of_splits = book.codes(chain.from_iterable(split.values)).astype(int)
+    rows: list[str] = list(book)
+    sizes = np.fromiter(map(len, split.values), int)
+    starts = np.append(0, np.cumsum(sizes[split.codes]))  # of each step's entries
+    step_of = np.repeat(np.arange(len(steps)), sizes[split.codes])
+    places = np.arange(len(step_of)) - starts[step_of]
+    said = of_splits[(np.cumsum(sizes) - sizes)[split.codes[step_of]] + places]
+    bounds = starts[np.cumsum([0, *lengths])].tolist()
     sequences = [said[start:end] for start, end in pairwise(bounds)]
-    sizes = np.diff(starts)
-    numbers = (np.arange(len(said)) - np.repeat(starts[:-1], sizes) + 1).tolist()
-    steps, texts = (np.repeat(np.array(each, object), sizes).tolist() for each in (steps, texts))
     encoder = load_encoder(task.settings.encoder)
     illegible = frozenset(text for text in rows if not encoder.can_read(text))
-    corpus = Corpus(memory.embed(list(rows)), sequences, illegible, task.weights(ids))
-    return Entries(corpus, steps, numbers, texts)
+    corpus = Corpus(memory.embed(rows), sequences, illegible, task.weights(ids))
+    return Entries(corpus, steps.take(step_of), places + 1, texts.take(step_of))

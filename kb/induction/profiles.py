@@ -1,13 +1,15 @@
 """What each event's steps say: its centre, its wordings, and how well each step fits."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
 
-from kb.arrays import Array, Floats, Ints, unit
+from kb.arrays import Floats, Ints, combinations, owners_of, unit
+from kb.columns import Coded, StepIds
 from kb.english.wording import WORD, cased_wording, without_fillers
 from kb.induction.preparation import Entries
 
@@ -52,33 +54,10 @@ class Profile:
                 shares[word] += share
         return shares
 
-    def steps(self) -> list[str]:
-        return self.entries.step_array[self.members[self._opens_step]].tolist()
-
-    def memberships(self, event_id: str) -> dict[str, list[Any]]:
-        """Return the columns of a `Membership` for each step, from its first part in this event."""
-        entries, texts = self.entries, self.entries.corpus.wordings.texts
+    def scores(self) -> dict[int, float]:
+        """Return how well each wording fits the event, by its row."""
         cosines = np.clip(self.cosines.astype(float), 0, 1).round(4)
-        scores = dict(zip(self.rows.tolist(), cosines.tolist(), strict=True))
-        opens, parts = self._opens_step, entries.part_array[self.members]
-        rows = entries.rows[self.members[opens]].tolist()
-        later_parts = [0] * len(rows)
-        for step, part in zip(opens.cumsum()[~opens].tolist(), parts[~opens].tolist(), strict=True):
-            later_parts[step - 1] |= 1 << part
-        return {
-            "step": self.steps(),
-            "event": [event_id] * len(rows),
-            "score": list(map(scores.__getitem__, rows)),
-            "part": parts[opens].tolist(),
-            "wording": list(map(texts.__getitem__, rows)),
-            "later_parts": later_parts,
-        }
-
-    @cached_property
-    def _opens_step(self) -> Array:
-        """Whether each member is the first part of its step that is in this event."""
-        first_entries = self.members - self.entries.part_array[self.members]
-        return np.diff(first_entries, prepend=-2) != 0
+        return dict(zip(self.rows.tolist(), cosines.tolist(), strict=True))
 
     def as_written(self, place: int) -> Counter[str]:
         """Return how often some writers cased the wording at this place of `rows` in each way."""
@@ -92,6 +71,52 @@ class Profile:
             if start >= 0 and len(step.lower()) == len(step):
                 found[step[start : start + len(text)]] += times
         return found or Counter([text])
+
+
+@dataclass(frozen=True)
+class EventSteps:
+    """These are the steps of each event in turn. A step counts from its first part in the event."""
+
+    profiles: list[Profile]
+    steps: StepIds
+    events: Ints
+    rows: Ints
+    parts: Ints
+    later_parts: Ints
+
+    @classmethod
+    def of(cls, entries: Entries, profiles: list[Profile]) -> Self:
+        members = np.concatenate([np.zeros(0, int), *(profile.members for profile in profiles)])
+        events = owners_of(len(profile.members) for profile in profiles)
+        parts = entries.part_array[members]
+        opens = (np.diff(members - parts, prepend=-2) != 0) | (np.diff(events, prepend=-1) != 0)
+        later_parts = np.zeros(np.count_nonzero(opens), int)
+        np.bitwise_or.at(later_parts, opens.cumsum()[~opens] - 1, 1 << parts[~opens])
+        firsts = members[opens]
+        steps, rows = entries.steps.take(firsts), entries.rows[firsts]
+        return cls(profiles, steps, events[opens], rows, parts[opens], later_parts)
+
+    def by_event(self) -> list[StepIds]:
+        """Return the ids of each event's steps, sorted."""
+        keys = self.steps.sort_keys()
+        bounds = np.searchsorted(self.events, np.arange(len(self.profiles) + 1)).tolist()
+        return [self.steps.take(a + np.argsort(keys[a:b])) for a, b in pairwise(bounds)]
+
+    def memberships(self, event_ids: list[str]) -> dict[str, Sequence[Any]]:
+        """Return the columns of `Membership`. Links that differ only in their step share a code."""
+        later_parts = np.searchsorted(np.unique(self.later_parts), self.later_parts)
+        firsts, codes = combinations(self.events, self.rows, self.parts, later_parts)
+        events, rows = self.events[firsts].tolist(), self.rows[firsts].tolist()
+        scores = [profile.scores() for profile in self.profiles]
+        texts = self.profiles[0].entries.corpus.wordings.texts if rows else []
+        shared = {
+            "event": [event_ids[event] for event in events],
+            "score": [scores[event][row] for event, row in zip(events, rows, strict=True)],
+            "part": self.parts[firsts].tolist(),
+            "wording": [texts[row] for row in rows],
+            "later_parts": self.later_parts[firsts].tolist(),
+        }
+        return {"step": self.steps} | {name: Coded(own, codes) for name, own in shared.items()}
 
 
 def _by_typicality(texts: list[str], vectors: Floats, uses: Ints) -> Ints:

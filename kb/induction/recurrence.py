@@ -8,7 +8,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from kb.arrays import Ints, first_places, laid_end_to_end, split_like
+from kb.arrays import Ints, combinations, first_places, laid_end_to_end, split_like
 
 Text = TypeVar("Text", bound=Hashable)
 _CLOSED_SHARE = 0.95
@@ -19,8 +19,12 @@ def closed_vocabulary(sequences: list[tuple[Text, ...]]) -> set[Text]:
 
     A copy or two of a whole sequence doesn't make its texts recur.
     """
-    variants = Counter(chain.from_iterable(map(set, set(sequences))))
-    votes = Counter(chain.from_iterable(map(set, sequences)))
+    copies = Counter(sequences)
+    variants = Counter(chain.from_iterable(map(set, copies)))
+    votes = variants.copy()
+    for sequence, times in copies.items():
+        if times > 1:
+            votes.update(dict.fromkeys(sequence, times - 1))
     recurring = {text for text in votes if variants[text] > 1 or votes[text] > 3}
     share = sum(votes[text] for text in recurring) / votes.total()
     return recurring if share >= _CLOSED_SHARE else set()
@@ -54,7 +58,8 @@ def group_by_text(sequences: list[Ints]) -> list[Ints]:
     """One event for each text, but two for a text that always comes twice outside any loop."""
     texts, owners = laid_end_to_end(sequences)
     starts = np.searchsorted(owners, np.arange(len(sequences)))
-    repeated = np.delete(owners, first_places(owners, texts))
+    first_uses = first_places(owners, texts)
+    repeated = np.delete(owners, first_uses)
     first_round, occurrence = np.arange(len(texts)), np.ones(len(texts), int)
     for number in np.unique(repeated).tolist():
         places = slice(starts[number], starts[number] + len(sequences[number]))
@@ -62,12 +67,12 @@ def group_by_text(sequences: list[Ints]) -> list[Ints]:
         first_round[places] = starts[number] + np.array(slots)
 
     # A text's occurrences are told apart only if every sequence that has it has as many.
-    holders = np.bincount(texts[first_places(owners, texts)])
+    holders = np.bincount(texts[first_uses])
     most = np.zeros(len(holders), int)
     np.maximum.at(most, texts, occurrence)
     is_regular = np.bincount(texts, occurrence > 0) == most * holders
     keys = (occurrence * is_regular[texts] * len(holders) + texts)[first_round]
-    _, firsts, events = np.unique(keys, return_index=True, return_inverse=True)
+    firsts, events = combinations(keys)
     return split_like(sequences, np.argsort(np.argsort(firsts))[events])
 
 

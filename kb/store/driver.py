@@ -22,7 +22,7 @@ class Queries(Protocol):
     def run_each(self, query: str, rows: list[Any]) -> None:
         """Run a query that unwinds `$rows`."""
 
-    def load(self, query: str, batches: Iterable[Columns]) -> None:
+    def load(self, query: str, tables: Iterable[Columns]) -> None:
         """Run a query that unwinds `$rows` and creates something for each, in any order."""
 
     def stream(self, query: str) -> Iterator[Row]:
@@ -91,6 +91,17 @@ def in_batches(table: Table, rows: Iterable[Item]) -> Iterator[list[Item]]:
     size = _MODELS_IN_BATCH if _is_bulky(table) else ROWS_IN_BATCH
     while batch := list(islice(remaining, size)):
         yield batch
+
+
+def length_of(columns: Columns) -> int:
+    """Return how many rows these columns hold."""
+    return len(next(iter(columns.values())))
+
+
+def in_slices(columns: Columns) -> Iterator[Columns]:
+    """Yield the rows in columns of plain lists that are short enough for one query."""
+    for start in range(0, length_of(columns), ROWS_IN_BATCH):
+        yield {name: list(own[start : start + ROWS_IN_BATCH]) for name, own in columns.items()}
 
 
 def as_rows(columns: Columns) -> list[Row]:

@@ -10,6 +10,7 @@ from typing import Any, Self, TypeVar
 
 from cachetools import LRUCache, cached
 
+from kb.columns import StepIds, as_text
 from kb.embedding.files import encoder_version
 from kb.errors import NotFoundError
 from kb.graph import (
@@ -33,6 +34,7 @@ from kb.store.store import Store
 
 GRAPHS_IN_MEMORY = 64  # large ones, or many more of those that a question compares in the library
 _FEW_STEPS, _MANY_STEPS = 100, 800
+_FEW_LINKS = 100_000  # more get a load of their own, and so need no object each
 
 Item = TypeVar("Item")
 
@@ -202,8 +204,9 @@ def save(store: Store, graphs: list[tuple[GraphRows, bool]]) -> None:
         rows = batches[name]
         store.load(name, [{field: [row[field] for row in rows] for field in rows[0]}])
     for name, (kind, _, write) in _LINKS.items():
-        links = [graph.links[name].columns for graph in saved]
-        store.load(write, [Columnar.joined(kind, links).columns] if links[1:] else links)
+        links = [graph.links[name] for graph in saved]
+        few = Columnar.joined(kind, (own.columns for own in links if len(own) <= _FEW_LINKS))
+        store.load(write, [few.columns, *(own.columns for own in links if len(own) > _FEW_LINKS)])
     indexes.save(store, [graph.model for graph in saved])
     scenarios.update(store, updated)
 
@@ -246,16 +249,24 @@ def _parts(store: Store, scenario_id: str) -> dict[str, Sequence[Any]]:
 def _digest(parts: dict[str, Any]) -> str:
     from pydantic_core import to_json  # several times as fast as `json`
 
+    def spelt(values: Sequence[Any]) -> Iterable[str]:
+        return map(bytes.decode, map(to_json, values))
+
     digest = blake2b(digest_size=16)
     # Without zeros, so that a new property of events leaves the digests of stored graphs valid.
     events = [{name: value for name, value in vars(e).items() if value} for e in parts["events"]]
     digest.update(to_json(sorted(events, key=lambda event: event["id"])))
     for name, (kind, _, _) in _LINKS.items():
-        rows = Columnar.of(kind, parts[name]).rows()
-        if kind is Involvement:  # one that was stored before there were kinds ends in an empty one
-            rows = (row if row[-1] else row[:-1] for row in rows)
-        for row in sorted(map(to_json, rows)):
-            digest.update(row)
+        links = Columnar.of(kind, parts[name])
+        if isinstance(links.columns.get("step"), StepIds):  # the same bytes, with no row made
+            texts = as_text(links.columns.values(), spelt, "[", "]", in_order=True)
+            lines: Iterable[bytes] = map(str.encode, texts)
+        elif kind is Involvement:  # one from before there were kinds ends in an empty one
+            lines = sorted(to_json(row if row[-1] else row[:-1]) for row in links.rows())
+        else:
+            lines = sorted(map(to_json, links.rows()))
+        for line in lines:
+            digest.update(line)
         digest.update(b"\n")
     return digest.hexdigest()
 

@@ -4,16 +4,15 @@ import json
 import os
 from collections import defaultdict
 from dataclasses import dataclass
+from itertools import chain
 from itertools import count as count_from
 from operator import attrgetter
-from typing import Any
 
+from kb.columns import Coded, StepIds
 from kb.graph import Scenario
-from kb.sequences import Labels, Sequence, slot_of, step_id, step_ids
+from kb.sequences import Labels, Sequence, slot_of, step_id
 from kb.store.driver import Columns, Row
 from kb.store.store import Store
-
-_SEQUENCES_AT_ONCE = 10_000
 
 Steps = tuple[str, ...]
 
@@ -142,9 +141,7 @@ def create(store: Store, sequences: list[tuple[SequenceNode, Steps]]) -> None:
         kinds[bool(node.origin), bool(node.labels)].append(node)
     store.load("create_sequences", map(_sequence_columns, kinds.values()))
     update_sources(store, [node for node, _ in sequences if node.sources[1:]])
-    starts = range(0, len(sequences), _SEQUENCES_AT_ONCE)
-    some = (sequences[start : start + _SEQUENCES_AT_ONCE] for start in starts)
-    store.load("create_steps", map(_step_columns, some))
+    store.load("create_steps", [_step_columns(sequences)])
 
 
 def update_sources(store: Store, sequences: list[SequenceNode]) -> None:
@@ -172,13 +169,10 @@ def _sequence_columns(nodes: list[SequenceNode]) -> Columns:
 
 
 def _step_columns(sequences: list[tuple[SequenceNode, Steps]]) -> Columns:
-    columns: dict[str, list[Any]] = {"sequence": [], "id": [], "slot": [], "text": []}
-    for node, texts in sequences:
-        columns["sequence"] += [node.id] * len(texts)
-        columns["id"] += step_ids(node.id, len(texts))
-        columns["slot"] += range(1, len(texts) + 1)
-        columns["text"] += texts
-    return columns
+    texts = [steps for _, steps in sequences]
+    ids = StepIds.of([node.id for node, _ in sequences], list(map(len, texts)), {})
+    coded = Coded.of(chain.from_iterable(texts))
+    return {"sequence": ids.sequences, "id": ids, "slot": ids.slots, "text": coded}
 
 
 def _encoded(node: SequenceNode) -> str | None:

@@ -11,7 +11,16 @@ from typing import Any, TypeVar
 from uuid import uuid4
 
 from kb.errors import NoStoreError, StoreError, TransientStoreError
-from kb.store.driver import ROWS_IN_BATCH, Batch, Columns, Driver, Mode, OvertakenError, Row
+from kb.store.driver import (
+    ROWS_IN_BATCH,
+    Batch,
+    Columns,
+    Driver,
+    Mode,
+    OvertakenError,
+    Row,
+    length_of,
+)
 from kb.store.migrations import FORMAT, migrate
 from kb.store.schema import statement
 
@@ -115,13 +124,12 @@ class Store:
     def load(self, name: str, tables: Iterable[Columns]) -> None:
         """Run a query that creates something for each of `$rows`, which come as columns."""
 
-        def batches() -> Iterator[Columns]:
-            for table in tables:
-                for start in range(0, max(map(len, table.values())), ROWS_IN_BATCH):
-                    self._note_change()
-                    yield {name: table[name][start : start + ROWS_IN_BATCH] for name in table}
+        def noted() -> Iterator[Columns]:
+            for table in filter(length_of, tables):
+                self._note_change()
+                yield table
 
-        self._driver.queries.load(statement(name), batches())
+        self._driver.queries.load(statement(name), noted())
 
     def expect(self, rows: int) -> None:
         """Say how many rows the open write will `load`. Many then go faster.

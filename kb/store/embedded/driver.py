@@ -5,12 +5,9 @@ import logging
 import math
 import os
 import shutil
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing, contextmanager, suppress
-from itertools import chain, islice
 from pathlib import Path
-from typing import IO
 
 from kb.cypher import query
 from kb.errors import NoStoreError, StoreError
@@ -19,6 +16,7 @@ from kb.store.embedded import bulk
 from kb.store.embedded.engine import Engine
 from kb.store.embedded.files import (
     DRAFT_SUFFIX,
+    ROWS_SUFFIX,
     StoreLock,
     can_be_replaced,
     check_length,
@@ -168,6 +166,7 @@ class EmbeddedDriver:
         with self._lock.writing():
             self._has_committed = False
             try:
+                discard_draft(self._path)
                 with ExitStack() as write:
                     if self._size():
                         self._recover()
@@ -238,7 +237,6 @@ class EmbeddedDriver:
 
 
 _BATCHES_PER_COMMIT = 20
-_BATCHES_PER_COPY = 100  # each is an open file
 
 
 class Draft(Engine):
@@ -274,26 +272,21 @@ class Draft(Engine):
                 super().commit()
                 self.begin()
 
-    def load(self, query: str, batches: Iterable[Columns]) -> None:
+    def load(self, query: str, tables: Iterable[Columns]) -> None:
         """Load rows with `COPY`.
 
         The engine leaves those out of its log, so in the store itself a kill could keep the rest
         of a write without them.
         """
-        remaining = iter(batches)
-        for first in remaining:
-            waiting: dict[bulk.Load, list[IO[bytes]]] = defaultdict(list)
-            with ExitStack() as files:
-                for columns in chain([first], islice(remaining, _BATCHES_PER_COPY - 1)):
-                    if written := bulk.as_file(bulk.with_nulls(query, columns), columns):
-                        waiting[written[0]].append(files.enter_context(written[1]))
-                    else:
-                        super().load(query, [columns])
-                for load, same in waiting.items():
-                    super().commit()
-                    for statement in load.copies(same) or [load.statement(same)]:
-                        self.run(statement)
-                    self.begin()
+        for columns in tables:
+            with bulk.from_file(bulk.with_nulls(query, columns), columns, self._path) as load:
+                if load is None:
+                    super().load(query, [columns])
+                    continue
+                super().commit()
+                for statement in load.copies() or [load.statement]:
+                    self.run(statement)
+                self.begin()
 
     def commit(self) -> None:
         super().commit()
@@ -321,8 +314,9 @@ class PrivateCopy(Engine):
 
 
 def discard_draft(store: Path) -> None:
-    """Delete what an unfinished draft has left beside the store."""
-    for file in (*logs_of(_draft_of(store)), _draft_of(store)):
+    """Delete what an unfinished draft or load has left beside the store."""
+    draft = _draft_of(store)
+    for file in (*logs_of(draft), draft, *(Path(f"{f}{ROWS_SUFFIX}") for f in (draft, store))):
         file.unlink(missing_ok=True)
 
 

@@ -11,7 +11,7 @@ import threading
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import replace
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -20,7 +20,7 @@ import ladybug
 from kb.cypher import query
 from kb.errors import QueryError, StoreError
 from kb.store.dialect import with_equivalents
-from kb.store.driver import Columns, Row, as_rows
+from kb.store.driver import Columns, Row, as_rows, in_slices
 from kb.store.embedded import bulk
 from kb.store.embedded.files import logs_of
 from kb.store.schema import Table, declarations, tables
@@ -92,18 +92,17 @@ class Engine:
         else:
             self.run(query, {"rows": rows})
 
-    def load(self, query: str, batches: Iterable[Columns]) -> None:
-        for columns in batches:
+    def load(self, query: str, tables: Iterable[Columns]) -> None:
+        for columns in chain.from_iterable(map(in_slices, tables)):
             self._load_batch(query, columns)
 
     def _load_batch(self, query: str, columns: Columns) -> None:
         query = bulk.with_nulls(query, columns)
-        if written := bulk.as_file(query, columns):
-            load, file = written
-            with file:
-                self.run(load.statement([file]))
-        else:
-            self.run(query, {"rows": as_rows(columns)})
+        with bulk.from_file(query, columns, self._path) as load:
+            if load:
+                self.run(load.statement)
+            else:
+                self.run(query, {"rows": as_rows(columns)})
 
     def stream(self, query: str) -> Iterator[Row]:
         rows = _rows(self._connection, query)

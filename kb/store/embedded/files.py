@@ -28,7 +28,8 @@ log = logging.getLogger("kb")
 
 LOG_SUFFIXES = (".wal", ".wal.checkpoint", ".shadow")
 DRAFT_SUFFIX = ".rewriting"
-_SUFFIXES = ("", ".lock", ".turn", DRAFT_SUFFIX, *LOG_SUFFIXES)
+ROWS_SUFFIX = ".rows"
+_SUFFIXES = ("", ".lock", ".turn", DRAFT_SUFFIX, ROWS_SUFFIX, *LOG_SUFFIXES)
 ENGINE_SIGNATURE = b"LBUG"
 _ROOM_FOR_A_COPY = 3  # times the file's size
 

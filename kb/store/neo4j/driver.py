@@ -21,6 +21,7 @@ from kb.store.driver import (
     OvertakenError,
     Row,
     as_rows,
+    in_slices,
     read_all,
     replace_in_place,
 )
@@ -137,9 +138,10 @@ class ServerDriver:
     def run_each(self, query: str, rows: list[Any]) -> None:
         self.run(query, {"rows": rows})
 
-    def load(self, query: str, batches: Iterable[Columns]) -> None:
-        for columns in batches:
-            self.run_each(query, as_rows(columns))
+    def load(self, query: str, tables: Iterable[Columns]) -> None:
+        for table in tables:
+            for columns in in_slices(table):
+                self.run_each(query, as_rows(columns))
 
     def stream(self, query: str) -> Iterator[Row]:
         return rows_of(self._read(query, {}))
