@@ -6,19 +6,19 @@ scenario records what its links were made from, so that only what has changed is
 
 import re
 from collections import Counter
-from functools import cache
 
 from kb.embedding.files import encoder_version
-from kb.graph import Event, Scenario
+from kb.graph import Scenario
 from kb.induction.corrections import Correction, part_name
 from kb.matching.expansions import Names, activity, link_weights, links_of
 from kb.results.contents import Expansion
 from kb.sequences import content_id
 from kb.settings import DEFAULT_ENCODER
-from kb.store import corrections, graphs, indexes, scenarios
+from kb.store import corrections, graphs, scenarios
 from kb.store.driver import Row
 from kb.store.store import Store
 
+Labels = dict[str, str]  # of a scenario's events, by their ids
 Ruling = tuple[str, str, str]  # an event's id, "link" or "unlink", and a scenario's id or nothing
 
 
@@ -46,12 +46,14 @@ def are_outdated(store: Store) -> bool:
 def update(store: Store) -> None:
     """Bring all links up to date, within the open write."""
     version = _version()
-    sources = cache(lambda id: _events_and_rulings(store, id))
+    if not (unlinked := store.rows("unlinked_scenarios", version=version)):
+        return
+    sources = _sources(store, [row["id"] for row in unlinked])
     renamed, outdated, marks = list[str](), set[str](), []
-    for row in store.rows("unlinked_scenarios", version=version):
-        events, rulings = sources(row["id"])
+    for row in unlinked:
+        labels, rulings = sources[row["id"]]
         as_target = content_id(version, row["name"], row["former_names"])
-        made_from = as_target + content_id(sorted((e.id, e.label) for e in events), rulings)
+        made_from = as_target + content_id(sorted(labels.items()), rulings)
         if not (row["links_from"] or "").startswith(as_target):
             renamed.append(row["id"])
         if row["links_from"] != made_from:
@@ -61,8 +63,9 @@ def update(store: Store) -> None:
         known = {id: each for id, each in scenarios.by_id(store).items() if each.settings}
         if renamed and len(outdated) < len(known):
             outdated |= _concerned_with(store, [known[id] for id in renamed], known)
+        sources |= _sources(store, sorted(outdated - sources.keys()))
         linker = _Linker(known)
-        _replace(store, {id: linker.links(known[id], *sources(id)) for id in sorted(outdated)})
+        _replace(store, {id: linker.links(known[id], *sources[id]) for id in sorted(outdated)})
     store.change_each("mark_linked", marks)
 
 
@@ -76,11 +79,11 @@ class _Linker:
         self._now = {old: id for id, each in known.items() for old in each.former_names}
         self._now |= {id: id for id in known}
 
-    def links(self, scenario: Scenario, events: list[Event], rulings: list[Ruling]) -> list[Row]:
-        found = links_of(scenario.name, [event.label for event in events], self._names)
+    def links(self, scenario: Scenario, labels: Labels, rulings: list[Ruling]) -> list[Row]:
+        found = links_of(scenario.name, list(labels.values()), self._names)
         targets = {
-            event.id: {self._ids[name]: confidence for name, confidence in links.items()}
-            for event, links in zip(events, found, strict=True)
+            event: {self._ids[name]: confidence for name, confidence in links.items()}
+            for event, links in zip(labels, found, strict=True)
         }
         for event, kind, named in rulings:
             target = self._now.get(named)
@@ -99,18 +102,27 @@ def _version() -> str:
     return content_id(link_weights(), encoder_version(DEFAULT_ENCODER))
 
 
-def _events_and_rulings(store: Store, scenario_id: str) -> tuple[list[Event], list[Ruling]]:
-    """Return a scenario's events, and what its corrections say of their links."""
-    events = indexes.events_of(store, scenario_id)
+def _sources(store: Store, scenario_ids: list[str]) -> dict[str, tuple[Labels, list[Ruling]]]:
+    """Return all that the links of each of these scenarios are made from, but for names."""
+    if not scenario_ids:
+        return {}
+    labels: dict[str, Labels] = {id: {} for id in scenario_ids}
+    for row in store.rows("labels_of_scenarios", rows=scenario_ids):
+        labels[row["scenario"]][row["id"]] = row["label"] or row["id"]
+    corrected = {row["id"] for row in store.rows("link_corrections")}
+    return {id: (labels[id], _rulings(store, id) if id in corrected else []) for id in labels}
+
+
+def _rulings(store: Store, scenario_id: str) -> list[Ruling]:
+    """Return what a scenario's corrections say of its events' links."""
     stored = corrections.by_number(store, scenario_id).values()
-    if not (about_links := [each for each in stored if each.kind in ("link", "unlink")]):
-        return events, []
+    about_links = [each for each in stored if each.kind in ("link", "unlink")]
     event_of = {part_name(m.step, m.part): m.event for m in graphs.memberships(store, scenario_id)}
 
     def meant(correction: Correction) -> list[tuple[str, int]]:
         return Counter(filter(None, map(event_of.get, correction.first))).most_common(1)
 
-    return events, [(event, c.kind, c.target) for c in about_links for event, _ in meant(c)]
+    return [(event, c.kind, c.target) for c in about_links for event, _ in meant(c)]
 
 
 def _concerned_with(store: Store, named: list[Scenario], known: dict[str, Scenario]) -> set[str]:
@@ -138,7 +150,9 @@ def _replace(store: Store, links: dict[str, list[Row]]) -> None:
     def as_set(rows: list[Row]) -> set[tuple[str, str, float]]:
         return {(row["event"], row["target"], row["confidence"]) for row in rows}
 
-    stored = {id: as_set(store.rows("expansions", scenario=id)) for id in links}
-    differing = [id for id, rows in links.items() if as_set(rows) != stored[id]]
+    stored: dict[str, list[Row]] = {id: [] for id in links}
+    for row in store.rows("expansions_of_scenarios", rows=list(links)):
+        stored[row["scenario"]].append(row)
+    differing = [id for id, rows in links.items() if as_set(rows) != as_set(stored[id])]
     store.change_each("delete_expansions", [id for id in differing if stored[id]])
     store.change_each("create_expansions", [row for id in differing for row in links[id]])
