@@ -112,7 +112,9 @@ _QUANTITY = (  # slow to compile, so that waits for a wording with a number
     r"|(?P<name>[^\W\d]+)-?(?P<serial>\d+(?:\.\d+)*)"
     rf"|(?P<rank>(?<=the )(?:first|second)|{_any(list(_RANKS)[2:])})\b|{_AMOUNT})"
 )
-_ANY_NUMBER = re.compile(rf"\d|\b{_any([*_WORDS, *_RANKS, *_MULTIPLES, *_PARTS, 'a', 'an'])}\b")
+_ANY_NUMBER = re.compile(
+    rf"\d|\b(?:{_any([*_WORDS, *_RANKS, *_MULTIPLES, *_PARTS])}s?|an? (?:hour|day|week|\S+ of))\b"
+)
 _NO_QUANTITY = re.compile(  # a step's number, and "one" as a pronoun
     r"^(?:step )?\d+[.):] |\bone (?:by one|another|at a time|more|of)\b|"
     rf"\b(?:the|an?|no|this|that|each|which|any|every|another)(?: [a-z]+)? "
@@ -214,6 +216,7 @@ def without_quantities(wording: str) -> str:
     return " ".join(wording.split())
 
 
+@lru_cache(1 << 12)  # induction asks three things about each of a scenario's wordings
 def _read(wording: str) -> list[tuple[Quantity, int, int]]:
     """Return each quantity with its start and end. "1 hour 30 minutes" is one."""
     if not _ANY_NUMBER.search(wording):  # most steps, and far quicker to see

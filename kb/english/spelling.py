@@ -15,11 +15,12 @@ class Speller:
     """Corrects a word only if the encoder doesn't know it and a likelier one is one slip away."""
 
     def __init__(self, wordings: Iterable[str], is_word: Callable[[str], bool]) -> None:
-        self._counts = Counter[str]()
-        for text, times in Counter(wordings).items():
-            for word in _LONGER_WORD.findall(text):
-                self._counts[word] += times
-        by_use = sorted(self._counts, key=lambda word: (-self._counts[word], word))
+        uses = Counter(wordings)
+        self._counts = Counter(_LONGER_WORD.findall("\n".join(uses)))
+        for text, times in uses.items():
+            for word in _LONGER_WORD.findall(text) if times > 1 else ():
+                self._counts[word] += times - 1
+        by_use = sorted(sorted(self._counts), key=self._counts.__getitem__, reverse=True)
         self._candidates = by_use[:_MOST_CANDIDATES]
         self._is_word = is_word
         self._corrections: dict[str, str] = {}

@@ -1,6 +1,7 @@
 """Counting how often writers put each two events in each order."""
 
 from collections.abc import Iterator
+from functools import cache
 
 import numpy as np
 
@@ -8,6 +9,8 @@ from kb.arrays import Array, Floats, Ints, first_places, laid_end_to_end, rows_b
 from kb.index import UNASSIGNED
 
 _MOST_PAIRS = 1 << 20
+_SHORT = 40  # steps, up to which finding the pairs takes longer than counting them
+_kept_pairs = cache(np.triu_indices)
 
 
 def first_occurrences(sequences: list[Ints]) -> tuple[Ints, Ints]:
@@ -27,11 +30,16 @@ def order_counts(sequences: list[Ints], weights: Floats | None = None, size: int
     size = max(size, 1 + int(np.concatenate(sequences).max(initial=UNASSIGNED)))
     counts = np.zeros((size, size), np.int32 if weights is None else np.float64)
     for numbers, paths in paths_by_length(sequences):
-        earlier, later = np.triu_indices(paths.shape[1])
+        earlier, later = pairs_of_places(paths.shape[1], 0)
         cells = (paths[:, earlier] * size + paths[:, later]).ravel()
         votes = None if weights is None else np.repeat(weights[numbers], len(earlier))
         counts += np.bincount(cells, votes, counts.size).reshape(counts.shape)
     return counts
+
+
+def pairs_of_places(length: int, least_distance: int) -> tuple[Ints, Ints]:
+    """Return the earlier and the later place of each pair in a sequence of this length."""
+    return (_kept_pairs if length <= _SHORT else np.triu_indices)(length, least_distance)
 
 
 def resampled(sequences: list[Ints], weights: Floats | None) -> list[Ints]:

@@ -49,8 +49,8 @@ def kind_of(chances: Floats) -> str:
 
 def meaning_features(nouns: Phrases) -> Floats:
     """Return the two views that tell what a lone word means, and its ending."""
-    endings = [[_ENDING * text.endswith(ending) for ending in _ENDINGS] for text in nouns.texts]
-    return np.hstack([nouns.topics, nouns.vectors, np.array(endings, np.float32)])
+    endings = np.strings.endswith(np.array(nouns.texts)[:, None], _ENDINGS)
+    return np.hstack([nouns.topics, nouns.vectors, np.float32(_ENDING) * endings])
 
 
 def usage(governors: Counter[str]) -> dict[str, float]:

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.sparse import csr_array
 
 from kb.arrays import Ints, owners_of, unit
-from kb.induction.counting import order_counts, paths_by_length
+from kb.induction.counting import order_counts, pairs_of_places, paths_by_length
 from kb.induction.task import Corpus
 
 _LEAST_SEQUENCES = 8
@@ -51,7 +51,7 @@ def scrambled(events: list[Ints]) -> list[int]:
     counts = order_counts(events)
     suspects = defaultdict(list)
     for numbers, paths in paths_by_length(events):
-        earlier, later = np.triu_indices(paths.shape[1], 1)
+        earlier, later = pairs_of_places(paths.shape[1], 1)
         first, second = paths[:, earlier], paths[:, later]
         along, against = counts[first, second] - 1, counts[second, first]  # without its own vote
         more, fewer = np.maximum(along, against), np.minimum(along, against)

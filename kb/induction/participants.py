@@ -43,9 +43,11 @@ def find_participants(
     texts = [text for _, text, _ in said]
     named = arguments(texts, leading_verbs(texts))
 
+    heads = {phrase: head(phrase) for phrase in set().union(*named)}
     mentions = Counter[str]()
     for (_, _, uses), phrases in zip(said, named, strict=True):
-        mentions.update(dict.fromkeys(map(head, phrases), uses))
+        for noun in dict.fromkeys(map(heads.__getitem__, phrases)):
+            mentions[noun] += uses
     least = 1 if tiny else 2
     nouns = [word for word, uses in mentions.most_common(_MOST_NOUNS) if uses >= least]
     if not nouns:
@@ -56,7 +58,7 @@ def find_participants(
     governors = [Counter[str]() for _ in nouns]
     for row, ((_, _, uses), phrases) in enumerate(zip(said, named, strict=True)):
         for phrase, governor in phrases.items():
-            if (number := column.get(head(phrase))) is not None:
+            if (number := column.get(heads[phrase])) is not None:
                 names[row, number] = 1
                 wordings[number][phrase] += uses
                 governors[number][governor] += uses
@@ -67,14 +69,16 @@ def find_participants(
     participants, embedded = [], embed(nouns)
     sorts = sort_chances(embedded, governors)
     likeness = _likeness(embedded, sorts[:, SORTS.index("person")], names, in_event)
-    for group in rows_by(average_linkage(likeness, _CUT)):
-        support = in_event @ names[:, group].max(axis=1)
-        involved = np.flatnonzero(support >= np.maximum(least, 0.1 * in_event.sum(axis=1)))
-        if len(involved):
-            used = sum((wordings[number] for number in group), Counter[str]())
-            counts = {int(event): int(support[event]) for event in involved}
+    groups = average_linkage(likeness, _CUT)
+    is_in_group = groups[:, None] == np.arange(groups.max() + 1)
+    support = (in_event @ np.minimum(names @ is_in_group, 1)).T
+    support[support < np.maximum(least, 0.1 * in_event.sum(axis=1))] = 0
+    for group, steps in zip(rows_by(groups), support.astype(int).tolist(), strict=True):
+        if counts := {event: total for event, total in enumerate(steps) if total}:
+            numbers = group.tolist()
+            used = sum((wordings[number] for number in numbers[1:]), wordings[numbers[0]])
             commonest = [text for text, _ in used.most_common(12)]
-            kind = kind_of([mentions[nouns[number]] for number in group] @ sorts[group])
+            kind = kind_of([mentions[nouns[number]] for number in numbers] @ sorts[group])
             participants.append(NounGroup(commonest, counts, kind))
     return participants
 

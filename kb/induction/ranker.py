@@ -11,6 +11,7 @@ import numpy as np
 from kb.arrays import Floats, Ints
 from kb.embedding.phrases import Phrases
 from kb.embedding.space import WordingSpace
+from kb.induction.counting import pairs_of_places
 from kb.induction.prior import ORDER, order_prior, scarcity
 from kb.induction.task import Corpus, sample_size
 
@@ -82,7 +83,8 @@ def _ordered_pairs(sequences: list[Ints], weights: Floats | None) -> tuple[Ints,
     codes, total = [], 0
     for sequence in sequences:
         firsts = np.array(list(dict.fromkeys(sequence.tolist())), np.int64)
-        codes.append((firsts[:, None] << 32 | firsts)[~np.tri(len(firsts), dtype=bool)])
+        earlier, later = pairs_of_places(len(firsts), 1)
+        codes.append(firsts[earlier] << 32 | firsts[later])
         total += len(codes[-1])
         if total > _MOST_PAIRS:
             break

@@ -59,6 +59,26 @@ class Task:
 MOST_EXEMPLARS = 2000
 
 
+class _CorpusSpace(WordingSpace):
+    """This space compares its exemplars only once, since every stage of induction asks for that."""
+
+    def similarity(self, phrases: Phrases) -> Floats:
+        if phrases.texts == self.exemplars.texts:
+            return self._among_exemplars
+        rows = [self.rows.get(text, -1) for text in phrases.texts]
+        return super().similarity(phrases) if -1 in rows else self._among_exemplars[rows]
+
+    def release(self) -> None:
+        super().release()
+        vars(self).pop("_among_exemplars", None)
+
+    @cached_property
+    def _among_exemplars(self) -> Floats:
+        similarity = super().similarity(self.exemplars)
+        similarity.flags.writeable = False
+        return similarity
+
+
 @dataclass(frozen=True)
 class Corpus:
     """One scenario: its distinct wordings, and each sequence as rows of those wordings.
@@ -80,7 +100,7 @@ class Corpus:
     @cached_property
     def space(self) -> WordingSpace:
         """Its exemplars are the first wordings, which come from the first sequences."""
-        return WordingSpace(
+        return _CorpusSpace(
             self.wordings.take(list(range(min(len(self.wordings), MOST_EXEMPLARS))))
         )
 

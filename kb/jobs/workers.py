@@ -184,6 +184,7 @@ def serve() -> None:
     replies, sys.stdout = sys.stdout.buffer, sys.stderr
     import kb.induction.pipeline  # noqa: F401  (while the parent reads the first tasks)
 
+    gc.freeze()
     with suppress(EOFError, pickle.UnpicklingError):
         while True:
             pickle.dump(induce_on_worker(pickle.load(sys.stdin.buffer)), replies)
