@@ -7,6 +7,7 @@ import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
+from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryFile
 from typing import IO, Any
@@ -19,6 +20,7 @@ FIELD = re.compile(r"\brow\.(\w+)")
 UNWINDING = "UNWIND $rows AS row\n"
 
 _FEWEST_ROWS = 200
+_SEPARATOR = "\x1f"  # between the texts of a list
 # Elsewhere, all who open a file in /dev/fd share one position in it, and so miss rows.
 _REOPENS_UNNAMED_FILES = sys.platform == "linux"
 _TYPES = {str: "STRING", int: "INT64", float: "DOUBLE", bool: "BOOLEAN"}
@@ -79,12 +81,14 @@ class Load:
 def from_file(query: str, columns: Columns, store: Path) -> Iterator[Load | None]:
     """Yield the query as it reads its rows from a file, unless parameters must carry them.
 
-    They must if the rows are few or hold lists, bytes or nulls, or if the file can't be written.
+    They must if the rows are few or hold bytes or nulls, or if the file can't be written.
     """
     used = {name: columns[name] for name in FIELD.findall(query)}
     if UNWINDING not in query or not used or length_of(used) < _FEWEST_ROWS:
         yield None
         return
+    lists = {name: texts for name, column in used.items() if (texts := _joined(column))}
+    used |= lists
     kinds = {name: set(map(type, values_in(column))) for name, column in used.items()}
     if any(len(own) > 1 or not own <= _TYPES.keys() for own in kinds.values()):
         yield None
@@ -100,10 +104,22 @@ def from_file(query: str, columns: Columns, store: Path) -> Iterator[Load | None
             return
         headers = ", ".join(f"row_{name} {_TYPES[kind]}" for name, (kind,) in kinds.items())
         options = f"{_DIALECT}, parallel={not has_line_breaks}"  # threads split a file at lines
-        yield Load(
-            f"LOAD WITH HEADERS ({headers}) FROM '{path}' ({options})\n",
-            FIELD.sub(r"row_\1", query.partition(UNWINDING)[2]),
-        )
+        reading = f"LOAD WITH HEADERS ({headers}) FROM '{path}' ({options})\n"
+        if lists:
+            split = {name: f"string_split(row_{name}, '{_SEPARATOR}') AS " for name in lists}
+            values = (f"{split.get(name, '')}row_{name}" for name in used)
+            reading += f"WITH {', '.join(values)}\n"
+        yield Load(reading, FIELD.sub(r"row_\1", query.partition(UNWINDING)[2]))
+
+
+def _joined(column: Sequence[Any]) -> list[str] | None:
+    """Return a text for each of a column's lists of texts, if splitting would give them back."""
+    if not all(isinstance(own, list) and own for own in values_in(column)):
+        return None
+    items = chain.from_iterable(values_in(column))
+    if not all(isinstance(item, str) and item and _SEPARATOR not in item for item in items):
+        return None
+    return list(map(_SEPARATOR.join, column))
 
 
 @contextmanager
