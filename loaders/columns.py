@@ -83,6 +83,11 @@ class Layout:
         return [column for columns in self.step_sets for column in columns]
 
     @property
+    def width(self) -> int:
+        """Returns how many columns there are, up to the last that has a header."""
+        return max(at for at, header in enumerate(self.headers, 1) if header)
+
+    @property
     def used(self) -> list[int]:
         roles = [*self.steps, self.case, self.scenario, *self.order, self.transition, *self.repeats]
         return [column for column in [*roles, self.label] if column is not None]

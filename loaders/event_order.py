@@ -1,12 +1,11 @@
 """This module puts a case's events in order, and tells which of them are activities."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from datetime import date, datetime, time, timedelta, timezone
 from decimal import Decimal
 from functools import lru_cache, partial
-from heapq import merge
-from itertools import pairwise
+from itertools import chain, pairwise
 from operator import lt
 from typing import Any
 
@@ -118,37 +117,49 @@ def fits(reading: Reading, cell: str) -> bool:
     return True
 
 
-Mark = tuple[int, str]  # a row's number, and its cell
-Column = tuple[str, Iterable[list[Mark]]]  # the header, and the marks of each case
+Column = tuple[str, list[list[str]]]  # the header, and the cells of each case
+Rows = Sequence[Iterable[Any]]  # the numbers that each case's rows have in messages
+Places = Sequence[int]  # It is a `range` if, and only if, it counts up from 0.
 _CLOCK, _ISO, _YEAR_FIRST = "times of day", "ISO 8601 times", "dates, year first"
 _MOST_IDLE_HOURS = 16
+_NEGATIVE = re.compile("\0[-−]")
 _NO_TIME = re.compile(r"[-−](?:1|9+)(?:[.,]0+)?")
 
 
 def sorted_places(
-    columns: Iterable[Column],
+    columns: list[Column],
+    rows: Rows,
     row_word: str,
     options: ReadOptions,
     understood: list[str] | None = None,
-) -> list[list[int]]:
+) -> list[Places]:
     """Returns the places of each case's rows in order. Later columns break ties, then the file.
 
     One reading must fit a whole column.
     """
-    ranks: list[list[int]] = []
-    listed = [(header, list(cases)) for header, cases in columns]
-    for header, cases in listed:
-        check_all_happened(header, cases, row_word)
-    for header, cases in listed:
-        name, new = _ranks(header, cases, row_word, options.get("date_format"))
+    ranks: list[Places] = []
+    for header, cases in columns:
+        check_all_happened(header, cases, rows, row_word)
+    for header, cases in columns:
+        name, new = _ranks(header, cases, rows, row_word, options.get("date_format"))
         if understood is not None:
             understood.append(f"order: {header!r}, read as {name}")
         if ranks:
             new = [_dense(list(zip(a, b, strict=True))) for a, b in zip(ranks, new, strict=True)]
         ranks = new
-        if all(len(set(case)) == len(case) for case in ranks):
+        if all(isinstance(case, range) or len(set(case)) == len(case) for case in ranks):
             break
-    return [sorted(range(len(case)), key=case.__getitem__) for case in ranks]
+    return [case if isinstance(case, range) else _by_rank(case) for case in ranks]
+
+
+def _by_rank(ranks: Places) -> Places:
+    places = range(len(ranks))
+    return places if (order := sorted(places, key=ranks.__getitem__)) == [*places] else order
+
+
+def _marks(cases: list[list[str]], rows: Rows) -> Iterable[tuple[int, str]]:
+    """Yields each cell after its row's number."""
+    return zip(chain.from_iterable(rows), chain.from_iterable(cases), strict=True)
 
 
 def has_missing(cells: Iterable[str], missing: str | None) -> bool:
@@ -158,9 +169,11 @@ def has_missing(cells: Iterable[str], missing: str | None) -> bool:
     return any(cell == missing for cell in cells if cell)
 
 
-def check_all_happened(header: str, cases: list[list[Mark]], row_word: str) -> None:
+def check_all_happened(header: str, cases: list[list[str]], rows: Rows, row_word: str) -> None:
     """Refuses a time such as -1, which marks a skipped step unless other times are negative too."""
-    negative = [mark for case in cases for mark in case if mark[1][:1] in ("-", "−")]
+    if not any(_NEGATIVE.search("\0" + "\0".join(case)) for case in cases):
+        return
+    negative = [mark for mark in _marks(cases, rows) if mark[1][:1] in ("-", "−")]
     if negative and all(_NO_TIME.fullmatch(cell) for _, cell in negative):
         row, cell = min(negative)
         raise InputError(
@@ -169,41 +182,43 @@ def check_all_happened(header: str, cases: list[list[Mark]], row_word: str) -> N
         )
 
 
-def _dense(values: list[Any]) -> list[int]:
+def _dense(values: list[Any]) -> Places:
     if all(map(lt, values, values[1:])):  # as in most logs
-        return list(range(len(values)))
+        return range(len(values))
     rank = {value: place for place, value in enumerate(sorted(set(values)))}
     return [rank[value] for value in values]
 
 
 def _ranks(
-    header: str, cases: list[list[Mark]], row_word: str, date_format: str | None
-) -> tuple[str, list[list[int]]]:
+    header: str, cases: list[list[str]], rows: Rows, row_word: str, date_format: str | None
+) -> tuple[str, list[Places]]:
     candidates = readings(date_format)
-    found: dict[str, list[list[int]]] = {}
+    found: dict[str, list[Places]] = {}
     for name, reading in candidates.items():
         if name == _YEAR_FIRST and _ISO in found:  # the same order, at ten times the cost
             continue
         try:
-            found[name] = [_dense([reading(cell) for _, cell in case]) for case in cases]
+            found[name] = [_dense(list(map(reading, case))) for case in cases]
         except (ValueError, ArithmeticError, re.error):
             continue
         except TypeError as error:
             raise InputError(f"{header!r} mixes times with and without a time zone.") from error
     if not found:
-        row, cell = max(_first_misfit(reading, cases) for reading in candidates.values())
+        marks = sorted(_marks(cases, rows))
+        row, cell = max(_first_misfit(reading, marks) for reading in candidates.values())
         problem = f"{cell[:60]!r} in {header!r} doesn't fit the column's numbers or dates"
         raise InputError(
             f"{row_word} {row}: {problem if cell else f'{header!r} is empty'}. Correct it, or "
             "use --date-format (as in '%d.%m.%Y %H:%M'), --order-column or --file-order."
         )
     if _CLOCK in found:
-        _check_midnight(header, cases, candidates[_CLOCK], row_word)
+        _check_midnight(header, cases, rows, candidates[_CLOCK], row_word)
     (name, ranks), *others = found.items()
     for other, other_ranks in others:
-        for case, ours, theirs in zip(cases, ranks, other_ranks, strict=True):
+        for numbers, case, ours, theirs in zip(rows, cases, ranks, other_ranks, strict=True):
             if ours != theirs:
-                row, cell = next(m for m, a, b in zip(case, ours, theirs, strict=True) if a != b)
+                ranked = zip(numbers, case, ours, theirs, strict=True)
+                row, cell = next((row, cell) for row, cell, a, b in ranked if a != b)
                 raise InputError(
                     f"{row_word} {row}: {cell!r} in {header!r} is ambiguous: as {name} and as "
                     f"{other} the order differs. For dates, add --date-format, as in '%d/%m/%Y' "
@@ -212,20 +227,23 @@ def _ranks(
     return name if name == _ISO else " or ".join(found), ranks
 
 
-def _check_midnight(header: str, cases: list[list[Mark]], clock: Reading, row_word: str) -> None:
+def _check_midnight(
+    header: str, cases: list[list[str]], rows: Rows, clock: Reading, row_word: str
+) -> None:
     """Refuses 00:20 below 23:50, which with no date is as likely the next day as the same one."""
-    for case in cases:
-        hours = [clock(cell).hour for _, cell in case]
+    for numbers, case in zip(rows, cases, strict=True):
+        hours = [clock(cell).hour for cell in case]
         gaps = (later - earlier for earlier, later in pairwise(sorted(hours)))
         if hours != sorted(hours) and max(gaps) > _MOST_IDLE_HOURS:
             raise InputError(
-                f"{row_word} {case[0][0]}: this case's times in {header!r} may run past midnight. "
-                "Add their dates, --file-order, or for one day --date-format, as in '%H:%M'."
+                f"{row_word} {min(numbers)}: this case's times in {header!r} may run past "
+                "midnight. Add their dates, --file-order, or for one day --date-format, as in "
+                "'%H:%M'."
             )
 
 
-def _first_misfit(reading: Reading, cases: list[list[Mark]]) -> Mark:
-    return next(mark for mark in merge(*cases) if not fits(reading, mark[1]))
+def _first_misfit(reading: Reading, marks: list[tuple[int, str]]) -> tuple[int, str]:
+    return next(mark for mark in marks if not fits(reading, mark[1]))
 
 
 # These are the words of XES's two lifecycle models, and their usual forms in other logs.
@@ -263,17 +281,17 @@ def is_lifecycle(events: Iterable[tuple[str, str]]) -> bool:
     return goes_on or (called_off and len(set(states)) > 1)
 
 
-def activities(events: list[tuple[str, str]]) -> list[str]:
-    """Returns the activities that happened, given each event's activity and transition.
+def activities(names: list[str], transitions: Sequence[str]) -> list[str]:
+    """Returns the activities that happened, given each event's activity and any transitions.
 
     An activity counts each time it completes. One that never does counts once, at its first
     event, unless it was skipped, withdrawn, or aborted before it started.
 
-    >>> activities([("pay", "start"), ("sit", "start"), ("tip", "withdraw"), ("pay", "complete")])
+    >>> activities(["pay", "sit", "tip", "pay"], ["start", "start", "withdraw", "complete"])
     ['sit', 'pay']
     """
-    if not any(transition for _, transition in events):
-        names = [activity for activity, _ in events]
+    events: Iterable[tuple[str, str]] = zip(names, transitions, strict=False)
+    if not any(transitions):
         if not all(
             "+" in name and are_transitions([name.rpartition("+")[2] or "+"]) for name in names
         ):

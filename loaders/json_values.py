@@ -289,7 +289,7 @@ def _object_texts(
         if not has_missing([text, *(cells[name][at] for name in cells)], missing)
     ]
     if ordering and not options.get("file_order"):
-        marks = [(name, [[(at + 1, cells[name][at]) for at in kept]]) for name in ordering]
-        [order] = sorted_places(marks, f"{place}, step", options)
+        marks = [(name, [[cells[name][at] for at in kept]]) for name in ordering]
+        [order] = sorted_places(marks, [[at + 1 for at in kept]], f"{place}, step", options)
         kept = [kept[at] for at in order]
-    return activities([events[at] for at in kept])
+    return activities([events[at][0] for at in kept], [events[at][1] for at in kept])

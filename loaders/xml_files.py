@@ -7,7 +7,7 @@ from defusedxml import DefusedXmlException
 from defusedxml.ElementTree import iterparse as defused_iterparse
 
 from kb.errors import InputError
-from kb.loaders.event_order import Mark, activities, has_missing, sorted_places
+from kb.loaders.event_order import activities, has_missing, sorted_places
 from kb.loaders.loaded import Record
 from kb.loaders.source import MAX_NESTING, NotSequencesError, Source
 
@@ -44,10 +44,12 @@ def read_xes(source: Source) -> Iterator[Record]:
                     if not has_missing([e[step_key], e.get(time_key or "", "")], missing)
                 ]
             if time_key and all(time_key in event for event in events):
-                marks: list[Mark] = [(n, event[time_key]) for n, event in enumerate(events, 1)]
-                [places] = sorted_places([(time_key, [marks])], f"{place}, event", options)
+                times, rows = [event[time_key] for event in events], range(1, len(events) + 1)
+                [places] = sorted_places([(time_key, [times])], [rows], f"{place}, event", options)
                 events = [events[place] for place in places]
-            steps = activities([(event[step_key], _transition(event)) for event in events])
+            steps = activities(
+                [event[step_key] for event in events], list(map(_transition, events))
+            )
             scenario = trace.get(options.get("scenario_column") or "scenario", log_name)
             yield Record(place, steps, scenario, key)
 

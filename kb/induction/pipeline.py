@@ -177,8 +177,8 @@ def event_ids(
     """An event inherits the id of the one whose steps it mostly keeps. Others get a hash."""
     present = {step for steps in events for step in steps} if previous else set()
     earlier: dict[str, list[str]] = {}
-    for old_id, steps in previous.items():
-        for step in steps:
+    for old_id, old_steps in previous.items():
+        for step in old_steps:
             earlier.setdefault(step, []).append(old_id)
     sizes = {old_id: len(present.intersection(steps)) for old_id, steps in previous.items()}
     claims = [
