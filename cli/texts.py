@@ -92,6 +92,7 @@ def _show_reading(answer: StoryReading) -> None:
     for sentence in answer.sentences:
         lines = [text(e.label, "bold") + text(f" {e.score:.2f}", "dim") for e in sentence.events]
         lines += [text(f"not: {event.label}", "yellow") for event in sentence.denied]
+        lines += [text(f"not said to be done: {e.label}", "yellow") for e in sentence.unrealised]
         cell = text("")
         for number, line in enumerate(lines or [text("none", "dim")]):
             cell += "\n" if number else ""

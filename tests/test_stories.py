@@ -181,7 +181,16 @@ def test_implied_events_are_untold_and_have_happened(examples):
     assert event(examples, "find a seat") not in implied
 
 
-@pytest.mark.parametrize("denial", ["I didn't pay the fare.", "I forgot to pay my fare."])
+@pytest.mark.parametrize(
+    "denial",
+    [
+        "I didn't pay the fare.",
+        "I forgot to pay my fare.",
+        "Ana forgot to pay the fare.",
+        "Ana never paid the fare.",
+        "I decided against paying the fare.",
+    ],
+)
 def test_a_denied_event_is_neither_told_nor_implied(examples, denial):
     reading = examples.read(f"I got on the bus. {denial} I found a seat.", scenario=BUS)
     pay = event(examples, "pay the fare")
@@ -189,12 +198,42 @@ def test_a_denied_event_is_neither_told_nor_implied(examples, denial):
     assert pay not in ids(reading.implied)
 
 
-@pytest.mark.parametrize("unreal", ["I wanted to find a seat.", "I will find a seat."])
-def test_a_wish_or_a_plan_is_less_sure_than_a_report(examples, unreal):
-    def score(text):
-        return sum(e.score for e in examples.read(text, scenario=BUS).sentences[0].events)
+@pytest.mark.parametrize(
+    "unreal",
+    [
+        "I wanted to pay the fare.",
+        "Ana plans to pay the fare.",
+        "My plan was to pay the fare.",
+        "I was going to pay the fare.",
+        "I tried to pay the fare.",
+        "I thought about paying the fare.",
+        "I would have paid the fare.",
+        "I almost paid the fare.",
+        "I wish I had paid the fare.",
+        "I will pay the fare.",
+        "I meant to greet the driver and pay the fare.",
+        "Did I pay the fare?",
+    ],
+)
+def test_an_unrealised_event_is_neither_told_nor_implied(examples, unreal):
+    reading = examples.read(f"I got on the bus. {unreal} I found a seat.", scenario=BUS)
+    pay, sentence = event(examples, "pay the fare"), reading.sentences[1]
+    assert pay in ids(sentence.unrealised)
+    assert pay not in ids(sentence.events + sentence.denied + reading.implied)
 
-    assert score(unreal) < score("I found a seat.")
+
+@pytest.mark.parametrize(
+    "real",
+    [
+        "I almost forgot to pay the fare.",
+        "I had to pay the fare.",
+        "I wanted to sit down and paid the fare.",
+        "I usually get on at the front. Then I will pay the fare.",
+    ],
+)
+def test_what_only_sounds_unrealised_is_told(examples, real):
+    sentence = examples.read(real, scenario=BUS).sentences[-1]
+    assert event(examples, "pay the fare") in ids(sentence.events)
 
 
 def test_a_long_story_keeps_its_numbers_finite(examples):

@@ -51,7 +51,9 @@ function storyDetails(story, reading) {
 
   const isLikely = (event) => chance * event.score >= LIKELY;
   const tag = (event) => ["span", { class: isLikely(event) ? "" : "doubtful" }, eventLink(event), ` ${percent(chance * event.score)}`];
-  const row = ({ text, events, denied }, index) => numbered(index + 1, text, [...events.map(tag), ...denied.map((event) => ["span", {}, "not: ", eventLink(event)])]);
+  const undone = (words) => (event) => ["span", {}, words, eventLink(event)];
+  const row = ({ text, events, denied, unrealised }, index) =>
+    numbered(index + 1, text, [...events.map(tag), ...denied.map(undone("not: ")), ...unrealised.map(undone("not said to be done: "))]);
   const told = sentences.flatMap(({ events }) => events);
   const likelyImplied = implied.filter((event) => chance * event.probability >= LIKELY);
   const about = `The chance that it is about ${quoted(scenario)} is ${percent(chance)}.`;

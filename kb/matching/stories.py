@@ -1,6 +1,6 @@
 """A story's clauses, and which event each tells: the event scorer, with the story as a prior."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
 
@@ -9,7 +9,7 @@ import numpy as np
 from kb.arrays import Floats, logit, softmax, sum_by, unit
 from kb.embedding.encoder import recent_embeddings
 from kb.embedding.phrases import Phrases
-from kb.english.clauses import Clause, clauses
+from kb.english.clauses import Clause, clauses, tells_a_habit
 from kb.english.sentences import sentences
 from kb.english.wording import check_text, wording
 from kb.english.words import lemmas
@@ -43,7 +43,9 @@ class Story:
 
     @classmethod
     def _of(cls, told: list[str]) -> Self:
-        found = [(owner, clause) for owner, text in enumerate(told) for clause in clauses(text)]
+        is_habit = tells_a_habit(told)
+        found = [(n, clause) for n, text in enumerate(told) for clause in clauses(text, is_habit)]
+        found = [(n, replace(c, unreal=True) if told[n].endswith("?") else c) for n, c in found]
         return cls(told, [clause for _, clause in found], [owner for owner, _ in found])
 
     def embedded(self, encoder: str) -> Phrases:
@@ -66,9 +68,15 @@ class StoryReader:
         self._prior = _shares(graph.index.counts.diagonal() + 1e-3)
         self._lemmas = _Lemmas(graph.index)
 
-    def told(self, story: Story) -> Floats:
-        """Return the probability that each clause tells each event. The rest is for none."""
-        scores = weigh(MATCHING.story, self.clues(story))
+    def told(self, story: Story, as_if_real: bool = False) -> Floats:
+        """Return the probability that each clause tells each event. The rest is for none.
+
+        With `as_if_real`, to wish for an event or to plan it counts as telling it.
+        """
+        clues = dict(self.clues(story))
+        if as_if_real:
+            clues["unreal"] = 0.0
+        scores = weigh(MATCHING.story, clues)
         return softmax(np.pad(scores, ((0, 0), (0, 1))))[:, :-1]
 
     def denied(self, story: Story) -> dict[int, int]:

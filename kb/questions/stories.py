@@ -15,7 +15,7 @@ from kb.questions.locating import locate, locate_story
 from kb.results.answers import Answer, doubted
 from kb.store.store import Store
 
-_TELLS_SOMETHING = 2 / 3  # a wrong event is taken to cost twice as much as a missed one
+_TELLS_SOMETHING = 0.66  # a wrong event is taken to cost twice as much as a missed one
 _TELLS_ANOTHER = 0.4
 _LEAST_IMPLIED = 0.25
 
@@ -30,6 +30,7 @@ class ReadSentence:
     text: str
     events: list[ToldEvent]  # best first
     denied: list[Event]  # said not to have happened
+    unrealised: list[Event]  # only wished, planned, tried or supposed
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -44,7 +45,7 @@ class StoryReading(Answer):
 
     @property
     def answered(self) -> bool:
-        return any(sentence.events or sentence.denied for sentence in self.sentences)
+        return any(each.events or each.denied or each.unrealised for each in self.sentences)
 
 
 @doubted.register
@@ -74,23 +75,34 @@ def read_anywhere(
 def read(graph: ScriptGraph, story: Story) -> StoryReading:
     """Return the events that each sentence tells, and those that the story implies."""
     if not (story.clauses and graph.index.assigned_usage.size):
-        unread = [ReadSentence(text=text, events=[], denied=[]) for text in story.sentences]
+        unread = [
+            ReadSentence(text=t, events=[], denied=[], unrealised=[]) for t in story.sentences
+        ]
         return StoryReading(sentences=unread, implied=[])
     reader = graph.derived(StoryReader)
-    by_clause, denials = reader.told(story), reader.denied(story)
+    by_clause, denials = reader.told(story, as_if_real=True), reader.denied(story)
+    is_unreal = np.array([[clause.unreal] for clause in story.clauses])
+    done, undone = by_clause * ~is_unreal, by_clause * is_unreal
 
     bounds = np.searchsorted(story.owners, np.arange(len(story.sentences) + 1))
     sentences = []
     told: dict[int, float] = {}
+    doubtful = set(denials.values())
     for text, start, end in zip(story.sentences, bounds, bounds[1:], strict=False):
-        scores = _told(by_clause[start:end])
+        scores = _told(done[start:end])
         told |= {event: max(score, told.get(event, 0)) for event, score in scores.items()}
         denied = sorted({denials[at] for at in range(start, end) if at in denials} - set(scores))
-        events = [ToldEvent(**vars(graph.events[e]), score=p) for e, p in scores.items()]
+        unrealised = sorted(_told(undone[start:end]).keys() - {*scores, *denied})
+        doubtful.update(unrealised)
         sentences.append(
-            ReadSentence(text=text, events=events, denied=[graph.events[e] for e in denied])
+            ReadSentence(
+                text=text,
+                events=[ToldEvent(**vars(graph.events[e]), score=p) for e, p in scores.items()],
+                denied=[graph.events[e] for e in denied],
+                unrealised=[graph.events[e] for e in unrealised],
+            )
         )
-    return StoryReading(sentences=sentences, implied=_implied(graph, told, set(denials.values())))
+    return StoryReading(sentences=sentences, implied=_implied(graph, told, doubtful))
 
 
 def _told(by_clause: Floats) -> dict[int, float]:
@@ -104,7 +116,7 @@ def _told(by_clause: Floats) -> dict[int, float]:
     return {event: round(float(scores[event]), 4) for event in events}
 
 
-def _implied(graph: ScriptGraph, told: dict[int, float], denied: set[int]) -> list[ImpliedEvent]:
+def _implied(graph: ScriptGraph, told: dict[int, float], doubtful: set[int]) -> list[ImpliedEvent]:
     if not (sure := sorted(event for event, score in told.items() if score >= LIKELY)):
         return []
     probabilities = implied_probabilities(graph.index, np.array(sure))
@@ -112,7 +124,7 @@ def _implied(graph: ScriptGraph, told: dict[int, float], denied: set[int]) -> li
     return [
         ImpliedEvent(**vars(graph.events[e]), probability=round(float(probabilities[e]), 4))
         for e in np.flatnonzero(probabilities >= _LEAST_IMPLIED).tolist()
-        if e not in told and e not in denied | replaced
+        if e not in told and e not in doubtful | replaced
     ]
 
 
