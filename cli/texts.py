@@ -165,7 +165,7 @@ def show_asked(answer: Asked) -> None:
         for form in answer.forms:
             note(f"  {form}")
         return
-    sureness = f" ({answer.probability:.0%} sure)" * answer.answered
+    sureness = f" ({round(answer.probability * 10_000) // 100}% sure)" * answer.answered
     show(text(answer.sentence, "bold green"), text(sureness, "dim"), "\n")
     given = answer.arguments
     if answer.op == "participants":

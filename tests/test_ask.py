@@ -260,3 +260,40 @@ def test_one_of_many_like_scenarios_answers_only_in_its_own_words(embedded):
     assert (declined.reply, "looking after" in declined.sentence) == ("unknown", False)
     with pytest.raises(NotFoundError, match="No stored scenario fits"):
         embedded.before("feed the dragon")
+
+
+@pytest.mark.parametrize(
+    "question",
+    [
+        "What happens two steps before I pay the fare?",
+        "What is the second step after getting on the bus?",
+        "What is the second to last step of riding a bus?",
+        "What is step 3 of riding a bus?",
+        "What are the first two steps of riding a bus?",
+        "Is getting on two steps before sitting down?",
+        "What happens ten minutes before I pay the fare?",
+    ],
+)
+def test_a_counted_distance_is_not_taken_for_the_next_step(examples, question):
+    assert examples.ask(question, BUS).reply == "unknown"
+
+
+def test_a_number_within_an_event_is_no_distance(embedded):
+    embedded.add("entering", [["open the gate", "climb two steps", "ring the second bell"]] * 3)
+    embedded.induce()
+    assert embedded.ask("Do I climb two steps before I ring the second bell?").reply == "yes"
+
+
+@pytest.mark.parametrize(
+    ("question", "evidence"),
+    [
+        ("Do I pay the fare before sitting down?", lambda answer: answer.probability),
+        ("Do I sit down before paying the fare?", lambda answer: 1 - answer.probability),
+        ("What happens before I hand over some coins?", lambda answer: answer.match.probability),
+        ("I sat down. What comes next?", lambda answer: answer.events[0].probability),
+        ("What comes first?", lambda answer: answer.events[0].probability),
+    ],
+)
+def test_a_reply_is_no_surer_than_its_evidence(examples, question, evidence):
+    asked = examples.ask(question, BUS)
+    assert 0 < asked.probability <= evidence(asked.answer) + 1e-4

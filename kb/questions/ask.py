@@ -13,6 +13,7 @@ from kb.matching.scoring import LIKELY
 from kb.matching.subject import is_guess
 from kb.questions import grounding
 from kb.questions.denials import heeding_denials
+from kb.questions.distances import NO_DISTANCES, asks_distance
 from kb.questions.grounding import Grounding
 from kb.questions.locating import Located, locate, shortlist
 from kb.questions.options import ScoredOption, by_reply, rank_options
@@ -84,6 +85,8 @@ def ask(
     elif not (parses := _parses(question)):
         sentence = "That is no question about steps or their order."
         return Asked(question=question, sentence=sentence, forms=FORMS)
+    elif asks_distance(question, parses[0]):
+        return Asked(question=question, sentence=NO_DISTANCES)
     heeded = [heeding_denials(question, each) for each in parses]
     if heeded[0] is None:
         return Asked(question=question, sentence="The scripts tell what is done, not what isn't.")
@@ -97,6 +100,7 @@ def ask(
     reply, sentence = reply_to(inquiry)
     if reply == UNKNOWN and best.of_scenario < LIKELY:
         return Asked(question=question, sentence="No scenario at hand clearly answers that.")
+    probability = min(best.probability * inquiry.chance, best.of_scenario * inquiry.evidence)
     return Asked(
         question=question,
         op=inquiry.op,
@@ -104,7 +108,7 @@ def ask(
         answer=_signed(inquiry.answer, best, found),
         reply=reply,
         sentence=sentence,
-        probability=0 if reply == UNKNOWN else round(best.probability * inquiry.chance, 4),
+        probability=0 if reply == UNKNOWN else round(probability, 4),
     )
 
 
@@ -119,6 +123,8 @@ def ask_among(
 ) -> Asked:
     """Return the answer to a question that comes with options."""
     check_text(question, "The question", _MOST_CHARACTERS)
+    if asks_distance(question):
+        return Asked(question=question, sentence=NO_DISTANCES)
     ranked, located = rank_options(store, question, options, scenario, context, near)
     if not ranked:
         plain = ask(store, question, scenario, context, near, answer_to)

@@ -48,12 +48,15 @@ class Inquiry:
     arguments: dict[str, Any] = field(default_factory=dict)
     answer: Any = None
     chance: float = 1  # of the reply, where the answer has a doubt beyond its match
+    evidence: float = 1  # what the answer itself gives the reply, which is never surer
 
     def put(self, op: str, **arguments: Any) -> Any:
         """Return the scenario's answer to a question of `KnowledgeBase`."""
         self.op, self.arguments = op, arguments
         arguments.setdefault("scenario", self.graph.scenario.name)
         self.answer = self.answer_to({"op": op, **self.arguments})
+        matches = (getattr(self.answer, name, None) for name in ("match", "first", "second"))
+        self.evidence = min((match.probability for match in matches if match), default=1)
         return self.answer
 
     def put_pair(self, op: str) -> Any:
@@ -131,6 +134,7 @@ def _order(inquiry: Inquiry) -> Words:
     if is_sure and answer.relation in _NO_ORDER and (lean < _USUAL_ORDER or not agreeing):
         reply, clause = _NO_ORDER[answer.relation]
         return inquiry.says(f"{_listed([first, second])} {clause}", reply)
+    inquiry.evidence = lean  # which includes the doubt about the matches
     earlier, later = (first, second) if is_first else (second, first)
     clause = f"{quoted(earlier)} {'probably ' * (lean < SURE)}comes before {quoted(later)}"
     if agreeing > others:
@@ -168,6 +172,7 @@ def _between(inquiry: Inquiry) -> Words:
 
 def _same(inquiry: Inquiry) -> Words:
     answer = inquiry.put_pair("same")
+    inquiry.evidence = answer.probability if answer.same else 1 - answer.probability
     if answer.same:
         return inquiry.says(f"both are {quoted(answer.first)}", "yes")
     return inquiry.says(f"{_listed([answer.first, answer.second])} are two steps", "no")
@@ -206,6 +211,7 @@ def _when(inquiry: Inquiry) -> Words:
 
 def _required(inquiry: Inquiry) -> Words:
     graph, event = inquiry.graph, inquiry.put("match", event=inquiry.outermost("before")).events[0]
+    inquiry.evidence = event.probability
     instead = [graph.events[b] for a, b in graph.exclusive if a == graph.number[event.id]]
     is_required = not (event.is_optional or instead)
     verdict = "is a usual step" if is_required else "is optional"
@@ -269,6 +275,7 @@ def _how(inquiry: Inquiry) -> Words:
 
 def _first(inquiry: Inquiry) -> Words:
     event = (inquiry.put("next", steps=[]).events or inquiry.graph.events)[0]
+    inquiry.evidence = getattr(event, "probability", 1)
     return inquiry.says(f"{quoted(event)} comes first", event.label)
 
 
@@ -285,6 +292,7 @@ def _next(inquiry: Inquiry) -> Words:
     answer = inquiry.put("next", steps=[*earlier, inquiry.matching(last)])
     if not answer.events and not answer.end_probability:
         return inquiry.says("these are no known steps", UNKNOWN)
+    inquiry.evidence = max([answer.end_probability, *(e.probability for e in answer.events)])
     if not answer.events or answer.end_probability > answer.events[0].probability:
         return inquiry.says(f"nothing follows {quoted(last)}", NOTHING_FOLLOWS)
     return inquiry.says(f"{quoted(answer.events[0])} is likeliest to come next")
@@ -302,6 +310,7 @@ def _choose(inquiry: Inquiry) -> Words:
 
 def _missing(inquiry: Inquiry) -> Words:
     if events := inquiry.put("missing", steps=list(inquiry.parse.events)).events:
+        inquiry.evidence = max(event.probability for event in events)
         return inquiry.says(f"these steps leave out {_listed(events)}")
     return inquiry.says("these steps seem to leave nothing out")
 
@@ -315,6 +324,7 @@ def _check(inquiry: Inquiry) -> Words:
     problems = inquiry.put("check", steps=list(inquiry.parse.events)).problems
     if not problems:
         return inquiry.says("these steps show no problem")
+    inquiry.evidence = max(problem.probability for problem in problems)
     faults = (f"{quoted(each.step or each.event)} is {each.kind}" for each in problems)
     return inquiry.says("; ".join(islice(faults, _MOST_LISTED)))
 
