@@ -1,4 +1,3 @@
-UNWIND $rows AS id
-MATCH (s:Scenario {id: id})
-MATCH (s)-[:HAS_EVENT]->(e:Event)
+MATCH (s:Scenario)-[:HAS_EVENT]->(e:Event)
+WHERE s.id IN $scenarios
 RETURN s.id AS scenario, e.id AS id, e.label AS label

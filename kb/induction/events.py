@@ -6,14 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from kb.arrays import Ints, first_places, split_like
-from kb.embedding.encoder import EmbeddingMemory, load_encoder
 from kb.english.wording import wording
 from kb.index import TINY_SCENARIO, UNASSIGNED, Ranker
 from kb.induction.consensus import consensus
 from kb.induction.corrections import Regrouping, part_name
 from kb.induction.labelled import Labelling, honouring
 from kb.induction.outliers import off_topic, scrambled
-from kb.induction.preparation import Entries, entries_of, in_corpus_order, parts_of
+from kb.induction.preparation import Entries, Prepared, entries_of, in_corpus_order, parts_of
 from kb.induction.recurrence import closed_vocabulary
 from kb.induction.task import Corpus, Grouping, Task
 from kb.limits import MAX_EVENTS
@@ -33,8 +32,10 @@ class Events:
     alternatives: set[tuple[int, int]]  # the pairs that a source says exclude each other
 
 
-def find_events(task: Task) -> Events:
-    entries, flags, grouping = _clean(task)
+def find_events(prepared: Prepared) -> Events:
+    """Return the events of a task's sequences, with the ranker that orders them."""
+    task = prepared.task
+    entries, flags, grouping = _clean(prepared)
     ranker = task.settings.load_ranker().fit(entries.corpus)
     labelling = Labelling.of(task, entries)
     if labelling.is_complete:
@@ -79,9 +80,9 @@ def find_events(task: Task) -> Events:
     )
 
 
-def _clean(task: Task) -> tuple[Entries, dict[str, str], Grouping | None]:
+def _clean(prepared: Prepared) -> tuple[Entries, dict[str, str], Grouping | None]:
     """Leave out flagged sequences. The grouping comes along if it is the one that was asked for."""
-    memory = EmbeddingMemory(load_encoder(task.settings.encoder), task.embedded)
+    task, memory = prepared.task, prepared.memory
     is_default = task.settings.method == "consensus"
     ids = in_corpus_order(task)
     flags: dict[str, str] = {}
@@ -98,7 +99,7 @@ def _clean(task: Task) -> tuple[Entries, dict[str, str], Grouping | None]:
         found = (numbers[place] for numbers in kinds for place in among(numbers))
         return [number for number in found if ids[number] not in task.labels]
 
-    entries = without([], "")
+    entries = entries_of(task, ids, memory, *prepared.parts)
     if task.labels.keys() >= set(ids):
         return entries, flags, None
     whole = entries.corpus

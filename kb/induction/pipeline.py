@@ -26,11 +26,12 @@ from kb.index import UNASSIGNED
 from kb.induction import structure
 from kb.induction.corrections import Correction, idle_corrections
 from kb.induction.counting import resampled
-from kb.induction.edges import relate
+from kb.induction.edges import Relations, relate
 from kb.induction.events import Events, find_events
 from kb.induction.indexing import index_of
 from kb.induction.labels import labels
-from kb.induction.participants import find_participants
+from kb.induction.participants import Mentions, NounGroup, find_participants
+from kb.induction.preparation import prepared
 from kb.induction.profiles import EventSteps, Profile
 from kb.induction.task import Task
 from kb.limits import MAX_EVENTS
@@ -43,10 +44,32 @@ AnyLink = TypeVar("AnyLink")
 
 def induce_graph(task: Task) -> ScriptGraph:
     """Return the graph of a task's sequences, with its index."""
-    events = find_events(task)
+    return induce_graphs([task])[0]
+
+
+def induce_graphs(tasks: list[Task]) -> list[ScriptGraph]:
+    """Return the graphs of tasks that have one encoder, each as it would be alone.
+
+    Each stage runs for all tasks in turn. For small ones that is much faster, since the encoder
+    gets full batches and a stage's code stays in the processor's cache.
+    """
+    events = list(map(find_events, prepared(tasks)))
+    profiles = [[Profile.of(own.entries, rows) for rows in rows_by(own.labels)] for own in events]
+    related = list(map(relate, events, profiles, (task.corrections for task in tasks)))
+    graphs, wordings = zip(*map(_graph, tasks, events, profiles, related), strict=True)
+    mentions = list(map(Mentions.of, wordings, (graph.index.is_tiny for graph in graphs)))
+    embed = recent_embeddings(tasks[0].settings.encoder).embed  # scenarios share many nouns
+    embed([noun for own in mentions for noun in own.nouns])
+    participants = [find_participants(own, embed) for own in mentions]
+    return list(map(_with_participants, graphs, participants))
+
+
+def _graph(
+    task: Task, events: Events, profiles: list[Profile], related: tuple[Relations, list[Correction]]
+) -> tuple[ScriptGraph, list[Counter[str]]]:
+    """Return a graph that still lacks its participants, and the uses of each event's wordings."""
     entries, corpus = events.entries, events.entries.corpus
-    profiles = [Profile.of(entries, members) for members in rows_by(events.labels)]
-    relations, overruled = relate(events, profiles, task.corrections)
+    relations, overruled = related
     names = labels(profiles, events.closed_vocabulary, events.names)
     for correction, (event, _) in zip(task.corrections, events.corrected, strict=True):
         if correction.kind == "relabel" and event is not None:
@@ -87,7 +110,7 @@ def induce_graph(task: Task) -> ScriptGraph:
     index = index_of(
         task, entries, numbered, ids, relations.counts, events.ranker, relations.ranker_log_odds
     )
-    corpus.space.release()  # many graphs wait in memory for their transaction
+    corpus.space.release()
     memberships = Columnar(Membership, told.memberships(ids))
     evidence = {
         "confidence": relations.confidence,
@@ -101,7 +124,7 @@ def induce_graph(task: Task) -> ScriptGraph:
     )
     counted = [id for id in task.sequences if id not in events.flags]
     share = np.ceil(task.model_written(counted).mean() * 1e4) / 1e4  # never rounded to none
-    return ScriptGraph(
+    graph = ScriptGraph(
         scenario=replace(task.scenario, settings=task.settings, model_written=float(share)),
         index=index,
         events=tuple(induced),
@@ -110,10 +133,11 @@ def induce_graph(task: Task) -> ScriptGraph:
         next=_links(Transition, ids, following > 0, probability=following),
         alternatives=_links(Link, ids, exclusive > 0, confidence=exclusive),
         memberships=memberships,
-        involvements=_involvements(task, ids, wordings, index.is_tiny),
+        involvements=(),
         flags=tuple(Flag(id, reason) for id, reason in events.flags.items()),
         remarks=tuple(_remarks(task, events, memberships, overruled)),
     )
+    return graph, wordings
 
 
 def _links(
@@ -129,22 +153,21 @@ def _links(
     return Columnar.joined(kind, [columns])
 
 
-def _involvements(
-    task: Task, ids: list[str], wordings: list[Counter[str]], is_tiny: bool
-) -> tuple[Involvement, ...]:
-    embed = recent_embeddings(task.settings.encoder).embed  # scenarios share many nouns
-    return tuple(
+def _with_participants(graph: ScriptGraph, participants: list[NounGroup]) -> ScriptGraph:
+    ids = [content_id(graph.scenario.id, nouns.wordings[0]) for nouns in participants]
+    involvements = tuple(
         Involvement(
-            id=content_id(task.scenario.id, nouns.wordings[0]),
+            id=id,
             label=nouns.wordings[0],
             wordings=nouns.wordings,
-            event=ids[event],
+            event=graph.events[event].id,
             support=support,
             kind=nouns.kind,
         )
-        for nouns in find_participants(wordings, embed, is_tiny)
+        for id, nouns in zip(ids, participants, strict=True)
         for event, support in nouns.support.items()
     )
+    return replace(graph, involvements=involvements)
 
 
 def _remarks(

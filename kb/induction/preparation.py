@@ -9,6 +9,7 @@ import numpy as np
 from kb.arrays import Array, Ints, owners_of, split_like
 from kb.columns import Codebook, Coded, StepIds
 from kb.embedding.encoder import EmbeddingMemory, Encoder, load_encoder
+from kb.embedding.phrases import Phrases
 from kb.english.clauses import split_step
 from kb.english.spelling import Speller
 from kb.english.wording import wording
@@ -79,6 +80,32 @@ def parts_of(task: Task, ids: list[str]) -> tuple[Parts, Parts]:
                 split, wanted = parts[plain[text]], max(len(labels), 1)
                 labelled[step] = split if len(split) == wanted else [spelt[plain[text]]] * wanted
     return {text: parts[plain[text]] for text in plain}, labelled
+
+
+@dataclass(frozen=True)
+class Prepared:
+    """A prepared task has the `parts_of` all its sequences, and a memory of their embeddings."""
+
+    task: Task
+    parts: tuple[Parts, Parts]
+    memory: EmbeddingMemory
+
+
+def prepared(tasks: list[Task]) -> list[Prepared]:
+    """Prepare tasks that have one encoder. It is faster on the texts of several than of each."""
+    known = [task.embedded for task in tasks if task.embedded is not None]
+    memory = EmbeddingMemory(load_encoder(tasks[0].settings.encoder), _joined(known))
+    ready = [Prepared(task, parts_of(task, task.corpus_order), memory) for task in tasks]
+    if tasks[1:]:
+        memory.embed([part for each in ready for own in each.parts[0].values() for part in own])
+    return ready
+
+
+def _joined(lists: list[Phrases]) -> Phrases | None:
+    if not lists:
+        return None
+    texts = [text for phrases in lists for text in phrases.texts]
+    return Phrases(texts, np.concatenate([phrases.packed for phrases in lists]))
 
 
 def entries_of(

@@ -102,16 +102,13 @@ def _threads() -> Iterator[Runner]:
 
 
 def _outcomes(tasks: list[Task]) -> Outcomes:
-    from kb.induction.pipeline import induce_graph
+    from kb.induction.pipeline import induce_graphs
 
-    def outcome(task: Task) -> Finished | Exception:
-        try:
-            graph = induce_graph(task)
-            return Finished(GraphRows.of(graph), graph.index.sequences, graph.remarks)
-        except Exception as error:
-            return error
-
-    return list(map(outcome, tasks))
+    try:
+        graphs = induce_graphs(tasks)
+        return [Finished(GraphRows.of(g), g.index.sequences, g.remarks) for g in graphs]
+    except Exception as error:  # it is to fail only the task that caused it
+        return [_outcomes([task])[0] for task in tasks] if tasks[1:] else [error]
 
 
 @cache

@@ -107,7 +107,7 @@ def _sources(store: Store, scenario_ids: list[str]) -> dict[str, tuple[Labels, l
     if not scenario_ids:
         return {}
     labels: dict[str, Labels] = {id: {} for id in scenario_ids}
-    for row in store.rows("labels_of_scenarios", rows=scenario_ids):
+    for row in store.rows("labels_of_scenarios", scenarios=scenario_ids):
         labels[row["scenario"]][row["id"]] = row["label"] or row["id"]
     corrected = {row["id"] for row in store.rows("link_corrections")}
     return {id: (labels[id], _rulings(store, id) if id in corrected else []) for id in labels}
@@ -151,7 +151,7 @@ def _replace(store: Store, links: dict[str, list[Row]]) -> None:
         return {(row["event"], row["target"], row["confidence"]) for row in rows}
 
     stored: dict[str, list[Row]] = {id: [] for id in links}
-    for row in store.rows("expansions_of_scenarios", rows=list(links)):
+    for row in store.rows("expansions_of_scenarios", scenarios=list(links)):
         stored[row["scenario"]].append(row)
     differing = [id for id, rows in links.items() if as_set(rows) != as_set(stored[id])]
     store.change_each("delete_expansions", [id for id in differing if stored[id]])
