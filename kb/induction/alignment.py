@@ -54,7 +54,8 @@ def _forward(weights: Floats) -> tuple[Floats, Floats]:
     has been divided by is returned beside it.
     """
     slots, reference_slots, *pairs = weights.shape
-    table = np.ones((slots + 1, reference_slots + 1, *pairs))
+    table = np.empty((slots + 1, reference_slots + 1, *pairs))
+    table[0] = 1
     log_scale = np.zeros((slots + 1, *pairs))
     running_sum = np.tri(reference_slots + 1, reference_slots, -1)
     for i in range(slots):

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 from scipy.sparse import csr_array
 
-from kb.arrays import Ints, owners_of, unit
+from kb.arrays import Floats, Ints, owners_of, unit
 from kb.induction.counting import order_counts, pairs_of_places, paths_by_length
 from kb.induction.task import Corpus
 
@@ -22,7 +22,7 @@ def off_topic(corpus: Corpus) -> list[int]:
     steps, owners = np.concatenate(corpus.sequences), owners_of(map(len, corpus.sequences))
     shape = len(corpus.sequences), len(vectors)
     uses = csr_array((np.ones(len(steps), np.float32), (owners, steps)), shape)
-    centre = unit(np.median(unit(uses[:_MOST_SAMPLED] @ vectors), axis=0))
+    centre = unit(_median_row(unit(uses[:_MOST_SAMPLED] @ vectors)))
     starts = range(0, len(corpus.sequences), _MOST_SAMPLED)  # all means at once would fill memory
     fit = np.concatenate([unit(uses[at : at + _MOST_SAMPLED] @ vectors) @ centre for at in starts])
     usual = np.median(fit)
@@ -38,6 +38,12 @@ def off_topic(corpus: Corpus) -> list[int]:
         if len(corpus.sequences[number]) > 1
         and np.mean((vectors[corpus.sequences[number]] @ familiar.T).max(axis=1) > 0.65) < 0.25
     ]
+
+
+def _median_row(rows: Floats) -> Floats:
+    """Return each column's median. Sorting short columns is many times as fast as `np.median`."""
+    ordered = np.sort(rows, axis=0)
+    return (ordered[(len(rows) - 1) // 2] + ordered[len(rows) // 2]) / 2
 
 
 def scrambled(events: list[Ints]) -> list[int]:
