@@ -11,6 +11,7 @@ from tests.serving import serving
 from tests.test_interfaces import with_tools
 
 RIDE = "Ana waited for the bus. She got on and sat down. She read a comic. She got off at the park."
+FLASHBACK = "I came home. I fed the cat. Before that, I phoned Bo. I went to bed."
 FORGE = (
     "Last week I made a horseshoe. I heated the iron in the forge. I hammered it on the anvil. "
     "My uncle quenched it in a barrel. Then we polished it and hung it over the door."
@@ -26,6 +27,7 @@ FORGE = (
         ("When did she read?", "She didn't read until she sat down", "before sitting down", RIDE),
         ("When did she read?", "not long after sitting down", "not long before sitting down", RIDE),
         ("When did she wait?", "first thing", "at the end", RIDE),
+        ("When did I phone Bo?", "before feeding the cat", "after feeding the cat", FLASHBACK),
         ("When did they hammer it?", "once the iron was heated", "after polishing it", FORGE),
         ("When did they make the horseshoe?", "last week", "on Monday", FORGE),
         ("Who quenched it?", "their uncle", "a neighbour", FORGE),

@@ -2,6 +2,7 @@
 
 import re
 
+_STEP_BACK = r"(but |and )?(before (that|this|then) ?(,|(i|we|he|she|they)\b)|beforehand\b)"
 # Web pages often lose the space after a stop: "Slice the bread.Toast it."
 _STOP = re.compile(
     r"[.!?…]['\"”’)\]]{0,3}(?=\s)|[\u3002\uff01\uff1f]"
@@ -16,6 +17,20 @@ _MAY_GO_ON = re.compile(
 )
 _LOWER_CASE = re.compile(r"\s+(?!i\b)[a-z(]")
 _BLOCK = re.compile(r"\n[ \t\r]*\n|^[ \t]*(?:[-*•]|\d{1,3}[.)]) ", re.MULTILINE)
+
+
+def time_order(told: list[str]) -> list[int]:
+    """Return the sentences' numbers in the order in which they happen.
+
+    >>> time_order(["I got on.", "I sat down.", "Before that, I paid."])
+    [0, 2, 1]
+    """
+    order: list[int] = []
+    place = 0
+    for number, sentence in enumerate(told):
+        place = place if re.match(_STEP_BACK, sentence, re.IGNORECASE) else number
+        order.insert(place, number)
+    return order
 
 
 def sentences(text: str) -> list[str]:

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
+from kb.english.sentences import time_order
 from kb.errors import InputError
 from kb.prose.parsing import (
     EARLIER,
@@ -28,7 +28,6 @@ if TYPE_CHECKING:
 _COMPLEMENTS = frozenset("prt dobj dative prep agent acomp oprd attr advmod xcomp ccomp".split())
 _ASIDES = frozenset("relcl advcl acl appos parataxis".split())
 _TIME_WORDS = EARLIER | LATER | frozenset("then first next finally later afterwards now".split())
-_STEP_BACK = re.compile(r"(but |and )?(before (that|this|then) ?,|beforehand\b)", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -44,15 +43,12 @@ def story_clauses(sentences: list[str]) -> list[Clause]:
         raise InputError(
             f"a sentence has {longest:,} characters. The limit is {MAX_SENTENCE_CHARACTERS:,}."
         )
-    clauses: list[Clause] = []
-    previous_start = 0
-    for number, sentence in enumerate(
-        load_parser().pipe(sentences, batch_size=SENTENCES_PER_BATCH)
-    ):
-        start = previous_start if _STEP_BACK.match(sentence.text) else len(clauses)
-        clauses[start:start] = [Clause(_step(v), number, v.idx) for v in _in_time_order(sentence)]
-        previous_start = start
-    return clauses
+    parsed = load_parser().pipe(sentences, batch_size=SENTENCES_PER_BATCH)
+    told = [
+        [Clause(_step(verb), number, verb.idx) for verb in _in_time_order(sentence)]
+        for number, sentence in enumerate(parsed)
+    ]
+    return [clause for number in time_order(sentences) for clause in told[number]]
 
 
 def _in_time_order(sentence: Doc) -> list[Token]:

@@ -8,6 +8,7 @@ import numpy as np
 from kb.arrays import Array, Floats, softmax
 from kb.embedding.encoder import recent_embeddings
 from kb.english.clauses import Clause
+from kb.english.sentences import time_order
 from kb.english.timing import Claim, claims, stated, stems
 from kb.english.wording import WORD, check_text, wording
 from kb.english.words import is_verb, lemmas
@@ -29,6 +30,7 @@ MOST_OPTIONS = 20
 _MOST_CHARACTERS = 500
 _NEAR = 0.15  # the share of a timeline over which two events cease to be neighbours
 _SIGNS = {"before": 1, "first": 1, "after": -1, "last": -1}
+_MISREAD = 0.04  # the chance that the clues are about something else than was asked
 _LEAST_LEAD = 1.05  # how many times as likely as the least the likeliest option must be
 _LIKELY = 0.5
 
@@ -53,6 +55,8 @@ def rank_options(
     for option in options:
         check_text(option, "An option", _MOST_CHARACTERS)
     story = None if context is None else Story.from_text(context, "The context")
+    if story and (order := time_order(story.sentences)) != sorted(order):
+        story = Story.from_sentences([story.sentences[number] for number in order])
     latest = story.clauses[-1].text if story and story.clauses else ""
     claimed = claims(question, options, latest)
     located = _located(store, claimed, scenario, story, near)
@@ -66,6 +70,7 @@ def rank_options(
     best = options[int(chances.argmax())]
     if not all(_is_told_alike(clause, story) for clause in stated(question) + stated(best)):
         return [], located
+    chances = (1 - _MISREAD) * chances + _MISREAD / len(options)
     ranked = sorted(zip(options, chances.tolist(), strict=True), key=lambda pair: -pair[1])
     return [ScoredOption(text=text, probability=round(p, 4)) for text, p in ranked], located
 
