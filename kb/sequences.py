@@ -23,7 +23,7 @@ class Labels:
         return self.steps[slot - 1] if slot <= len(self.steps) else None
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, slots=True)
 class Sequence:
     """A sequence is one person's steps for a scenario. `key` tells it from others like it."""
 

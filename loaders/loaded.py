@@ -16,7 +16,7 @@ _MOST_LABELS = 20  # of one step
 StepLabels = str | list[str] | tuple[str, ...] | None
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)
 class Record:
     """A record is a sequence as a file gives it. It has a key only if the file has an id."""
 

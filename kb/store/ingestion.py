@@ -1,6 +1,7 @@
 """What reading some files changes in a store: new votes, moved files, renames and removals."""
 
 import os
+from bisect import insort
 from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from dataclasses import replace as updated
@@ -71,6 +72,8 @@ class Ingestion:
         return {n.id: n for n in sequences.nodes(self._store, sorted(ids), sorted(sources))}
 
     def _after_moves(self, stored: dict[str, SequenceNode]) -> dict[str, SequenceNode]:
+        if not stored:
+            return stored
         read = {file: self._read[file] for file in self._files}
         held = _by_source(stored.values())
         moves = find_moves(held, read, self.change.steps)
@@ -166,13 +169,13 @@ class Ingestion:
                 if not sequence.has_own_key and source in self._files:
                     key = votes.key_for(scenario, source, key, steps)
                 id = content_id(scenario, key, steps)
-                new = SequenceNode(scenario, id, key, [], place, sequence.origin)
-                node, _ = found.setdefault(id, (new, steps))
-                node.sources.append(source)
+                if id not in found:
+                    node = SequenceNode(scenario, id, key, [source], place, sequence.origin)
+                    found[id] = node, steps
+                elif source not in (sources := found[id][0].sources):
+                    insort(sources, source)
                 if sequence.labels:
                     labels[id].setdefault(source, sequence.labels)
-        for node, _ in found.values():
-            node.sources[:] = sorted(set(node.sources))
         for id, by_source in labels.items():
             node, steps = found[id]
             found[id] = _labelled_by(node, *min(by_source.items())), steps

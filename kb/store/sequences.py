@@ -17,7 +17,7 @@ from kb.store.store import Store
 Steps = tuple[str, ...]
 
 
-@dataclass(frozen=True)
+@dataclass(slots=True)  # not frozen, which would make a log's 100,000 four times as slowly
 class SequenceNode:
     """This is a stored sequence without its steps, with every source that has it."""
 
@@ -32,7 +32,7 @@ class SequenceNode:
     @property
     def source(self) -> str:
         """Return the source that answers show. They go to other machines, so it names no folder."""
-        return self.origin or os.path.basename(self.sources[0])
+        return _shown_source(self.sources[0], self.origin)
 
 
 def steps_by_sequence(store: Store, scenario_id: str) -> dict[str, Steps]:
@@ -160,12 +160,23 @@ def delete(store: Store, ids: list[str]) -> None:
 
 
 def _sequence_columns(nodes: list[SequenceNode]) -> Columns:
-    names = "scenario", "id", "key", "place", "source"
-    return {name: list(map(attrgetter(name), nodes)) for name in names} | {
-        "path": [node.sources[0] for node in nodes],
-        "origin": [node.origin or None for node in nodes],
+    told = Coded.of((node.scenario, node.sources[0], node.origin) for node in nodes)
+    scenarios, paths, origins = zip(*told.values, strict=True)
+    shared = {
+        "scenario": scenarios,
+        "source": list(map(_shown_source, paths, origins)),
+        "path": paths,
+        "origin": [origin or None for origin in origins],
+    }
+    return {
+        **{name: Coded(values, told.codes) for name, values in shared.items()},
+        **{name: list(map(attrgetter(name), nodes)) for name in ("id", "key", "place")},
         "labels": list(map(_encoded, nodes)),
     }
+
+
+def _shown_source(path: str, origin: str) -> str:
+    return origin or os.path.basename(path)
 
 
 def _step_columns(sequences: list[tuple[SequenceNode, Steps]]) -> Columns:

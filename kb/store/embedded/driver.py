@@ -1,5 +1,6 @@
 """The embedded store's transactions, and the new copies by which a file is replaced whole."""
 
+import ctypes
 import errno
 import logging
 import math
@@ -12,7 +13,7 @@ from pathlib import Path
 from kb.cypher import query
 from kb.errors import NoStoreError, StoreError
 from kb.store.driver import Batch, Columns, Mode, Row, in_batches, insert, read_all
-from kb.store.embedded import bulk
+from kb.store.embedded import bulk, shelves
 from kb.store.embedded.engine import Engine
 from kb.store.embedded.files import (
     DRAFT_SUFFIX,
@@ -253,6 +254,7 @@ class Draft(Engine):
         if as_copy:  # byte for byte, which keeps what its owner has added
             shutil.copyfile(store, _draft_of(store))
         self._store, self.is_copy = store, as_copy
+        _return_freed_memory()
         super().__init__(_draft_of(store), name, read_only=False)
         try:
             self.begin()
@@ -313,6 +315,12 @@ class PrivateCopy(Engine):
         self.run(query("begin_write"), original.run(query("meta"))[0])
 
 
+def _return_freed_memory() -> None:
+    """Have glibc give back what it keeps for each thread, on top of which a load would come."""
+    with suppress(AttributeError):  # other systems' allocators do so by themselves
+        ctypes.CDLL(None).malloc_trim(0)
+
+
 def discard_draft(store: Path) -> None:
     """Delete what an unfinished draft or load has left beside the store."""
     draft = _draft_of(store)
@@ -346,9 +354,11 @@ def compact_if_bloated(path: Path, name: str, earlier_size: int) -> None:
     try:
         with closing(Engine(path, name, read_only=True)) as old:
             is_all_ours = old.table_names() == {"Meta", *tables()} and all(
-                old.column_names(name) == set(table.properties) for name, table in tables().items()
+                old.column_names(name).difference(shelves.COLUMNS if name == "Model" else ())
+                == set(table.properties)
+                for name, table in tables().items()
             )
-            if is_all_ours and size > _SLACK_BYTES + _MOST_BLOAT * _needed_bytes(old):
+            if is_all_ours and _is_bloated(old, size):
                 with closing(Draft(path, name)) as draft:
                     draft.fill(read_all(old))
                     draft.run(query("begin_write"), old.run(query("meta"))[0])
@@ -361,6 +371,11 @@ def _size_class(size: int) -> int:
     return int(math.log(size + 1, _GROWTH_BETWEEN_CHECKS))
 
 
-def _needed_bytes(engine: Engine) -> int:
-    rows = engine.run(query("schema_embedded_contents"))
-    return sum(_BYTES_FOR[row["name"]] * (row["total"] or 0) for row in rows)
+def _is_bloated(engine: Engine, size: int) -> bool:
+    needed = 0
+    for name in "schema_embedded_counts", "schema_embedded_contents":  # the second reads far more
+        rows = engine.run(query(name))
+        needed += sum(_BYTES_FOR[row["name"]] * (row["total"] or 0) for row in rows)
+        if size <= _SLACK_BYTES + _MOST_BLOAT * needed:
+            return False
+    return True

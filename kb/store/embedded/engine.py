@@ -21,12 +21,12 @@ from kb.cypher import query
 from kb.errors import QueryError, StoreError
 from kb.store.dialect import with_equivalents
 from kb.store.driver import Columns, Row, as_rows, in_slices
-from kb.store.embedded import bulk
+from kb.store.embedded import bulk, shelves
 from kb.store.embedded.files import logs_of
 from kb.store.schema import Table, declarations, tables
 
-# A writer keeps the engine's limit, 80% of memory. Its checkpoint holds several copies of all
-# models at once, so under a fixed limit a large store could never be written again.
+# A writer keeps the engine's limit, 80% of memory. Its checkpoint holds several copies of a
+# whole column, so under a fixed limit a large store could never be written again.
 _READER_POOL_BYTES = 512 << 20  # well within what a user's query may take
 _LEAST_ROOM_BYTES = 128 << 20
 # A hash index takes 3 MB for a few hundred ids. A tree has no such floor, but is rewritten whole.
@@ -61,6 +61,7 @@ class Engine:
     def __init__(self, path: Path, name: str, read_only: bool) -> None:
         self._path, self._name = path, name
         self._is_disk_full = False
+        self._has_shelves: bool | None = None
         try:
             with ctrl_c_deferred():
                 self._database = ladybug.Database(
@@ -79,7 +80,7 @@ class Engine:
 
     def run(self, query: str, parameters: Row | None = None) -> list[Row]:
         with ctrl_c_deferred(), self._named_errors():
-            return list(_rows(self._connection, query, parameters))
+            return list(_rows(self._connection, self._shelved(query, parameters), parameters))
 
     def run_each(self, query: str, rows: list[Any]) -> None:
         if names := bulk.FIELD.findall(query):
@@ -104,8 +105,8 @@ class Engine:
             else:
                 self.run(query, {"rows": as_rows(columns)})
 
-    def stream(self, query: str) -> Iterator[Row]:
-        rows = _rows(self._connection, query)
+    def stream(self, query: str, parameters: Row | None = None) -> Iterator[Row]:
+        rows = _rows(self._connection, self._shelved(query, parameters), parameters)
         while True:
             with ctrl_c_deferred(), self._named_errors():
                 some = list(islice(rows, 1000))
@@ -159,8 +160,22 @@ class Engine:
         for table in present:
             for name, kind in tables()[table.name].properties.items():
                 if name not in table.properties:
-                    names = {"table": table.name, "column": name, "type": kind}
-                    self.run(query("schema_embedded_add_column") % names)
+                    self._add_column(table.name, name, kind)
+        for name in sorted(set(shelves.COLUMNS) - self.column_names("Model")):
+            self._add_column("Model", name, "BLOB")
+        self._has_shelves = True
+
+    def _add_column(self, table: str, column: str, kind: str) -> None:
+        self.run(
+            query("schema_embedded_add_column") % {"table": table, "column": column, "type": kind}
+        )
+
+    def _shelved(self, query: str, parameters: Row | None) -> str:
+        if not shelves.concern(query):
+            return query
+        if self._has_shelves is None:
+            self._has_shelves = self.column_names("Model").issuperset(shelves.COLUMNS)
+        return shelves.reaching(query, parameters or {}) if self._has_shelves else query
 
     def begin(self) -> None:
         self.run("BEGIN TRANSACTION")
