@@ -13,7 +13,7 @@ import pytest
 from kb import InputError, KnowledgeBase, NoStoreError, StoreError
 from kb.induction.prior import PartialOrder
 from kb.store import general
-from kb.store.embedded import bulk, driver
+from kb.store.embedded import bulk, driver, shelves
 from kb.store.migrations import FORMAT
 from kb.store.schema import tables
 from kb.store.store import Store
@@ -91,6 +91,7 @@ def test_every_table_and_property_that_the_engine_knows_is_carried(kb, embedded,
     written = []
     for name in catalogue("show_tables()").keys() - {"Meta"}:
         columns = catalogue(f"table_info('{name}')")
+        columns = {name: kind for name, kind in columns.items() if name not in shelves.COLUMNS}
         ends = {"source_id": "x", "target_id": "x"} if tables()[name].is_link else {}
         values = {column: SAMPLES.get(kind, "x") for column, kind in columns.items()}
         written.append({"type": name, **ends, **values})

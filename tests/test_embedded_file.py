@@ -2,11 +2,13 @@
 
 import lzma
 import os
+import random
 import resource
 import shutil
 import subprocess
 import sys
 from contextlib import ExitStack, closing, contextmanager, suppress
+from functools import partial
 
 import pytest
 
@@ -263,6 +265,23 @@ def test_a_kill_in_a_load_leaves_no_text_behind(path, tmp_path, monkeypatch, pla
         assert names(kb) == ["more", "tea"]
         assert len(kb.cypher("MATCH (t:Step {text: 'a step'}) RETURN t.id").rows) == 300
     assert not [file for file in folder.iterdir() if b"a secret" in file.read_bytes()]
+
+
+def test_a_write_does_not_store_all_models_again(path):
+    def add(names):
+        for name in names:
+            store.change(
+                "create_general_model", id=name, data=data.setdefault(name, randbytes(10**5))
+            )
+
+    with closing(Store(path)) as store:
+        data, randbytes = {}, random.Random(0).randbytes
+        store.write(lambda: add(map(str, range(200))))
+        size = path.stat().st_size
+        store.write(lambda: add(["one more"]))
+        assert path.stat().st_size - size < sum(map(len, data.values())) / 2
+        for name in "7", "one more":
+            assert store.read(partial(store.rows, "model", scenario=name))[0]["data"] == data[name]
 
 
 def test_a_large_write_needs_no_room_for_a_copy(path, large_writes, monkeypatch):

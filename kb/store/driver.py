@@ -25,7 +25,7 @@ class Queries(Protocol):
     def load(self, query: str, tables: Iterable[Columns]) -> None:
         """Run a query that unwinds `$rows` and creates something for each, in any order."""
 
-    def stream(self, query: str) -> Iterator[Row]:
+    def stream(self, query: str, parameters: Row | None = None) -> Iterator[Row]:
         """Yield a query's rows without holding them all in memory."""
 
 

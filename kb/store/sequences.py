@@ -46,7 +46,7 @@ def steps_and_slots(
     """Return each sequence's steps, and the slots of those from which an owner deleted a step."""
     steps, slots = {}, {}
     shared: dict[str, str] = {}  # a log's few texts are each held once
-    for row in store.rows("steps", scenario=scenario_id):
+    for row in store.stream("steps", scenario=scenario_id):
         places, texts = sorted(row["slots"]), row["texts"]
         if places != row["slots"]:
             texts = [text for _, text in sorted(zip(row["slots"], texts, strict=True))]

@@ -110,6 +110,10 @@ class Store:
         """Run the query in `cypher/<name>.cypher`."""
         return self._driver.queries.run(statement(name), parameters)
 
+    def stream(self, name: str, **parameters: Any) -> Iterator[Row]:
+        """Yield a query's rows without holding them all. No other query may run meanwhile."""
+        return self._driver.queries.stream(statement(name), parameters)
+
     def change(self, name: str, **parameters: Any) -> None:
         """Run a query that changes the store."""
         self._note_change()

@@ -33,6 +33,7 @@ _LEAST_ROOM_BYTES = 128 << 20
 _KEYED_BY_TREE = "Event", "Participant"
 _UNWINDING_IDS = "UNWIND $rows AS id\n"
 _MOST_IDS_APART = 5
+_ROWS_AT_ONCE = 1000
 # Since 0.19 the optimiser loses the order of `WITH … ORDER BY … LIMIT`.
 _MISPLANNED = re.compile(r"\bWITH\b.*\bORDER\s+BY\b.*\bRETURN\b", re.IGNORECASE | re.DOTALL)
 
@@ -109,10 +110,10 @@ class Engine:
         rows = _rows(self._connection, self._shelved(query, parameters), parameters)
         while True:
             with ctrl_c_deferred(), self._named_errors():
-                some = list(islice(rows, 1000))
-            if not some:
-                return
+                some = list(islice(rows, _ROWS_AT_ONCE))
             yield from some
+            if len(some) < _ROWS_AT_ONCE:
+                return
 
     def run_untrusted(self, query: str, parameters: Row, timeout: float, limit: int) -> list[Row]:
         with ladybug.Connection(self._database) as connection:

@@ -143,8 +143,8 @@ class ServerDriver:
             for columns in in_slices(table):
                 self.run_each(query, as_rows(columns))
 
-    def stream(self, query: str) -> Iterator[Row]:
-        return rows_of(self._read(query, {}))
+    def stream(self, query: str, parameters: Row | None = None) -> Iterator[Row]:
+        return rows_of(self._read(query, parameters or {}))
 
     def contents(self) -> Iterator[Batch]:
         return read_all(self)
