@@ -62,7 +62,9 @@ def laid_end_to_end(runs: list[Ints]) -> tuple[Ints, Ints]:
 def first_places(*keys: Ints) -> Ints:
     """Return the places, in order, at which each combination of these keys first stands."""
     order, is_first = _sorted_by(keys)
-    return np.sort(order[is_first])
+    found = np.empty(len(order), bool)
+    found[order] = is_first
+    return np.flatnonzero(found)
 
 
 def combinations(*keys: Ints) -> tuple[Ints, Ints]:
@@ -79,12 +81,16 @@ def _sorted_by(keys: tuple[Ints, ...]) -> tuple[Ints, Array]:
     for key in keys:
         least = key.min(initial=0)
         codes *= key.max(initial=0) - least + 1
-        codes += key - least
+        codes += key
+        codes -= least
     bits = len(codes).bit_length()
     if int(codes.max(initial=0)).bit_length() + bits < 64:
         # Sorting values that end in their place is several times as fast as a stable `argsort`.
-        packed = np.sort(codes << bits | np.arange(len(codes)))
-        order, codes = packed & (1 << bits) - 1, packed >> bits
+        codes <<= bits
+        codes |= np.arange(len(codes))
+        codes.sort()
+        order = codes & (1 << bits) - 1
+        codes >>= bits
     else:
         order = np.argsort(codes, kind="stable")
         codes = codes[order]

@@ -112,6 +112,15 @@ def values_in(column: Sequence[Any]) -> Sequence[Any]:
     return column.values if isinstance(column, Coded) else column
 
 
+def with_copies(*columns: Sequence[Any]) -> Iterator[tuple[Any, ...]]:
+    """Yield rows that each end in how many of these columns' rows they stand for."""
+    coded = [column for column in columns if isinstance(column, Coded)]
+    if len(coded) < len(columns) or any(own.codes is not coded[0].codes for own in coded):
+        return zip(*columns, repeat(1))
+    copies = np.bincount(coded[0].codes, minlength=len(coded[0].values)).tolist()
+    return (row for row in zip(*map(values_in, coded), copies, strict=True) if row[-1])
+
+
 def as_text(
     columns: Iterable[Sequence[Any]], spell: Spelling, start: str, end: str, in_order: bool = False
 ) -> Iterator[str]:

@@ -2,11 +2,12 @@
 
 import json
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 from difflib import get_close_matches
 from functools import cache
 from hashlib import blake2b
+from json.encoder import encode_basestring_ascii as _as_json
 
 LIBRARY = "library"  # an origin, as are "model:NAME" and "link:ID". A user's own files have none.
 
@@ -53,7 +54,17 @@ def authorship(model_written: float) -> str:
 
 def content_id(*parts: object) -> str:
     """Return a short hash of values that JSON can hold."""
-    return blake2b(json.dumps(parts).encode(), digest_size=8).hexdigest()
+    return _hashed(json.dumps(parts))
+
+
+def steps_id(steps: Iterable[str], *texts: str) -> str:
+    """Return `content_id(*texts, steps)`, in half the time."""
+    start = ", ".join([*map(_as_json, texts), "["])
+    return _hashed(f"[{start}{', '.join(map(_as_json, steps))}]]")
+
+
+def _hashed(text: str) -> str:
+    return blake2b(text.encode(), digest_size=8).hexdigest()
 
 
 def upload_source(name: str, content: bytes) -> str:
@@ -70,7 +81,7 @@ def derived_key(steps: tuple[str, ...], copy: int) -> str:
 
     It comes from the steps and not the place, so that editing a file leaves the other keys.
     """
-    return f"{content_id(steps)[:8]}-{copy}"
+    return f"{steps_id(steps)[:8]}-{copy}"
 
 
 def is_derived_key(key: str, steps: tuple[str, ...]) -> bool:

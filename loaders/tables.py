@@ -4,7 +4,7 @@ import csv
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice
+from itertools import chain, islice, repeat
 from operator import itemgetter
 
 import numpy as np
@@ -97,6 +97,13 @@ def records(
 
 
 def _delimited_rows(text: str, delimiter: str) -> Iterator[Row]:
+    """Returns the rows. Their cells may have spaces and a line's end around them."""
+    if '"' in text:
+        return _quoted_rows(text, delimiter)
+    return enumerate(map(str.split, lines(text), repeat(delimiter)), 1)
+
+
+def _quoted_rows(text: str, delimiter: str) -> Iterator[Row]:
     reader = csv.reader(lines(text), delimiter=delimiter, skipinitialspace=True, strict=True)
     line = 1
     try:
@@ -179,13 +186,13 @@ def _body(
         if _may_hold_error(cells):
             for column in used:
                 _check_value(cells[column], f"{row_word} {at}", headers[column])
-        for repeat, first in repeats:
-            if cells[first] and cells[repeat] not in ("", cells[first]):
+        for again, first in repeats:
+            if cells[first] and cells[again] not in ("", cells[first]):
                 raise InputError(
                     f"{row_word} {at}: two columns are headed {headers[first]!r}, and they "
                     "differ. Rename one of them."
                 )
-            cells[first] = cells[first] or cells[repeat]
+            cells[first] = cells[first] or cells[again]
         if merged and (written := [column for column in steps if cells[column]]):
             same_case = all(cells[column] in ("", above[column]) for column in keys)
             if same_case and all((at, column) in merged for column in written):
@@ -229,7 +236,8 @@ def _plain_slab(rows: list[Row], layout: Layout, columns: set[int]) -> Slab | No
     lengths = set(map(len, cells))
     if layout.repeats or min(lengths) < width:
         return None
-    if max(lengths) > width and any(map(any, map(itemgetter(slice(width, None)), cells))):
+    beyond = chain.from_iterable(map(itemgetter(slice(width, None)), cells))
+    if max(lengths) > width and "".join(beyond).strip():
         return None
     _, by_column = slab = _slab(rows, columns)
     steps = {step.lower() for step in set(by_column[layout.steps[0]])}

@@ -9,7 +9,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csc_array
 from scipy.spatial.distance import squareform
 
-from kb.arrays import Array, Floats, Ints, owners_of, rows_by, split_like, sum_by
+from kb.arrays import Array, Floats, Ints, laid_end_to_end, owners_of, rows_by, split_like, sum_by
 from kb.embedding.contrast import Polarity
 from kb.embedding.phrases import Phrases
 from kb.embedding.space import WordingSpace
@@ -33,12 +33,13 @@ NEVER = 1e6
 
 def consensus(corpus: Corpus, ranker: Ranker | None = None, granularity: float = 0.0) -> Grouping:
     stripped = stripped_numbers(corpus)
-    texts = split_like(corpus.sequences, stripped[np.concatenate(corpus.sequences)])
-    as_stripped = [tuple(sequence.tolist()) for sequence in texts]
-    if granularity >= 0 and closed_vocabulary(as_stripped):
+    rows, owners = laid_end_to_end(corpus.sequences)
+    texts = split_like(corpus.sequences, stripped[rows])
+    if granularity >= 0 and closed_vocabulary(stripped[rows], owners):
         return Grouping(group_by_text(texts), closed_vocabulary=True)
 
     # Loops are folded, and copies of a sequence are aligned once.
+    as_stripped = [tuple(sequence.tolist()) for sequence in texts]
     rounds = {sequence: _folding(sequence) for sequence in set(as_stripped)}
     foldings = [rounds[sequence] for sequence in as_stripped]
     folded = [

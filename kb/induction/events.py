@@ -39,7 +39,7 @@ def find_events(prepared: Prepared) -> Events:
     ranker = task.settings.load_ranker().fit(entries.corpus)
     labelling = Labelling.of(task, entries)
     if labelling.is_complete:
-        is_log = closed_vocabulary([tuple(rows.tolist()) for rows in entries.corpus.sequences])
+        is_log = closed_vocabulary(entries.rows, entries.owners)
         grouping = Grouping(entries.by_sequence(labelling.numbers), closed_vocabulary=bool(is_log))
     else:
         granularity = task.settings.granularity

@@ -36,7 +36,7 @@ from kb.induction.profiles import EventSteps, Profile
 from kb.induction.task import Task
 from kb.limits import MAX_EVENTS
 from kb.partial_orders import timeline, transitive_reduction
-from kb.sequences import content_id
+from kb.sequences import content_id, steps_id
 from kb.settings import ENGLISH_ENCODERS, MULTILINGUAL_ENCODER
 
 AnyLink = TypeVar("AnyLink")
@@ -219,7 +219,7 @@ def event_ids(
     taken |= set(previous)
     for event, steps in enumerate(events):
         if event not in ids:
-            new_id = content_id(scenario_id, sorted(steps))
+            new_id = steps_id(sorted(steps), scenario_id)
             while new_id in taken:
                 new_id = content_id(new_id)
             ids[event] = new_id

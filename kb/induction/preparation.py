@@ -1,5 +1,6 @@
 """From what people wrote to a corpus: spelling corrected, steps split into parts, all embedded."""
 
+from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
 from itertools import chain, pairwise
@@ -64,11 +65,15 @@ def parts_of(task: Task, ids: list[str]) -> tuple[Parts, Parts]:
     They are given by text, and for labelled steps by id, with a wording for each label.
     """
     sequences = [task.sequences[id] for id in ids]
-    plain = {text: wording(text) for text in dict.fromkeys(chain.from_iterable(sequences))}
-    written = [tuple(map(plain.__getitem__, sequence)) for sequence in sequences]
-    names = closed_vocabulary(written)
+    texts = Coded.of(chain.from_iterable(sequences))
+    plain = {text: wording(text) for text in texts.values}
+    distinct = Coded.of(plain.values())
+    written = distinct.take(texts.codes)
+    recurring = closed_vocabulary(written.codes, owners_of(map(len, sequences)))
+    names = {written.values[code] for code in recurring}
     knows = partial(_knows, load_encoder(task.settings.encoder))
-    speller = Speller(chain.from_iterable(written), knows)
+    uses = Counter(dict(zip(written.values, np.bincount(written.codes).tolist(), strict=True)))
+    speller = Speller(uses, knows)
     spelt = {text: text if text in names else speller.correct(text) for text in set(plain.values())}
     verbs = FITTED.verbs | leading_verbs(spelt.values())
     splits = task.settings.method == "consensus" and not names

@@ -3,31 +3,33 @@
 from collections import Counter
 from collections.abc import Hashable, Sequence
 from functools import lru_cache
-from itertools import chain
-from typing import TypeVar
 
 import numpy as np
 
 from kb.arrays import Ints, combinations, first_places, laid_end_to_end, split_like
 
-Text = TypeVar("Text", bound=Hashable)
+_MOST_COPIES = 3
 _CLOSED_SHARE = 0.95
 
 
-def closed_vocabulary(sequences: list[tuple[Text, ...]]) -> set[Text]:
+def closed_vocabulary(texts: Ints, owners: Ints) -> set[int]:
     """The texts that recur, if nearly all do, as in an event log. Otherwise none.
 
-    A copy or two of a whole sequence doesn't make its texts recur.
+    Each step has its text's number and its sequence's. A copy or two of a whole sequence doesn't
+    make its texts recur.
     """
-    copies = Counter(sequences)
-    variants = Counter(chain.from_iterable(map(set, copies)))
-    votes = variants.copy()
-    for sequence, times in copies.items():
-        if times > 1:
-            votes.update(dict.fromkeys(sequence, times - 1))
-    recurring = {text for text in votes if variants[text] > 1 or votes[text] > 3}
-    share = sum(votes[text] for text in recurring) / votes.total()
-    return recurring if share >= _CLOSED_SHARE else set()
+    firsts = first_places(owners, texts)
+    votes = np.bincount(texts[firsts])
+    if votes[votes > 1].sum() / len(firsts) < _CLOSED_SHARE:
+        return set()
+    recurs = votes > _MOST_COPIES
+    variants: dict[int, bytes] = {}
+    for place in firsts[~recurs[texts[firsts]]].tolist():
+        start, end = np.searchsorted(owners, [owners[place], owners[place] + 1])
+        variant = texts[start:end].tobytes()
+        recurs[texts[place]] |= variants.setdefault(texts[place], variant) != variant
+    is_closed = votes[recurs].sum() / len(firsts) >= _CLOSED_SHARE
+    return set(np.flatnonzero(recurs).tolist()) if is_closed else set()
 
 
 def first_rounds(sequence: Sequence[Hashable]) -> list[int]:

@@ -6,11 +6,12 @@ from functools import cached_property
 import numpy as np
 
 from kb.arrays import Array, Floats, Ints
+from kb.columns import Coded
 from kb.embedding.phrases import Phrases
 from kb.embedding.space import WordingSpace
 from kb.graph import Scenario
 from kb.induction.corrections import Correction
-from kb.sequences import Labels, content_id, is_model_written, step_id, step_ids
+from kb.sequences import Labels, is_model_written, step_id, step_ids, steps_id
 from kb.settings import Settings
 
 
@@ -32,12 +33,16 @@ class Task:
     @cached_property
     def corpus_order(self) -> list[str]:
         """The sequences' ids by the hash of their steps, so that file order has no say."""
-        hashes = {steps: content_id(steps) for steps in set(self.sequences.values())}
-        return sorted(sorted(self.sequences), key=lambda id: hashes[self.sequences[id]])
+        ids = sorted(self.sequences)
+        variants = Coded.of(map(self.sequences.__getitem__, ids))
+        hashes = np.frombuffer(bytes.fromhex("".join(map(steps_id, variants.values))), ">u8")
+        return list(Coded(ids, np.argsort(hashes[variants.codes], kind="stable")))
 
     def model_written(self, ids: list[str]) -> Array:
         """Return for each of these sequences whether a model wrote it."""
         by_model = {id for id, origin in self.origins.items() if is_model_written(origin)}
+        if not by_model:
+            return np.zeros(len(ids), bool)
         return np.fromiter(map(by_model.__contains__, ids), bool)
 
     def weights(self, ids: list[str]) -> Floats | None:

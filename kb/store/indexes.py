@@ -18,6 +18,7 @@ from zipfile import BadZipFile
 import numpy as np
 
 from kb.arrays import Floats, unit
+from kb.columns import with_copies
 from kb.embedding.encoder import load_encoder
 from kb.embedding.files import encoder_version
 from kb.embedding.phrases import pack, unpack
@@ -103,9 +104,10 @@ def row_of(scenario_id: str, index: ScenarioIndex, made_from: str) -> Row:
 def digest_of_memberships(event_ids: list[str], memberships: Sequence[Membership]) -> str:
     """Return the digest that `load` finds for a graph with these events and links."""
     columns = Columnar.of(Membership, memberships).columns
-    steps, scores = Counter(columns["event"]), defaultdict[str, float](float)
-    for event, score in zip(columns["event"], columns["score"], strict=True):
-        scores[event] += score
+    steps, scores = Counter[str](), defaultdict[str, float](float)
+    for event, score, times in with_copies(columns["event"], columns["score"]):
+        steps[event] += times
+        scores[event] += times * score
     return _digest(event_ids, [{"event": e, "steps": steps[e], "score": scores[e]} for e in steps])
 
 

@@ -11,12 +11,12 @@ from kb.graph import Scenario
 from kb.sequences import (
     Labels,
     Sequence,
-    content_id,
     derived_key,
     is_derived_key,
     is_upload,
     name_key,
     sequence_of,
+    steps_id,
 )
 from kb.store import scenarios, sequences
 from kb.store.changes import (
@@ -168,7 +168,7 @@ class Ingestion:
                 key, steps = sequence.key, sequence.steps
                 if not sequence.has_own_key and source in self._files:
                     key = votes.key_for(scenario, source, key, steps)
-                id = content_id(scenario, key, steps)
+                id = steps_id(steps, scenario, key)
                 if id not in found:
                     node = SequenceNode(scenario, id, key, [source], place, sequence.origin)
                     found[id] = node, steps
@@ -273,7 +273,7 @@ def merge_change(store: Store, source: Scenario, target: Scenario) -> Change:
         key, steps = node.key, change.steps(node)
         if is_derived_key(key, steps) and _is_file(node.sources[0]):
             key = votes.key_for(target.id, node.sources[0], key, steps)
-        new = updated(node, scenario=target.id, id=content_id(target.id, key, steps), key=key)
+        new = updated(node, scenario=target.id, id=steps_id(steps, target.id, key), key=key)
         moved.append((new, steps))
         if new.id in held:
             sources = list(dict.fromkeys(held[new.id].sources + node.sources))

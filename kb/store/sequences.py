@@ -14,6 +14,8 @@ from kb.sequences import Labels, Sequence, slot_of, step_id
 from kb.store.driver import Columns, Row
 from kb.store.store import Store
 
+_MANY_SEQUENCES = 2000
+
 Steps = tuple[str, ...]
 
 
@@ -46,13 +48,16 @@ def steps_and_slots(
     """Return each sequence's steps, and the slots of those from which an owner deleted a step."""
     steps, slots = {}, {}
     shared: dict[str, str] = {}  # a log's few texts are each held once
-    for row in store.stream("steps", scenario=scenario_id):
-        places, texts = sorted(row["slots"]), row["texts"]
-        if places != row["slots"]:
-            texts = [text for _, text in sorted(zip(row["slots"], texts, strict=True))]
+    is_large = store.is_embedded and count(store, scenario_id) >= _MANY_SEQUENCES
+    query = "schema_embedded_many_steps" if is_large else "steps"
+    for row in store.stream(query, scenario=scenario_id):
+        texts = row["texts"]
+        if row["slots"] is not None:
+            if (places := sorted(row["slots"])) != row["slots"]:
+                texts = [text for _, text in sorted(zip(row["slots"], texts, strict=True))]
+            if places[-1] != len(places):
+                slots[row["sequence"]] = places
         steps[row["sequence"]] = tuple(map(shared.setdefault, texts, texts))
-        if places[-1] != len(places):
-            slots[row["sequence"]] = places
     return steps, slots
 
 
