@@ -26,6 +26,7 @@ from kb.store.driver import (
     replace_in_place,
 )
 from kb.store.migrations import FORMAT
+from kb.store.neo4j.bulk import in_bulk
 from kb.store.neo4j.staging import Staging, deletions_counted, is_change, is_out_of_memory, rows_of
 from kb.store.neo4j.views import View, in_view, labels
 
@@ -322,7 +323,8 @@ class ServerDriver:
         if self._rows_left < 0:
             self._stages_next_write = True
             raise OvertakenError
-        self._transaction.run(in_view(text, View.SETTLED), parameters).consume()
+        if rows:
+            self._transaction.run(*in_bulk(in_view(text, View.SETTLED), parameters)).consume()
 
     def _begin_staging(self) -> Staging:
         assert self._transaction is not None

@@ -23,6 +23,7 @@ from kb.cypher import query
 from kb.errors import TransientStoreError
 from kb.store.driver import Row
 from kb.store.migrations import FORMAT
+from kb.store.neo4j.bulk import in_bulk
 from kb.store.neo4j.views import (
     CHANGED,
     GONE,
@@ -218,7 +219,7 @@ class Staging:
             else:  # tells readers that what they saw may have been half settled
                 self._settled_batches += 1
                 self._claim(transaction, settled_batches=self._settled_batches)
-            return list(rows_of(transaction.run(text, parameters)))
+            return list(rows_of(transaction.run(*in_bulk(text, parameters))))
 
     def _claim(self, transaction: neo4j.Transaction, **changes: object) -> None:
         """Keep a writer that has lost its lock from adding to what another has settled."""
