@@ -14,7 +14,7 @@ from typing import Any
 
 from kb.english.language import is_foreign
 from kb.errors import EncoderError, KBError
-from kb.graph import Remark, Scenario
+from kb.graph import Remark
 from kb.induction.task import Task
 from kb.jobs.workers import Finished, Outcomes, Workers, workers
 from kb.results.reports import Induced, InducedScenario
@@ -99,32 +99,32 @@ def _summary(graph: Finished, is_edited: bool) -> InducedScenario:
     )
 
 
-def _groups(store: Store, names: list[str], all: bool) -> list[list[Scenario]]:
-    """Return the scenarios to induce, in groups to be read at once."""
-    chosen = [scenarios.named(store, name) for name in names]
+def _groups(store: Store, names: list[str], all: bool) -> list[list[str]]:
+    """Return the ids of the scenarios to induce, in groups to be read at once."""
+    chosen = list(dict.fromkeys(scenarios.named(store, name).id for name in names))
     if all or not names:
-        chosen = [s for s in scenarios.by_id(store).values() if all or s.stale]
-    sizes = scenarios.sequence_counts(store)
-    groups: list[list[Scenario]] = []
+        chosen = scenarios.stale_ids(store, or_fresh=all)
+    sizes = scenarios.sequence_counts(store) if chosen[1:] else {}
+    groups: list[list[str]] = []
     size = _SEQUENCES_PER_GROUP
-    for scenario in dict.fromkeys(chosen):
+    for id in chosen:
         if size >= _SEQUENCES_PER_GROUP:
             groups.append([])
             size = 0
-        groups[-1].append(scenario)
-        size += sizes.get(scenario.id, 0)
+        groups[-1].append(id)
+        size += sizes.get(id, 0)
     return groups
 
 
 def _started(
-    store: Store, groups: list[list[Scenario]], given: dict[str, Any], pool: Workers
+    store: Store, groups: list[list[str]], given: dict[str, Any], pool: Workers
 ) -> Iterator[Running]:
     """Yield each lot of tasks in turn, with enough of the next ones started to outlast a write."""
 
-    def tasks_of(group: list[Scenario]) -> list[Job]:
-        current = scenarios.by_id(store)
-        present = [current[scenario.id] for scenario in group if scenario.id in current]
-        return [graphs.task(store, s, replace(s.settings or Settings(), **given)) for s in present]
+    def tasks_of(group: list[str]) -> list[Job]:
+        current = scenarios.with_ids(store, group)
+        present = [current[id] for id in group if id in current]
+        return graphs.tasks(store, {s: replace(s.settings or Settings(), **given) for s in present})
 
     def start(lot: list[Job]) -> Running:
         named = [(task.scenario.name, is_edited) for task, is_edited in lot]
@@ -184,7 +184,9 @@ def _partly_induced(failures: list[str], done: list[InducedScenario]) -> Encoder
 
 
 _WORK_PER_WRITE = 6
-_MOST_WAITING_ROWS = 300_000
+_MOST_WAITING_ROWS = 500_000
+_MOST_WAITING_ROWS_FOR_NEO4J = 40_000  # well below the size from which a write is staged
+_PAUSE_FOR_NEO4J = 0.25  # seconds; what is left for the last write keeps no worker busy
 
 
 class PacedWriter:
@@ -198,8 +200,9 @@ class PacedWriter:
 
     def add(self, graph: GraphRows, is_edited: bool) -> None:
         self._waiting.append((graph, is_edited))
-        self._rows += len(graph.links["memberships"]) + len(graph.links["before"])
-        if not self.seconds_left() or self._rows >= _MOST_WAITING_ROWS:
+        self._rows += sum(map(len, graph.links.values()))
+        most = _MOST_WAITING_ROWS if self._store.is_embedded else _MOST_WAITING_ROWS_FOR_NEO4J
+        if not self.seconds_left() or self._rows >= most:
             self.flush()
 
     def seconds_left(self) -> float:
@@ -228,7 +231,9 @@ class PacedWriter:
 
         The embedded engine rewrites whole tables at each commit, so it is spared them.
         """
-        return max(10, _WORK_PER_WRITE * last_write) if self._store.is_embedded else 1
+        return (
+            max(10, _WORK_PER_WRITE * last_write) if self._store.is_embedded else _PAUSE_FOR_NEO4J
+        )
 
 
 @contextmanager

@@ -144,6 +144,23 @@ def steps_in_either(store: Store, first: str, second: str) -> list[Row]:
 
 def task(store: Store, scenario: Scenario, settings: Settings) -> tuple[Task, bool]:
     """Return what induction needs, and whether the graph to be replaced was edited with Cypher."""
+    return tasks(store, {scenario: settings})[0]
+
+
+def tasks(store: Store, wanted: dict[Scenario, Settings]) -> list[tuple[Task, bool]]:
+    """Return the `task` of each of these scenarios, in fewer queries than one by one."""
+    if not (ids := [scenario.id for scenario in wanted]):
+        return []
+    marked = defaultdict(list)
+    for row in sequences.marked(store, *ids):
+        marked[row["scenario"]].append(row)
+    corrected = {row["id"] for row in store.rows("corrected_scenarios", scenarios=ids)}
+    return [_task(store, s, wanted[s], marked[s.id], s.id in corrected) for s in wanted]
+
+
+def _task(
+    store: Store, scenario: Scenario, settings: Settings, marked: list[Row], is_corrected: bool
+) -> tuple[Task, bool]:
     previous_events = defaultdict(list)
     index, is_edited = None, False
     if scenario.settings is not None:
@@ -153,13 +170,12 @@ def task(store: Store, scenario: Scenario, settings: Settings) -> tuple[Task, bo
         for membership in parts["memberships"]:
             previous_events[membership.event].append(membership.step)
     steps, slots = sequences.steps_and_slots(store, scenario.id)
-    marked = sequences.marked(store, scenario.id)
     return Task(
         scenario=scenario,
         sequences=steps,
         slots=slots,
         settings=settings,
-        corrections=corrections.for_induction(store, scenario.id),
+        corrections=corrections.for_induction(store, scenario.id) if is_corrected else [],
         previous_events=dict(previous_events),
         embedded=index.space.exemplars if index else None,
         origins={row["id"]: row["origin"] for row in marked if row["origin"]},
@@ -170,7 +186,7 @@ def task(store: Store, scenario: Scenario, settings: Settings) -> tuple[Task, bo
 
 def save(store: Store, graphs: list[tuple[GraphRows, bool]]) -> None:
     """Store induced graphs, each given with whether the one it replaces was edited."""
-    current = scenarios.by_id(store)
+    current = scenarios.with_ids(store, [graph.scenario.id for graph, _ in graphs])
     batches: dict[str, list[Any]] = defaultdict(list)
     saved, updated = [], []
     # Deleting a scenario with Cypher leaves its graph behind, under the ids that it gets again.

@@ -15,15 +15,20 @@ from kb.store.store import Store
 
 def by_id(store: Store) -> dict[str, Scenario]:
     """Return the scenarios by their ids, in the order of their names."""
+    return store.remembered_in_writes_too(
+        "scenarios by id", lambda: _from_rows(store, store.rows("scenarios"))
+    )
 
-    def load() -> dict[str, Scenario]:
-        rows = sorted(store.rows("scenarios"), key=lambda row: name_key(row["name"]))
-        settings = {}
-        if any(row["settings"] is None for row in rows):  # format 1 has them in the index alone
-            settings = {row["id"]: row["settings"] for row in store.rows("model_settings")}
-        return {row["id"]: _from_row(row, settings) for row in rows}
 
-    return store.remembered_in_writes_too("scenarios by id", load)
+def with_ids(store: Store, ids: list[str]) -> dict[str, Scenario]:
+    """Return those scenarios of `by_id` that have these ids, without reading the others."""
+    return _from_rows(store, store.rows("scenarios_by_id", scenarios=ids)) if ids else {}
+
+
+def stale_ids(store: Store, or_fresh: bool) -> list[str]:
+    """Return the ids of the stale scenarios, or of all, in the order of their names."""
+    rows = store.rows("scenarios_to_induce", every=or_fresh)
+    return [row["id"] for row in sorted(rows, key=lambda row: name_key(row["name"]))]
 
 
 def by_name(store: Store) -> dict[str, Scenario]:
@@ -122,6 +127,14 @@ def event_counts(store: Store) -> dict[str, int]:
 
 def _totals(store: Store, query: str) -> dict[str, int]:
     return store.remembered(query, lambda: {row["id"]: row["total"] for row in store.rows(query)})
+
+
+def _from_rows(store: Store, rows: list[Row]) -> dict[str, Scenario]:
+    rows.sort(key=lambda row: name_key(row["name"]))
+    settings = {}
+    if any(row["settings"] is None for row in rows):  # format 1 has them in the index alone
+        settings = {row["id"]: row["settings"] for row in store.rows("model_settings")}
+    return {row["id"]: _from_row(row, settings) for row in rows}
 
 
 def _from_row(row: Row, settings_by_id: dict[str, str]) -> Scenario:

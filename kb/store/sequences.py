@@ -87,9 +87,9 @@ def in_file_order(store: Store, scenario_id: str) -> list[Row]:
     return list(map(_decoded, store.rows("sequences", scenario=scenario_id)))
 
 
-def marked(store: Store, scenario_id: str) -> list[Row]:
-    """Return the id, sources, origin and labels of the sequences with an origin or labels."""
-    return list(map(_decoded, store.rows("marked_sequences", scenario=scenario_id)))
+def marked(store: Store, *scenario_ids: str) -> list[Row]:
+    """Return the scenario, id, sources, origin and labels of those with an origin or labels."""
+    return list(map(_decoded, store.rows("marked_sequences", scenarios=list(scenario_ids))))
 
 
 def as_written(store: Store, scenario: Scenario) -> list[Sequence]:
