@@ -1,15 +1,18 @@
 """Results and errors as JSON, the same for every interface."""
 
-from pydantic_core import to_json as serialise
+from msgspec.json import Encoder
 
 from kb.errors import KBError, NotFoundError
+
+# NumPy's floats are numbers too. Any other unknown type, such as a Neo4j date, becomes its text.
+_encoder = Encoder(enc_hook=lambda value: float(value) if isinstance(value, float) else str(value))
 
 
 def to_json(result: object) -> bytes:
     """Return a result or an error as JSON."""
     if isinstance(result, KBError):
         result = error_fields(result)
-    return serialise(result, bytes_mode="base64", inf_nan_mode="null", fallback=str)
+    return _encoder.encode(result)
 
 
 def error_fields(error: KBError) -> dict[str, object]:
