@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Protocol, Self
 
 import numpy as np
 
-from kb.arrays import Array, Floats, Ints, sigmoid
+from kb.arrays import Array, Floats, Ints, sigmoid, unit
 from kb.embedding.phrases import Phrases
 from kb.embedding.space import WordingSpace
 from kb.errors import StoreError
@@ -20,6 +20,7 @@ INDEX_VERSION = 1
 MOST_PATH_STEPS = 50_000
 UNASSIGNED = -1  # in place of an event's number, for a step that has none
 TINY_SCENARIO = 10  # below this many sequences, one writer's word counts
+_MAIN_EVENTS = 40
 
 
 class Ranker(Protocol):
@@ -97,6 +98,13 @@ class ScenarioIndex:
         uses[rows, events] = times
         return uses
 
+    def centroids(self) -> Floats:
+        """Return the mean topic of the wordings, then that of each main event's steps."""
+        exemplars = self.space.exemplars
+        main_events = np.argsort(-self.counts.diagonal(), kind="stable")[:_MAIN_EVENTS]
+        of_events = unit(self.uses_by_event().T @ exemplars.topics)[main_events]
+        return np.vstack([exemplars.mean_topic, of_events])
+
     def to_bytes(self) -> bytes:
         """A NumPy archive of plain arrays. Equal models give equal bytes."""
         header = {
@@ -125,6 +133,11 @@ class ScenarioIndex:
         archive = BytesIO()
         np.savez_compressed(archive, allow_pickle=False, **arrays)
         return archive.getvalue()
+
+    @staticmethod
+    def wordings_in(data: bytes) -> list[str]:
+        """Return the exemplars' texts from what `to_bytes` gave, and read nothing else."""
+        return _unpack(data)[0]["exemplars"]
 
     @classmethod
     def from_bytes(cls, data: bytes) -> Self:

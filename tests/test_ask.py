@@ -2,9 +2,10 @@ import re
 
 import pytest
 
-from kb import InputError, NotFoundError
+from kb import InputError, KnowledgeBase, NotFoundError
 from kb.questions.ask import FORMS
 from kb.results.answers import doubted
+from kb.store import indexes
 from tests.helpers import BUS, run_kb
 
 TEA, DINING = "making tea", "eating at a restaurant"
@@ -297,3 +298,16 @@ def test_a_number_within_an_event_is_no_distance(embedded):
 def test_a_reply_is_no_surer_than_its_evidence(examples, question, evidence):
     asked = examples.ask(question, BUS)
     assert 0 < asked.probability <= evidence(asked.answer) + 1e-4
+
+
+def test_a_clear_question_loads_one_graph(examples_file, monkeypatch):
+    loaded, load = [], indexes.load
+
+    def noting(store, scenario, event_ids):
+        loaded.append(scenario.name)
+        return load(store, scenario, event_ids)
+
+    monkeypatch.setattr(indexes, "load", noting)
+    with KnowledgeBase(examples_file) as kb:
+        assert kb.ask("What happens before I let the tea steep?").answer.scenario == TEA
+    assert loaded == [TEA]

@@ -4,7 +4,7 @@ Each question is put to several imagined stores. They hold some of its scenario'
 neighbours and a few strangers, and a share of them lacks the scenario itself.
 """
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any
@@ -17,6 +17,7 @@ from kb.english.wording import wording
 from kb.graph import ScriptGraph
 from kb.library import Script, scripts
 from kb.matching.events import Matcher
+from kb.matching.subject import Subject
 from kb.matching.weights import weigh
 from kb.questions import grounding, pairs
 from kb.questions.parser import Parse, parse
@@ -33,6 +34,8 @@ _STORES = 24  # for each question
 _HAS_OWN = 0.7
 _DECLINED = 0.915  # of the questions whose scenario is missing, though its neighbours may be there
 _SHARED_CREDIT = 30  # makes clues that agree share their weight
+
+Clues = Callable[[str, Parse, ScriptGraph], dict[str, float]]
 
 
 @dataclass(frozen=True)
@@ -51,11 +54,13 @@ def fit() -> dict[str, Any]:
     for case, clues, is_right in _answers(asked):
         choice = yes_or_no(clues, np.array([is_right]))
         (order if case.parse.kind in grounding.ORDERING else events).append(choice)
-    stores = list(_stores(asked))
-    weights = fit_choices([*stores, *_misnamed(asked)], _SHARED_CREDIT)
+    stores = list(_stores(asked, grounding.scenario_clues))
+    weights = fit_choices([*stores, *_misnamed(asked, grounding.scenario_clues)], _SHARED_CREDIT)
+    rough = [*_stores(asked, _subject_clues), *_misnamed(asked, _subject_clues)]
     misled = [1 - softmax(weigh(weights, clues))[right[:, -1], -1] for clues, right in stores]
     return {
         "scenario": weights,
+        "subject": fit_choices(rough, _SHARED_CREDIT),
         "least": round(float(np.quantile(np.concatenate(misled), _DECLINED)), 3),
         "order": fit_choices(order),
         "events": fit_choices(events),
@@ -72,7 +77,11 @@ def cases() -> list[Case]:
     return [case for case in found if case.parse.phrases or case.parse.activity]
 
 
-def _stores(asked: list[Case]) -> Iterator[Choices]:
+def _subject_clues(question: str, found: Parse, graph: ScriptGraph) -> dict[str, float]:
+    return grounding.subject_clues(question, found, graph.derived(Subject.of))
+
+
+def _stores(asked: list[Case], clues_of: Clues) -> Iterator[Choices]:
     """Yield the choice among the scenarios of a store, for several stores and each question."""
     random = np.random.default_rng(0)
     questions = [(case.script.name, case.example.text, case.parse, _HAS_OWN) for case in asked]
@@ -86,7 +95,7 @@ def _stores(asked: list[Case]) -> Iterator[Choices]:
             questions.append((name, question, Parse("after", some), 1))
     for name, question, found, has_own in questions:
         graphs = [_trial(name).graph, *_others(name)]
-        clues = [grounding.scenario_clues(question, found, graph) for graph in graphs]
+        clues = [clues_of(question, found, graph) for graph in graphs]
         by_name = {clue: np.array([each[clue] for each in clues]) for clue in clues[0]}
         is_stored = random.random((_STORES, len(graphs))) < [has_own] + [_STORED] * len(clues[1:])
         for size in range(1, len(graphs) + 1):  # stores of one size are fitted at once
@@ -95,14 +104,14 @@ def _stores(asked: list[Case]) -> Iterator[Choices]:
                 yield or_none({clue: row[stored] for clue, row in by_name.items()}, stored == 0)
 
 
-def _misnamed(asked: list[Case]) -> Iterator[Choices]:
+def _misnamed(asked: list[Case], clues_of: Clues) -> Iterator[Choices]:
     """Yield questions that name another activity, and so are about none, however well they fit."""
     named = [case for case in asked if case.parse.activity and case.parse.events]
     for case, other in zip(named[::2], named[_FAR::2], strict=False):
         activity = other.parse.activity
         question = wording(case.example.text).replace(case.parse.activity, activity)
         moved = replace(case.parse, activity=activity)
-        own = grounding.scenario_clues(question, moved, _trial(case.script.name).graph)
+        own = clues_of(question, moved, _trial(case.script.name).graph)
         yield or_none(own, np.zeros((_STORES // 3, 1), bool))
 
 

@@ -8,7 +8,7 @@ from collections import defaultdict
 
 import numpy as np
 
-from kb.arrays import Floats, unit
+from kb.arrays import Floats
 from kb.embedding.calibration import REFERENCE
 from kb.embedding.encoder import load_encoder
 from kb.embedding.phrases import pack, unpack
@@ -46,9 +46,8 @@ def write_everyday() -> None:
     embed, topics, nearness = load_encoder().embed, [], []
     for script in training():
         steps = {wording(step.text) for sequence in script.sequences for step in sequence}
-        views = embed([wording(script.name), *sorted(steps)]).topics
-        topics.append(unit(views[1:].mean(axis=0)))
-        nearness.append(views[0] @ topics[-1])
+        topics.append(embed(sorted(steps)).mean_topic)
+        nearness.append(embed([wording(script.name)]).topics[0] @ topics[-1])
     telling_name = np.quantile(nearness, _VAGUE_NAMES)
     np.savez_compressed(
         everyday.FILE, topics=pack(np.array(topics)), telling_name=telling_name, action=_action()

@@ -36,6 +36,11 @@ class Phrases:
         return unpack(self.packed[:, 2]) if self.is_by_default_encoder else self.vectors
 
     @property
+    def mean_topic(self) -> Floats:
+        """What the texts are about together."""
+        return unit(self.topics.mean(axis=0))
+
+    @property
     def is_by_default_encoder(self) -> bool:
         return self.packed.shape[1] > 2
 

@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from kb.arrays import Array, Floats, Ints, rounded, sigmoid, softmax, unit
+from kb.arrays import Array, Floats, Ints, rounded, sigmoid, softmax
 from kb.embedding.contrast import Polarity
 from kb.embedding.phrases import Phrases
 from kb.index import ScenarioIndex
@@ -92,7 +92,7 @@ class EventScorer:
 
     def read(self, phrases: Phrases, affirmed: bool = False) -> list[PhraseMatch]:
         """Return the meaning of each phrase, or with `affirmed` of what it negates."""
-        alone = [phrases.take([row]) for row in range(len(phrases))]
+        alone = list(map(Phrases, ([text] for text in phrases.texts), phrases.packed[:, None]))
         if not len(self._uses):
             zeros = np.zeros(len(self._index.event_ids))
             return [PhraseMatch(p.texts[0], zeros, 0, 0, zeros, None, p) for p in alone]
@@ -180,7 +180,7 @@ class _EventModel:
         exemplars = index.space.exemplars
         self.polarity = Polarity.of(exemplars)
         self.heads = rounded(exemplars.heads)
-        self.topic = rounded(unit(exemplars.topics.mean(axis=0)))
+        self.topic = rounded(exemplars.mean_topic)
         self.uses = index.uses_by_event().astype(float)
         steps = self.uses.sum(axis=0)
         self.shares = self.uses / np.maximum(steps, 1)  # of an event's steps, by exemplar

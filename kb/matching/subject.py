@@ -6,10 +6,10 @@ from functools import lru_cache
 
 import numpy as np
 
-from kb.arrays import unit
+from kb.arrays import Floats
 from kb.embedding.encoder import load_encoder, recent_embeddings
 from kb.english.wording import wording
-from kb.graph import ScriptGraph
+from kb.graph import Scenario, ScriptGraph
 from kb.matching.events import Matcher
 
 _WORD = re.compile(r"[^\W\d_]{3,}")
@@ -22,15 +22,28 @@ _PARAPHRASE = 0.72  # a cosine, as of "settle the tab" and "pay the bill"
 
 
 class Subject:
-    """What a scenario is about: its topic, its name, and the words that its writers use."""
+    """What a scenario is about: its topic, its name, and the words that its writers use.
 
-    def __init__(self, graph: ScriptGraph) -> None:
-        exemplars, name = graph.index.space.exemplars, wording(graph.scenario.name)
-        self.memory = recent_embeddings(graph.index.settings.encoder)
-        self.topic = unit(exemplars.topics.mean(axis=0))
-        self.name = self.memory.embed([name]).topics[0]
+    All of that is known before its graph is loaded. The vectors are in the encoder's topic view.
+    """
+
+    def __init__(self, scenario: Scenario, centroids: Floats, wordings: list[str]) -> None:
+        """`centroids` are those of the scenario's index, and `wordings` its exemplars."""
+        assert scenario.settings is not None
+        self.encoder, name = scenario.settings.encoder, wording(scenario.name)
+        self.topic, self.centroids = centroids[0], centroids
+        self.name = self.embed([name])[0]
         self.name_words = telling_stems(name)
-        self.words = set(map(_stem, set(_WORD.findall(" ".join([name, *exemplars.texts])))))
+        self.words = set(map(_stem, set(_WORD.findall(" ".join([name, *wordings])))))
+
+    @classmethod
+    def of(cls, graph: ScriptGraph) -> "Subject":
+        """Return the subject of a graph that is loaded anyway."""
+        return cls(graph.scenario, graph.index.centroids(), graph.index.space.exemplars.texts)
+
+    def embed(self, texts: list[str]) -> Floats:
+        """Return the topics of wordings, in this scenario's space."""
+        return recent_embeddings(self.encoder).embed(texts).topics
 
 
 def is_guess(graph: ScriptGraph, phrases: list[str], probability: float) -> bool:
@@ -42,7 +55,7 @@ def is_guess(graph: ScriptGraph, phrases: list[str], probability: float) -> bool
     """
     if probability >= 0.5 or not (stems := telling_stems(wording(" ".join(phrases)))):
         return False
-    if share_among(stems, graph.derived(Subject).words) >= _LEAST_SHARE:
+    if share_among(stems, graph.derived(Subject.of).words) >= _LEAST_SHARE:
         return False
     meanings = map(graph.derived(Matcher).read, phrases)
     return any(each.scores.max(initial=0) < _PARAPHRASE for each in meanings)
@@ -54,7 +67,7 @@ def share_among(stems: dict[str, float], among: Container[str]) -> float:
     return found / max(sum(stems.values()), 1e-9)
 
 
-@lru_cache(256)
+@lru_cache(1 << 12)
 def telling_stems(text: str) -> dict[str, float]:
     """Return the stems of a text's words, each with how telling it is, from 0 to 1."""
     stems = {}
@@ -66,6 +79,7 @@ def telling_stems(text: str) -> dict[str, float]:
     return stems
 
 
+@lru_cache(1 << 14)
 def _stem(word: str) -> str:
     """Return a word without its ending. Unlike a lemma, it is alike for "washing" and "wash"."""
     return _ENDING.sub("", word, count=1)

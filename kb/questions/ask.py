@@ -3,19 +3,20 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 from kb.english.wording import check_text, wording
 from kb.errors import NotFoundError
-from kb.graph import ScriptGraph
+from kb.graph import Scenario
 from kb.matching.events import Matcher
 from kb.matching.scoring import LIKELY
-from kb.matching.subject import is_guess
+from kb.matching.subject import Subject, is_guess
 from kb.questions import grounding
 from kb.questions.denials import heeding_denials
 from kb.questions.distances import NO_DISTANCES, asks_distance
 from kb.questions.grounding import Grounding
-from kb.questions.locating import Located, locate, shortlist
+from kb.questions.locating import Located, locate, shortlist, subject
 from kb.questions.options import ScoredOption, by_reply, rank_options
 from kb.questions.parser import Parse, parse
 from kb.questions.replies import UNKNOWN, Inquiry, quoted, reply_to
@@ -174,41 +175,47 @@ def _groundings(
     is_given = scenario is not None or context is not None
     if is_given:
         try:
-            loaded = [locate(store, scenario, context, []).graph]
+            given = locate(store, scenario, context, []).graph.scenario
         except NotFoundError:
             if scenario is not None:
                 raise
             return []
-        in_mind: str | None = loaded[0].scenario.id
+        in_mind: Scenario | None = given
+        candidates: dict[Scenario, Subject | None] = {given: None}
     else:
-        in_mind = None if near is None else scenarios.named(store, near).id
-        loaded = _candidates(store, parses, in_mind)
-    found, loaded = [], [graph for graph in loaded if graph.events]
-    for each in parses if loaded else []:
+        in_mind = None if near is None else scenarios.named(store, near)
+        candidates = _candidates(store, parses, in_mind)
+    found, load = [], partial(graphs.load, store)
+    for each in parses if candidates else []:
         if each.activity or (each.phrases and not is_given):
-            chances = grounding.scenario_chances(question, each, loaded, in_mind)
-        else:
-            chances = [float(len(loaded) == 1)] * len(loaded)
-        for graph, chance in zip(loaded, chances, strict=True):
-            if chance >= min(_RIVAL_SCENARIO, max(chances)):
+            near_id = in_mind.id if in_mind else None
+            chances, leaders = grounding.scenario_chances(question, each, candidates, load, near_id)
+        else:  # the parse says nothing of its scenario, so only a lone candidate has a chance
+            chances = dict.fromkeys(candidates, float(len(candidates) == 1))
+            leaders = [graph for graph in [load(next(iter(candidates)))] if graph.events]
+        for graph in leaders:
+            if chances[graph.scenario] >= min(_RIVAL_SCENARIO, max(chances.values())):
                 own = grounding.in_base_forms(grounding.narrowed(each, graph), graph)
-                of_answer = grounding.answer_chance(own, graph)
-                found.append(Grounding(own, graph, chance, sum(chances), of_answer))
+                found.append(Grounding(own, graph, chances, grounding.answer_chance(own, graph)))
     return found
 
 
-def _candidates(store: Store, parses: list[Parse], in_mind: str | None) -> list[ScriptGraph]:
-    """Return the graphs of the scenario in mind, and of those that lie nearest to the spans."""
+def _candidates(
+    store: Store, parses: list[Parse], in_mind: Scenario | None
+) -> dict[Scenario, Subject | None]:
+    """Return the scenario in mind and those that lie nearest to the spans, with their subjects."""
     best = next((each for each in parses if each.activity or each.phrases), parses[0])
     known = scenarios.by_id(store)
-    listed = [known[in_mind]] if in_mind else []
+    listed: dict[Scenario, Subject | None] = {in_mind: None} if in_mind else {}
     if spans := [best.activity] * bool(best.activity) + best.phrases:
-        listed += shortlist(store, spans)
-        if named := scenarios.by_name(store).get(name_key(best.activity)):
-            listed += [named] * bool(named.settings)
+        near = shortlist(store, spans)
+        listed |= {each: subject(store, each) if near[1:] else None for each in near}
+        named = scenarios.by_name(store).get(name_key(best.activity))
+        if named and named.settings:
+            listed[named] = None
     elif not listed and len(known) == 1:
-        listed = list(known.values())
-    return [graphs.load(store, each) for each in dict.fromkeys(listed)]
+        listed = dict.fromkeys(known.values())
+    return listed
 
 
 def _doubt(best: Grounding) -> str | None:
@@ -217,7 +224,7 @@ def _doubt(best: Grounding) -> str | None:
     spans = [parse.activity] if parse.activity else parse.phrases
     is_unclear = best.of_answer < _LEAST_ANSWER and best.of_scenario < LIKELY
     if (
-        best.of_any < grounding.WEIGHTS.least
+        sum(best.chances.values()) < grounding.WEIGHTS.least
         or is_unclear
         or is_guess(graph, spans, best.of_scenario)
     ):
@@ -238,7 +245,8 @@ def _signed(answer: Any, best: Grounding, found: list[Grounding]) -> Any:
     """Return the answer with its scenario's probability and rivals."""
     if not isinstance(answer, Answer) or answer.scenario not in ("", best.graph.scenario.name):
         return answer  # one from a sub-scenario keeps that name
-    others = sorted((g for g in found if g.graph is not best.graph), key=lambda g: -g.of_scenario)
-    rivals = (g.graph.scenario.name for g in others if g.of_scenario >= _RIVAL_SCENARIO)
+    others = sorted((pair for g in found for pair in g.chances.items()), key=lambda pair: -pair[1])
+    own = best.graph.scenario
+    rivals = (other.name for other, chance in others if chance >= _RIVAL_SCENARIO and other != own)
     located = Located(best.graph, round(best.of_scenario, 4), tuple(dict.fromkeys(rivals)))
     return located.signed(answer)

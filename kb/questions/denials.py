@@ -19,6 +19,7 @@ _ASKS_WHAT_NOT = re.compile(
     r"\bwh(?:at|ich)(?: \w+){0,3}?(?:n't| not| never)(?: (?:i|you|we|they|he|she|one|be|to))? "
     r"(?:do|done|happen\w*|comes?|need\w*)\b|\bwh(?:at|ich)(?: \w+){0,3} avoid\b"
 )
+_AROUND_PHRASE = re.compile(r"(?P<phrase>.*)\n(?P<lead>.*?)(?<!\w)(?P=phrase)(?!\w)")
 _LISTS = "before just-before already after just-after between next needs".split()
 
 
@@ -36,7 +37,7 @@ def heeding_denials(question: str, parse: Parse) -> Parse | None:
     # An activity may be denied in passing ("I've never flown"), but not after "how".
     asked_how = [parse.activity] * bool(parse.activity and plain.startswith("how "))
     for phrase in parse.phrases + asked_how:
-        lead = re.split(rf"(?<!\w){re.escape(phrase)}(?!\w)", plain)[0]
+        lead = _leading_up_to(phrase, plain)
         if not (denial := closing_denial(lead)):
             continue
         if kind == "if" and phrase in parse.events:
@@ -44,3 +45,9 @@ def heeding_denials(question: str, parse: Parse) -> Parse | None:
         if kind not in _ABOUT_ORDER or (_LEFT_UNDONE.search(lead) and not states_an_order):
             return None
     return parse
+
+
+def _leading_up_to(phrase: str, text: str) -> str:
+    """Return the text before the phrase first stands in it as whole words."""
+    found = _AROUND_PHRASE.match(f"{phrase}\n{text}")  # a pattern for each phrase would be slow
+    return found["lead"] if found else text

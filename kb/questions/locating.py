@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import lru_cache, partial
 from typing import Concatenate, ParamSpec, TypeVar
 
 import numpy as np
@@ -18,7 +18,7 @@ from kb.matching.events import Matcher
 from kb.matching.scenarios import Summary, TextTopic, chances_of_phrases, chances_of_text
 from kb.matching.scoring import LIKELY
 from kb.matching.stories import Story
-from kb.matching.subject import is_guess
+from kb.matching.subject import Subject, is_guess
 from kb.results.answers import Answer, doubted
 from kb.settings import DEFAULT_ENCODER
 from kb.store import graphs, indexes, scenarios, sequences
@@ -27,6 +27,7 @@ from kb.store.store import Store
 _EVENT_ID = re.compile(r"[0-9a-f]{16}")
 _BY_TOPIC = 48
 _BY_EVENTS = 5
+_MOST_SUBJECTS = 2048
 _RIVAL_PROBABILITY = 0.1
 _BESIDE_EVENTS = 0.25  # the weight of a scenario's topic, and that of its name
 _OWN_HEAD_START = 0.05  # in cosine, for a scenario that no model wrote
@@ -193,12 +194,25 @@ def shortlist(store: Store, phrases: list[str]) -> list[Scenario]:
         by_topic = vectors @ asked.mean(axis=0)
         rows = _nearest(by_topic + head_start)
         near = [known[ids[row]] for row in rows]
-        events = indexes.centroids(store, [found.id for found in near], vectors.shape[1])
-        by_events = np.array([(asked @ own.T).max(axis=1).mean() for own in events])
-        by_name = (asked @ embed([wording(found.name) for found in near]).topics.T).max(axis=0)
+        names = [wording(found.name) for found in near]
+        events, starts = indexes.centroids(store, [found.id for found in near], vectors.shape[1])
+        by_events = np.maximum.reduceat(events @ asked.T, starts).mean(axis=1)
+        by_name = (asked @ embed(names).topics.T).max(axis=0)
         fit = by_events + _BESIDE_EVENTS * (by_topic[rows] + by_name) + head_start[rows]
-        fits.update(zip(near, fit.tolist(), strict=True))
+        fits.update((near[at], float(fit[at])) for at in _nearest(fit)[:_BY_EVENTS])
     return _best(fits)
+
+
+def subject(store: Store, scenario: Scenario) -> Subject:
+    """Return the subject of a scenario on a `shortlist`, without loading its graph."""
+
+    def read(scenario: Scenario) -> Subject:
+        assert scenario.settings is not None
+        width = _topics(store)[scenario.settings.encoder][1].shape[1]
+        centroids, _ = indexes.centroids(store, [scenario.id], width)
+        return Subject(scenario, centroids, indexes.wordings(store, scenario))
+
+    return store.remembered("subjects", lambda: lru_cache(_MOST_SUBJECTS)(read))(scenario)
 
 
 def search(store: Store, query: str) -> dict[str, float]:

@@ -9,6 +9,7 @@ import logging
 import zlib
 from collections import Counter, defaultdict
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import asdict
 from functools import partial
 from hashlib import blake2b
@@ -17,7 +18,7 @@ from zipfile import BadZipFile
 
 import numpy as np
 
-from kb.arrays import Floats, unit
+from kb.arrays import Floats, Ints
 from kb.columns import with_copies
 from kb.embedding.encoder import load_encoder
 from kb.embedding.files import encoder_version
@@ -33,7 +34,7 @@ from kb.store.store import Store
 
 log = logging.getLogger("kb")
 
-_SUMMARY_EVENTS = 40
+_DAMAGE = BadZipFile, EOFError, KeyError, ValueError, zlib.error
 _EVENT = get_type_hints(Event)
 
 Topics = dict[str, tuple[list[str], Floats]]  # by encoder, scenario ids and their mean embeddings
@@ -72,7 +73,7 @@ def read(row: Row) -> ScenarioIndex | None:
     """Return the index that a `Model` node holds, whichever encoder made it, if it is whole."""
     try:
         return ScenarioIndex.from_bytes(row["data"])
-    except (BadZipFile, EOFError, KeyError, ValueError, zlib.error):
+    except _DAMAGE:
         return None
 
 
@@ -85,18 +86,15 @@ def save(store: Store, rows: list[Row]) -> None:
 
 def row_of(scenario_id: str, index: ScenarioIndex, made_from: str) -> Row:
     """Return the properties of an index's node. `made_from` is the digest of its graph's links."""
-    centroids = unit(index.uses_by_event().T @ index.space.exemplars.topics)
-    data = index.to_bytes()
-    topic = unit(index.space.exemplars.topics.mean(axis=0))
-    main_events = np.argsort(-index.counts.diagonal(), kind="stable")[:_SUMMARY_EVENTS]
+    centroids, data = pack(index.centroids()), index.to_bytes()
     return {
         "scenario": scenario_id,
         "settings": json.dumps(asdict(index.settings)),
         "digest": blake2b(data, digest_size=16).hexdigest(),
         "made_from": made_from,
         "encoder": encoder_version(index.settings.encoder) or "",
-        "topic": pack(topic).tobytes(),
-        "centroids": pack(np.vstack([topic, centroids[main_events]])).tobytes(),
+        "topic": centroids[0].tobytes(),
+        "centroids": centroids.tobytes(),
         "data": data,
     }
 
@@ -120,13 +118,24 @@ def topics(store: Store) -> Topics:
     return store.remembered(("topics", *versions.values()), partial(_topics, store, versions))
 
 
-def centroids(store: Store, scenario_ids: list[str], width: int) -> list[Floats]:
-    """Return for each scenario its topic, then the mean embeddings of its main events."""
-    read: dict[str, Row] = store.remembered("centroids", dict)
+def centroids(store: Store, scenario_ids: list[str], width: int) -> tuple[Floats, Ints]:
+    """Return the rows of `ScenarioIndex.centroids` of each scenario in turn, and their starts."""
+    read: dict[str, bytes] = store.remembered("centroids", dict)
     if unread := [id for id in scenario_ids if id not in read]:
-        read.update((row["id"], row) for row in store.rows("centroids", rows=unread))
-    packed = ((_rebuilt(store).get(id) or read[id])["centroids"] for id in scenario_ids)
-    return [_vectors(data, len(data) // width) for data in packed]
+        read.update((row["id"], row["centroids"]) for row in store.rows("centroids", rows=unread))
+    rebuilt = _rebuilt(store)
+    packed = [rebuilt[id]["centroids"] if id in rebuilt else read[id] for id in scenario_ids]
+    *starts, count = np.cumsum([0, *map(len, packed)]) // width
+    return _vectors(b"".join(packed), count), np.array(starts)
+
+
+def wordings(store: Store, scenario: Scenario) -> list[str]:
+    """Return the wordings of a scenario's index as it is stored, or none if it is damaged."""
+    rebuilt = _rebuilt(store).get(scenario.id)
+    for row in [rebuilt] if rebuilt else store.rows("model", scenario=scenario.id):
+        with suppress(*_DAMAGE):
+            return ScenarioIndex.wordings_in(row["data"])
+    return []
 
 
 def _digest(event_ids: list[str], totals: list[Row]) -> str:
