@@ -151,6 +151,26 @@ def test_a_question_gets_the_same_answer_alone_as_in_a_batch(kb, examples_db):
             assert to_json(alone.answer(request)) == to_json(expected)
 
 
+def test_a_long_batch_keeps_its_order_and_the_answers_of_single_questions(examples_file):
+    from kb import KBError, KnowledgeBase
+
+    steps = ["hand over some coins", "flag the bsu down", "let it brew", "alight", " "]
+    requests = [
+        {"op": "after", "event": f"{step} {manner} {when}".strip(), "scenario": scenario}
+        for manner in ["", *"now slowly calmly quickly first last gently later soon".split()]
+        for when in ["", *"today tonight properly well yourself alone twice early too".split()]
+        for step in steps
+        for scenario in (BUS, "making tea", "no such thing")
+    ] * 2
+    with KnowledgeBase(examples_file) as kb, KnowledgeBase(examples_file) as alone:
+        for request, together in zip(requests, kb.batch(requests), strict=True):
+            try:
+                expected = alone.answer(request)
+            except KBError as error:
+                expected = error
+            assert to_json(together) == to_json(expected)
+
+
 def test_bad_arguments_name_their_cause(kb):
     with pytest.raises(NotFoundError, match="Did you mean 'riding a bus'"):
         kb.before("pay", "riding the bus")

@@ -45,14 +45,23 @@ class Matcher:
 
     def read_ahead(self, texts: Iterable[str]) -> None:
         """Many phrases at once take a fraction of the time."""
+        if unread := self.unread(texts):
+            self.remember(self.meanings(unread))
+
+    def remember(self, meanings: list[PhraseMatch]) -> None:
+        """Keep these for `read`."""
         if len(self._meanings) > _MOST_REMEMBERED:
             self._meanings.clear()
-        unnamed: list[tuple[str, str]] = []
-        for text in self.unread(texts):
+        self._meanings.update((meaning.text, meaning) for meaning in meanings)
+
+    def meanings(self, texts: list[str]) -> list[PhraseMatch]:
+        """Return what distinct phrases mean, in any order. Any thread may call this."""
+        found, unnamed = [], list[tuple[str, str]]()
+        for text in texts:
             check_text(text, "The phrase", MAX_STEP_CHARACTERS)
             plain = wording(text)
             if named := [self._by_id[text]] if text in self._by_id else self._by_label.get(plain):
-                self._meanings[text] = self._named(text, named)
+                found.append(self._named(text, named))
             else:
                 is_known = plain in self._rows or self._index.leaves_out(plain)
                 spelt = plain if is_known else self._speller.correct(plain)
@@ -64,7 +73,8 @@ class Matcher:
                 if self._index.leaves_out(spelt):
                     meaning = meaning.refused()
                 meaning = self._with_quantities_checked(meaning, spelt)
-                self._meanings[text] = replace(meaning, text=text)
+                found.append(meaning if text == spelt else replace(meaning, text=text))
+        return found
 
     @cached_property
     def verbs(self) -> frozenset[str]:
@@ -80,8 +90,9 @@ class Matcher:
         if event is None:
             return None
         probability = round(meaning.known * float(meaning.distribution[event]), 4)
-        likeliest = self.ranking(meaning)[:4] if probability < SURE else []
-        rivals = [e for e in likeliest if e != event and meaning.distribution[e] >= _RIVAL_SHARE]
+        shares = meaning.distribution.tolist() if probability < SURE else []
+        likely = sorted((-share, e) for e, share in enumerate(shares) if share >= _RIVAL_SHARE)
+        rivals = [e for _, e in likely[:4] if e != event]
         return Match(
             **vars(self._events[event]),
             score=_score(meaning, event),

@@ -1,7 +1,9 @@
 """Questions as data: `{"op": "before", "event": "pay the fare"}`."""
 
 import inspect
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from functools import cache, partial
 from itertools import islice
@@ -11,16 +13,20 @@ from typing import TYPE_CHECKING, Any
 from kb.embedding.encoder import recent_embeddings
 from kb.english.wording import check_text, wording
 from kb.errors import EncoderError, InputError, KBError, NotFoundError
-from kb.limits import MAX_STEP_CHARACTERS
+from kb.limits import MAX_STEP_CHARACTERS, usable_cores
 from kb.matching.events import Matcher
+from kb.matching.scoring import PhraseMatch
 from kb.store import graphs, indexes
 from kb.store.store import Store
 
 if TYPE_CHECKING:
     from pydantic import BaseModel, ValidationError
 
-_REQUESTS_PER_READ = 1024
+_REQUESTS_PER_READ = 512
+_CHUNKS_AHEAD = 2
 _PHRASE_ARGUMENTS = ("event", "first", "second", "steps", "options")
+
+Meanings = dict[Matcher, list[PhraseMatch]]
 
 
 def answer_all(
@@ -28,8 +34,9 @@ def answer_all(
 ) -> Iterator[Any]:
     """Yield each request's answer, or the error that concerns only that request."""
 
-    def answered(chunk: list[object]) -> list[Any]:
-        _read_ahead(store, chunk)
+    def answered(chunk: list[object], read_ahead: Callable[[], Meanings]) -> list[Any]:
+        for matcher, meanings in read_ahead().items():
+            matcher.remember(meanings)
         answers = []
         for request in chunk:
             try:
@@ -38,9 +45,19 @@ def answer_all(
                 answers.append(error)
         return answers
 
-    remaining = iter(requests)
-    while chunk := list(islice(remaining, _REQUESTS_PER_READ)):
-        yield from store.read(partial(answered, chunk))
+    # Other threads match the phrases of the next chunks while this one is answered.
+    remaining, waiting = iter(requests), deque[Callable[[], list[Any]]]()
+    with ThreadPoolExecutor(usable_cores()) as helpers:
+        while chunk := list(islice(remaining, _REQUESTS_PER_READ)):
+            read_ahead: Callable[[], Meanings]
+            read_ahead = partial(_meanings, *store.read(partial(_unread, store, chunk)))
+            if waiting or len(chunk) == _REQUESTS_PER_READ:  # else there is nothing to overlap
+                read_ahead = helpers.submit(read_ahead).result
+            waiting.append(partial(answered, chunk, read_ahead))
+            if len(waiting) > _CHUNKS_AHEAD:
+                yield from store.read(waiting.popleft())
+        while waiting:
+            yield from store.read(waiting.popleft())
 
 
 @cache
@@ -48,7 +65,7 @@ def arguments_model(method: Callable[..., Any]) -> "type[BaseModel]":
     """Return a model of a question's arguments, read off its method."""
     from pydantic import ConfigDict, create_model
 
-    _, *parameters = inspect.signature(method).parameters.values()
+    _, *parameters = inspect.signature(method, eval_str=True).parameters.values()
     fields: dict[str, Any] = {
         p.name: (p.annotation, ... if p.default is p.empty else p.default) for p in parameters
     }
@@ -77,14 +94,16 @@ def bad_arguments(op: str, error: "ValidationError") -> InputError:
     return InputError(f"Bad arguments for {op}. {'; '.join(problems)}.")
 
 
-def _read_ahead(store: Store, requests: list[object]) -> None:
-    """Encoding and matching are far quicker on many phrases at once."""
+def _unread(
+    store: Store, requests: list[object]
+) -> tuple[dict[str, list[str]], dict[Matcher, list[str]]]:
+    """Return the requests' new wordings by their encoder, and their phrases by their matcher."""
     by_scenario: dict[str | None, list[str]] = {}
     for request in requests:
         if isinstance(request, dict) and isinstance(name := request.get("scenario"), str | None):
             by_scenario.setdefault(name, []).extend(_phrases(request))
     to_embed: dict[str, list[str]] = {}
-    to_read = []
+    to_match: dict[Matcher, list[str]] = {}
     for name, phrases in by_scenario.items():
         with suppress(KBError):  # reported when the request is answered
             if name is None:
@@ -92,17 +111,25 @@ def _read_ahead(store: Store, requests: list[object]) -> None:
             else:
                 graph = graphs.named(store, name)
                 matcher, encoders = graph.derived(Matcher), [graph.index.settings.encoder]
-                if len(unread := matcher.unread(phrases)) > 1:
-                    to_read.append((graph.scenario, unread))
+                unread = matcher.unread(phrases)
+                if len(unread) > 1 and len(to_match) < graphs.GRAPHS_IN_MEMORY:
+                    to_match[matcher] = unread
                 phrases = [text for text in unread if not matcher.is_stored(text)]
             for encoder in encoders:
                 to_embed.setdefault(encoder, []).extend(map(wording, phrases))
+    return to_embed, to_match
+
+
+def _meanings(to_embed: dict[str, list[str]], to_match: dict[Matcher, list[str]]) -> Meanings:
+    """Embed and match phrases, which is far quicker for many at once. This needs no store."""
     for encoder, texts in filter(itemgetter(1), to_embed.items()):
         with suppress(EncoderError):
             recent_embeddings(encoder).embed(texts)
-    for scenario, unread in to_read[-graphs.GRAPHS_IN_MEMORY :]:
+    found = {}
+    for matcher, phrases in to_match.items():
         with suppress(EncoderError):
-            graphs.load(store, scenario).derived(Matcher).read_ahead(unread)
+            found[matcher] = matcher.meanings(phrases)
+    return found
 
 
 def _phrases(request: dict[str, Any]) -> list[str]:
