@@ -193,7 +193,8 @@ def ask() -> Comparison:
         return process(KB, "ask", f"What happens before I {next(asked)[1]}?", "--json", "--db", db)
 
     work, other = "`kb ask` as a process, on the library", "released `kb before`, new wording"
-    return Comparison(work, median(one, 9), other, asked_before(RELEASED), times_as_long=1)
+    theirs = asked_before(RELEASED, "--json")
+    return Comparison(work, median(one, 9), other, theirs, times_as_long=1)
 
 
 def ask_http() -> Comparison:
@@ -253,9 +254,9 @@ def reinduction() -> Comparison:
     )
 
 
-def asked_before(kb: str) -> Run:
-    db = descript_store(kb)[0]
-    return median(lambda: process(kb, "before", NEW_WORDING, "-s", SCENARIO, "--db", db), 9)
+def asked_before(kb: str, *options: str) -> Run:
+    words = "before", NEW_WORDING, "-s", SCENARIO, "--db", descript_store(kb)[0], *options
+    return median(lambda: process(kb, *words), 9)
 
 
 def question() -> Comparison:

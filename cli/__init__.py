@@ -18,12 +18,23 @@ _COMMAND_MODULES = """
 """.split()
 
 
-def load_commands() -> "Typer":
-    """Return the `kb` command with all its subcommands."""
+def load_commands(only: str = "") -> "Typer":
+    """Return the `kb` command with all its subcommands, or `only` one if it has that.
+
+    Importing and preparing the others would take a tenth of a question's time.
+    """
+    from typer.main import get_command_name
+
     from kb.cli.app import app
 
-    for module in _COMMAND_MODULES:
+    # From the end, which spares a question the imports of the commands that build.
+    for module in _COMMAND_MODULES[:: -1 if only.isalpha() else 1]:
         import_module(f"kb.cli.{module}")
+        for command in app.registered_commands:
+            assert command.callback is not None
+            if only == (command.name or get_command_name(command.callback.__name__)):
+                app.registered_commands, app.registered_groups = [command], []
+                return app
     return app
 
 
@@ -31,11 +42,13 @@ def main() -> None:
     # Induction runs a thread to a core, and a question's products are too small to share out.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OMP_NUM_THREADS", "1")
+    os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them is slow
+    sys.setswitchinterval(2e-4)  # or threads that run the encoder spend their time waiting to
     gc.set_threshold(100_000)  # rows and modules come in bulk, and hold few cycles
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # for terminals that lack some character
     try:
-        load_commands()(prog_name="kb")
+        load_commands("".join(sys.argv[1:2]))(prog_name="kb")
     except KeyboardInterrupt:
         sys.exit(130)
     except KBError as error:

@@ -96,6 +96,14 @@ def address(db: str | None) -> str | None:
     return db or _given_first.get("db")
 
 
+def knowledge_base_for_phrases(db: str | None, with_parser: bool = False) -> "KnowledgeBase":
+    """Return `knowledge_base(db)`, with the encoder loading meanwhile."""
+    from kb.cli.preloading import preload
+
+    preload(with_parser)
+    return knowledge_base(db)
+
+
 def knowledge_base(db: str | None) -> "KnowledgeBase":
     """Return the knowledge base of the store that --db names."""
     from kb.knowledge_base import KnowledgeBase

@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from kb.cli.app import ASK, Context, Db, InScenario, Json, Phrase, app, knowledge_base
+from kb.cli.app import (
+    ASK,
+    Context,
+    Db,
+    InScenario,
+    Json,
+    Phrase,
+    app,
+    knowledge_base_for_phrases,
+)
 from kb.cli.output import bar, count, emit, note, show, table, text
 from kb.cli.remarks import (
     authorship_note,
@@ -61,7 +70,7 @@ def match(
 
     Example: kb match "hop on"
     """
-    with knowledge_base(db) as kb:
+    with knowledge_base_for_phrases(db) as kb:
         emit(kb.match(event, scenario, context), as_json, show_matches)
 
 
@@ -92,7 +101,7 @@ def _add_neighbour_command(side: str) -> None:
         db: Db = None,
         as_json: Json = False,
     ) -> None:
-        with knowledge_base(db) as kb:
+        with knowledge_base_for_phrases(db) as kb:
             answer = getattr(kb, side)(
                 event, scenario, context, direct, min_confidence, min_frequency
             )
@@ -130,7 +139,7 @@ def add_pair_command(name: str, summary: str, example: str, view: PairView) -> N
         db: Db = None,
         as_json: Json = False,
     ) -> None:
-        with knowledge_base(db) as kb:
+        with knowledge_base_for_phrases(db) as kb:
             answer = getattr(kb, name)(first, second, scenario, context)
         emit(answer, as_json, lambda found: view(found, first, second))
 
@@ -196,7 +205,7 @@ def participants(
 
     Example: kb participants "pay the fare" -s "riding a bus"
     """
-    with knowledge_base(db) as kb:
+    with knowledge_base_for_phrases(db) as kb:
         answer = kb.participants(event, scenario, context)
     emit(answer, as_json, lambda found: show_participants(found, event))
 
@@ -235,7 +244,7 @@ def role(
 
     Example: kb role needs "pay the fare" -s "riding a bus"
     """
-    with knowledge_base(db) as kb:
+    with knowledge_base_for_phrases(db) as kb:
         answer = kb.role(role, event, scenario, context)
     emit(answer, as_json, lambda found: show_fillers(found, event))
 
@@ -266,7 +275,7 @@ def suppose(
 
     Example: kb suppose "it tastes bitter" -s "making tea"
     """
-    with knowledge_base(db) as kb:
+    with knowledge_base_for_phrases(db) as kb:
         answer = kb.suppose(situation, scenario, context)
     emit(answer, as_json, lambda found: show_responses(found, situation))
 

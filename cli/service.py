@@ -8,7 +8,16 @@ from typing import Annotated
 
 import typer
 
-from kb.cli.app import ASK, SHARE, Db, Json, address, app, knowledge_base
+from kb.cli.app import (
+    ASK,
+    SHARE,
+    Db,
+    Json,
+    address,
+    app,
+    knowledge_base,
+    knowledge_base_for_phrases,
+)
 from kb.cli.output import emit, print_json, show, text
 from kb.errors import InputError
 
@@ -19,7 +28,7 @@ def batch(db: Db = None, as_json: Json = False) -> None:
 
     Example: echo '{"op": "before", "event": "pay the fare"}' | kb batch
     """
-    with knowledge_base(db) as kb:
+    with knowledge_base_for_phrases(db) as kb:
         for lines in _waiting_lines():
             for answer in kb.batch(map(_request, lines)):
                 print_json(answer, flush=False)

@@ -7,7 +7,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from kb.cli.app import ASK, Context, Db, InScenario, Json, app, knowledge_base
+from kb.cli.app import (
+    ASK,
+    Context,
+    Db,
+    InScenario,
+    Json,
+    app,
+    knowledge_base,
+    knowledge_base_for_phrases,
+)
 from kb.cli.events import add_pair_command, show_explanation, show_order, show_same
 from kb.cli.output import bar, count, emit, note, show, table, text
 from kb.cli.remarks import heading, match_notes, origin_notes, pair_notes, quoted, unseen_notes
@@ -40,7 +49,7 @@ def _add_steps_command(name: str, summary: str, example: str) -> None:
         db: Db = None,
         as_json: Json = False,
     ) -> None:
-        with knowledge_base(db) as kb:
+        with knowledge_base_for_phrases(db) as kb:
             emit(getattr(kb, name)(steps or [], scenario, context), as_json, VIEWS[name])
 
     help = f"{summary}\n\nExample: kb {name} {example}"
@@ -84,7 +93,7 @@ def check(
 
     Example: kb check "get on the bus" "wait for the bus" "sit down" "get off"
     """
-    with knowledge_base(db) as kb:
+    with knowledge_base_for_phrases(db) as kb:
         answer = kb.check(steps or [], scenario, context)
     emit(answer, as_json, show_checked)
     if strict and answer.problems:
@@ -126,7 +135,7 @@ def choose(
 
     Example: kb choose "get on the bus" --option "pay the fare" --option "get off"
     """
-    with knowledge_base(db) as kb:
+    with knowledge_base_for_phrases(db) as kb:
         emit(kb.choose(steps or [], options, scenario, context), as_json, show_choice)
 
 
@@ -156,7 +165,7 @@ def missing(
 
     Example: kb missing "get on the bus" "sit down" "get off" --at 1
     """
-    with knowledge_base(db) as kb:
+    with knowledge_base_for_phrases(db) as kb:
         emit(kb.missing(steps or [], at, scenario, context), as_json, show_missing)
 
 

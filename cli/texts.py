@@ -9,7 +9,15 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from kb.cli.app import ASK, Context, Db, InScenario, Json, app, knowledge_base
+from kb.cli.app import (
+    ASK,
+    Context,
+    Db,
+    InScenario,
+    Json,
+    app,
+    knowledge_base_for_phrases,
+)
 from kb.cli.events import (
     show_fillers,
     show_matches,
@@ -50,7 +58,7 @@ def detect(
     Example: kb detect "I boiled some water and let the tea steep."
     """
     given = _given(story, file)
-    with knowledge_base(db) as kb:
+    with knowledge_base_for_phrases(db) as kb:
         emit(kb.detect(given, scenario, context), as_json, _show_detection)
 
 
@@ -82,7 +90,7 @@ def read(
     Example: kb read "I waited for the bus. I sat by the window and got off downtown."
     """
     given = _given(story, file)
-    with knowledge_base(db) as kb:
+    with knowledge_base_for_phrases(db) as kb:
         emit(kb.read(given, scenario=scenario, context=context), as_json, _show_reading)
 
 
@@ -146,7 +154,7 @@ def ask(
 
     Example: kb ask "Do I sit down before paying the fare?"
     """
-    with knowledge_base(db) as kb:
+    with knowledge_base_for_phrases(db, with_parser=True) as kb:
         emit(kb.ask(" ".join(question), scenario, context, near, options), as_json, show_asked)
 
 

@@ -3,14 +3,13 @@
 `from kb import …` offers `KnowledgeBase`, and the types of its results and errors.
 """
 
-import sys
-from pkgutil import extend_path
+from collections.abc import Iterator
+from importlib import import_module
+from pkgutil import extend_path, iter_modules
 from typing import TYPE_CHECKING, Any
 
 # `cli`, `cypher` and `loaders` stand beside this folder in a checkout, and in it once installed.
 __path__ = extend_path(__path__, __name__)
-
-_PUBLIC = "kb.knowledge_base", "kb.errors", "kb.graph", "kb.results.", "kb.questions."
 
 if TYPE_CHECKING:
     # ruff: noqa: F403
@@ -36,11 +35,15 @@ else:
 
     def __getattr__(name: str) -> Any:
         """Load the library on first use, which keeps `kb --help` quick."""
-        if name[0].isupper():
-            import kb.knowledge_base  # noqa: F401
-
-            for module in sorted(each for each in list(sys.modules) if each.startswith(_PUBLIC)):
-                found = getattr(sys.modules[module], name, None)
-                if getattr(found, "__module__", None) == module:
-                    return found
+        for module in _public_modules() if name[0].isupper() else ():
+            found = getattr(import_module(module), name, None)
+            if getattr(found, "__module__", None) == module:
+                return found
         raise AttributeError(f"module 'kb' has no attribute {name!r}")
+
+
+def _public_modules() -> Iterator[str]:
+    yield from ("kb.knowledge_base", "kb.errors", "kb.graph")
+    for package in "kb.questions", "kb.results":
+        for module in iter_modules(import_module(package).__path__):
+            yield f"{package}.{module.name}"

@@ -1,75 +1,22 @@
 """The library's one entry point."""
 
+from __future__ import annotations
+
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import wraps
 from os import PathLike
-from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
+from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
-from kb.collecting import generating, submitting
-from kb.collecting import links as collection
-from kb.collecting.pacing import Pace
+from kb import collecting, jobs, questions, results
 from kb.errors import InputError
 from kb.export import writer_of
-from kb.jobs import correcting, inducing, ingesting, reviewing, training
-from kb.jobs.inducing import Progress
-from kb.loaders.source import ReadOptions, Upload
 from kb.matching.stories import Story
-from kb.questions import (
-    ask,
-    batch,
-    binding,
-    browsing,
-    checking,
-    courses,
-    events,
-    expanding,
-    pairs,
-    sorting,
-    stories,
-)
-from kb.questions import steps as step_lists
-from kb.questions.ask import Asked
-from kb.questions.binding import Rows
-from kb.questions.checking import Checked
-from kb.questions.conditions import Responses, what_if
-from kb.questions.courses import Sample, Typical
-from kb.questions.events import Matches, Neighbours, Participants
-from kb.questions.locating import Detection, candidates, detect, locate
-from kb.questions.pairs import Between, Explanation, Order, Same
-from kb.questions.roles import Fillers, Role, fillers
-from kb.questions.sorting import SortedSteps
-from kb.questions.steps import Choice, MissingEvents, NextEvents, locating_phrases
-from kb.questions.stories import StoryReading
-from kb.questions.unseen import even_without
-from kb.results.collections import (
-    Assignment,
-    ClosedLink,
-    Collected,
-    CollectionLinks,
-    OpenedLink,
-    Receipt,
-    VerifiedCodes,
-)
-from kb.results.contents import ClosedGraph, Exported, Scenarios, Sequences, ShownGraph
-from kb.results.reports import (
-    Copied,
-    Corrected,
-    Corrections,
-    Evaluation,
-    Induced,
-    Ingested,
-    IngestPreview,
-    MinedPair,
-    QuestionScores,
-    Removed,
-    Renamed,
-    Trained,
-    Untrained,
-)
-from kb.results.reviews import Review, WantedScenarios
 from kb.settings import DEFAULT_ENCODER
-from kb.store import dump, graphs, scenarios
+from kb.store import graphs, scenarios
 from kb.store.store import Store
+
+if TYPE_CHECKING:
+    from kb.loaders.source import ReadOptions, Upload
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")
@@ -84,7 +31,7 @@ def reads(method: Method[Arguments, Result]) -> Method[Arguments, Result]:
 
     @wraps(method)
     def reading(
-        self: "KnowledgeBase", /, *args: Arguments.args, **kwargs: Arguments.kwargs
+        self: KnowledgeBase, /, *args: Arguments.args, **kwargs: Arguments.kwargs
     ) -> Result:
         return self._store.read(lambda: method(self, *args, **kwargs))
 
@@ -119,7 +66,7 @@ class KnowledgeBase:
 
     def __init__(self, db: File | None = None) -> None:
         self._store = Store(db)
-        self._pace = Pace()
+        self._pace = collecting.pacing.Pace()
 
     def close(self) -> None:
         """Close the connection. A later call opens it again."""
@@ -140,7 +87,7 @@ class KnowledgeBase:
         replace: bool = False,
         yes: bool = False,
         **options: Unpack[ReadOptions],
-    ) -> Ingested:
+    ) -> results.reports.Ingested:
         """Add the sequences in files, all of them or none.
 
         Args:
@@ -150,15 +97,15 @@ class KnowledgeBase:
             yes: Let `replace` delete a scenario that has corrections.
             options: What a file doesn't say itself. `kb.loaders.ReadOptions` lists them.
         """
-        return ingesting.ingest(self._store, paths, scenario, replace, yes, options)
+        return jobs.ingesting.ingest(self._store, paths, scenario, replace, yes, options)
 
-    def ingest_library(self, *names: str) -> Ingested:
+    def ingest_library(self, *names: str) -> results.reports.Ingested:
         """Add the model-written scripts that come with the package, with their event labels.
 
         Args:
             names: The only scenarios to add. Default: all.
         """
-        return ingesting.ingest_library(self._store, names)
+        return jobs.ingesting.ingest_library(self._store, names)
 
     def preview(
         self,
@@ -166,7 +113,7 @@ class KnowledgeBase:
         scenario: str | None = None,
         replace: bool = False,
         **options: Unpack[ReadOptions],
-    ) -> IngestPreview:
+    ) -> results.reports.IngestPreview:
         """Say how `ingest` would understand files, and store nothing.
 
         Args:
@@ -175,16 +122,18 @@ class KnowledgeBase:
             replace: Also list what would be removed. Only then is the store opened.
             options: What a file doesn't say itself, as for `ingest`.
         """
-        return ingesting.preview(self._store, paths, scenario, replace, options)
+        return jobs.ingesting.preview(self._store, paths, scenario, replace, options)
 
-    def add(self, scenario: str, steps: Iterable[Iterable[str]] | dict[str, list[str]]) -> Ingested:
+    def add(
+        self, scenario: str, steps: Iterable[Iterable[str]] | dict[str, list[str]]
+    ) -> results.reports.Ingested:
         """Add sequences from memory.
 
         Args:
             scenario: The scenario's name.
             steps: A list of steps for each sequence, or such lists by key.
         """
-        return ingesting.add(self._store, scenario, steps)
+        return jobs.ingesting.add(self._store, scenario, steps)
 
     def induce(
         self,
@@ -195,8 +144,8 @@ class KnowledgeBase:
         granularity: float | None = None,
         encoder: str | None = None,
         scheduler: str | None = None,
-        progress: Progress | None = None,
-    ) -> Induced:
+        progress: jobs.inducing.Progress | None = None,
+    ) -> results.reports.Induced:
         """Align sequences into script graphs, and store them.
 
         A scenario keeps the settings that are not given. If its encoder is missing, the other
@@ -218,11 +167,11 @@ class KnowledgeBase:
             "granularity": granularity,
             "encoder": encoder,
         }
-        return inducing.induce(self._store, names, all, settings, scheduler, progress)
+        return jobs.inducing.induce(self._store, names, all, settings, scheduler, progress)
 
     def remove(
         self, scenario: str | None = None, keys: list[str] | None = None, origin: str | None = None
-    ) -> Removed:
+    ) -> results.reports.Removed:
         """Remove a scenario, some of its sequences, or all sequences of one origin.
 
         Args:
@@ -230,9 +179,9 @@ class KnowledgeBase:
             keys: The keys or ids of the only sequences to remove.
             origin: "library", "model:NAME" or "link:ID". "model" and "link" mean all of that kind.
         """
-        return ingesting.remove(self._store, scenario, keys, origin)
+        return jobs.ingesting.remove(self._store, scenario, keys, origin)
 
-    def rename(self, scenario: str, name: str, merge: bool = False) -> Renamed:
+    def rename(self, scenario: str, name: str, merge: bool = False) -> results.reports.Renamed:
         """Give a scenario another name. Its graph and all ids stay.
 
         Args:
@@ -240,15 +189,15 @@ class KnowledgeBase:
             name: Its new name.
             merge: If a scenario has that name, move the sequences and corrections there.
         """
-        return ingesting.rename(self._store, scenario, name, merge)
+        return jobs.ingesting.rename(self._store, scenario, name, merge)
 
     def train(
         self,
         pairs: Iterable[File] = (),
         orders: Iterable[File] = (),
         encoder: str = DEFAULT_ENCODER,
-        progress: Progress = lambda done, total: None,
-    ) -> Trained:
+        progress: jobs.inducing.Progress = lambda done, total: None,
+    ) -> results.reports.Trained:
         """Adapt the general ranker to all that the store holds, and keep it there.
 
         Args:
@@ -257,13 +206,13 @@ class KnowledgeBase:
             encoder: The encoder to learn on.
             progress: A function that is told how many rounds are done, and of how many.
         """
-        return training.train(self._store, pairs, orders, encoder, progress)
+        return jobs.training.train(self._store, pairs, orders, encoder, progress)
 
-    def untrain(self) -> Untrained:
+    def untrain(self) -> results.reports.Untrained:
         """Return to the shipped general ranker, and forget the given pairs and partial orders."""
-        return training.untrain(self._store)
+        return jobs.training.untrain(self._store)
 
-    def mine(self, *paths: File) -> Iterator[MinedPair]:
+    def mine(self, *paths: File) -> Iterator[results.reports.MinedPair]:
         """Stream happens-before pairs out of running text. The store is not used.
 
         Args:
@@ -283,8 +232,8 @@ class KnowledgeBase:
         model: str,
         count: int = 25,
         parallel: int = 4,
-        progress: Progress | None = None,
-    ) -> Collected:
+        progress: jobs.inducing.Progress | None = None,
+    ) -> results.collections.Collected:
         """Ask a language model for step lists, and store each as it comes.
 
         A key, if the server needs one, comes from KB_COLLECT_API_KEY alone.
@@ -297,16 +246,18 @@ class KnowledgeBase:
             parallel: How many requests run at once.
             progress: A function that is told how many lists are stored, and of how many.
         """
-        return generating.collect(self._store, names, endpoint, model, count, parallel, progress)
+        return collecting.generating.collect(
+            self._store, names, endpoint, model, count, parallel, progress
+        )
 
     @reads
-    def suggest_scenarios(self, count: int = 25) -> WantedScenarios:
+    def suggest_scenarios(self, count: int = 25) -> results.reviews.WantedScenarios:
         """List the events that recur across scenarios and have no scenario of their own yet.
 
         Args:
             count: The most to list.
         """
-        return expanding.wanted_scenarios(self._store, count)
+        return questions.expanding.wanted_scenarios(self._store, count)
 
     def open_link(
         self,
@@ -316,7 +267,7 @@ class KnowledgeBase:
         least_steps: int = 5,
         most_steps: int = 16,
         per_minute: int = 10,
-    ) -> OpenedLink:
+    ) -> results.collections.OpenedLink:
         """Make a link through which people can add sequences. Its token is not stored.
 
         Args:
@@ -327,44 +278,44 @@ class KnowledgeBase:
             most_steps: The most steps in a sequence.
             per_minute: The most submissions in a minute from one visitor.
         """
-        return collection.open_link(
+        return collecting.links.open_link(
             self._store, names, url, count, least_steps, most_steps, per_minute
         )
 
-    def collection_links(self, id: str | None = None) -> CollectionLinks:
+    def collection_links(self, id: str | None = None) -> results.collections.CollectionLinks:
         """Give each link's progress, and how much its latest sequences changed the graph.
 
         Args:
             id: The only link to give. A closed link's graphs are measured only if it is named.
         """
-        return collection.progress(self._store, id)
+        return collecting.links.progress(self._store, id)
 
-    def close_link(self, id: str, remove: bool = False) -> ClosedLink:
+    def close_link(self, id: str, remove: bool = False) -> results.collections.ClosedLink:
         """Take no more submissions through a link.
 
         Args:
             id: The link's id.
             remove: Also remove all that came through it.
         """
-        return collection.close_link(self._store, id, remove)
+        return collecting.links.close_link(self._store, id, remove)
 
     @reads
-    def verify_codes(self, id: str, *codes: str) -> VerifiedCodes:
+    def verify_codes(self, id: str, *codes: str) -> results.collections.VerifiedCodes:
         """Check completion codes, and give the steps behind each.
 
         Args:
             id: The link's id.
             codes: The codes that people handed in.
         """
-        return collection.verify(self._store, id, codes)
+        return collecting.links.verify(self._store, id, codes)
 
-    def assignment(self, token: str) -> Assignment:
+    def assignment(self, token: str) -> results.collections.Assignment:
         """Give what a link's page asks people to write.
 
         Args:
             token: The link's token.
         """
-        return submitting.assignment(self._store, token)
+        return collecting.submitting.assignment(self._store, token)
 
     def submit(
         self,
@@ -374,7 +325,7 @@ class KnowledgeBase:
         steps: Iterable[str] = (),
         reason: str | None = None,
         visitor: str = "",
-    ) -> Receipt:
+    ) -> results.collections.Receipt:
         """Store one person's steps as a link's page does, and give their completion code.
 
         Args:
@@ -385,13 +336,13 @@ class KnowledgeBase:
             reason: Why the person skips the scenario, in place of steps.
             visitor: The sender's address or name, for their rate limit. It is not stored.
         """
-        return submitting.submit(
+        return collecting.submitting.submit(
             self._store, self._pace, token, key, scenario, list(steps), reason, visitor
         )
 
     # Correcting
 
-    def merge(self, scenario: str, first: str, second: str) -> Corrected:
+    def merge(self, scenario: str, first: str, second: str) -> results.reports.Corrected:
         """Make two events one.
 
         Args:
@@ -399,9 +350,11 @@ class KnowledgeBase:
             first: One event, by its label, its id or a phrase that surely means it.
             second: The other event.
         """
-        return correcting.correct(self._store, scenario, lambda edit: edit.merge(first, second))
+        return jobs.correcting.correct(
+            self._store, scenario, lambda edit: edit.merge(first, second)
+        )
 
-    def move(self, scenario: str, steps: list[str], to: str) -> Corrected:
+    def move(self, scenario: str, steps: list[str], to: str) -> results.reports.Corrected:
         """Move steps to an event.
 
         Args:
@@ -409,18 +362,18 @@ class KnowledgeBase:
             steps: Each a text, for every step in those words, or one step's id.
             to: The event that they belong to.
         """
-        return correcting.correct(self._store, scenario, lambda edit: edit.move(steps, to))
+        return jobs.correcting.correct(self._store, scenario, lambda edit: edit.move(steps, to))
 
-    def split(self, scenario: str, steps: list[str]) -> Corrected:
+    def split(self, scenario: str, steps: list[str]) -> results.reports.Corrected:
         """Make steps an event of their own.
 
         Args:
             scenario: The scenario's name.
             steps: Each a text, for every step in those words, or one step's id.
         """
-        return correcting.correct(self._store, scenario, lambda edit: edit.split(steps))
+        return jobs.correcting.correct(self._store, scenario, lambda edit: edit.split(steps))
 
-    def relabel(self, scenario: str, event: str, label: str) -> Corrected:
+    def relabel(self, scenario: str, event: str, label: str) -> results.reports.Corrected:
         """Give an event another label.
 
         Args:
@@ -428,9 +381,11 @@ class KnowledgeBase:
             event: Its label, its id or a phrase that surely means it.
             label: Its new label.
         """
-        return correcting.correct(self._store, scenario, lambda edit: edit.relabel(event, label))
+        return jobs.correcting.correct(
+            self._store, scenario, lambda edit: edit.relabel(event, label)
+        )
 
-    def assert_order(self, scenario: str, first: str, second: str) -> Corrected:
+    def assert_order(self, scenario: str, first: str, second: str) -> results.reports.Corrected:
         """State that one event comes before another, whatever the sequences say.
 
         Args:
@@ -438,11 +393,11 @@ class KnowledgeBase:
             first: One event, by its label, its id or a phrase that surely means it.
             second: The other event.
         """
-        return correcting.correct(
+        return jobs.correcting.correct(
             self._store, scenario, lambda edit: edit.assert_order(first, second)
         )
 
-    def forbid_order(self, scenario: str, first: str, second: str) -> Corrected:
+    def forbid_order(self, scenario: str, first: str, second: str) -> results.reports.Corrected:
         """Keep the graph from putting one event before another.
 
         Args:
@@ -450,11 +405,11 @@ class KnowledgeBase:
             first: One event, by its label, its id or a phrase that surely means it.
             second: The other event.
         """
-        return correcting.correct(
+        return jobs.correcting.correct(
             self._store, scenario, lambda edit: edit.forbid_order(first, second)
         )
 
-    def link_event(self, scenario: str, event: str, to: str) -> Corrected:
+    def link_event(self, scenario: str, event: str, to: str) -> results.reports.Corrected:
         """Link an event to the scenario that tells it in detail, and to no other.
 
         Args:
@@ -462,9 +417,11 @@ class KnowledgeBase:
             event: Its label, its id or a phrase that surely means it.
             to: The name of the scenario that tells it in detail.
         """
-        return correcting.link(self._store, scenario, event, to, "link")
+        return jobs.correcting.link(self._store, scenario, event, to, "link")
 
-    def unlink_event(self, scenario: str, event: str, to: str | None = None) -> Corrected:
+    def unlink_event(
+        self, scenario: str, event: str, to: str | None = None
+    ) -> results.reports.Corrected:
         """Keep an event from being linked to a scenario.
 
         Args:
@@ -472,92 +429,96 @@ class KnowledgeBase:
             event: Its label, its id or a phrase that surely means it.
             to: The name of the scenario that doesn't tell it. Default: every scenario.
         """
-        return correcting.link(self._store, scenario, event, to, "unlink")
+        return jobs.correcting.link(self._store, scenario, event, to, "unlink")
 
     @question
-    def review(self, scenario: str, count: int = 10) -> Review:
+    def review(self, scenario: str, count: int = 10) -> results.reviews.Review:
         """Suggest the merges, splits and moves that a graph most likely needs, best first.
 
         Args:
             scenario: The scenario's name.
             count: The most suggestions to give, up to 100.
         """
-        return locate(self._store, scenario, None, []).answer(reviewing.review, self._store, count)
+        return self._locate(scenario, None, []).answer(jobs.reviewing.review, self._store, count)
 
-    def accept(self, scenario: str, id: str) -> Corrected:
+    def accept(self, scenario: str, id: str) -> results.reports.Corrected:
         """Make the correction that `review` suggested.
 
         Args:
             scenario: The scenario's name.
             id: The suggestion's id.
         """
-        return reviewing.accept(self._store, scenario, id)
+        return jobs.reviewing.accept(self._store, scenario, id)
 
-    def dismiss(self, scenario: str, id: str) -> Corrected:
+    def dismiss(self, scenario: str, id: str) -> results.reports.Corrected:
         """Reject a suggestion of `review` for good. This is a correction, which `undo` takes back.
 
         Args:
             scenario: The scenario's name.
             id: The suggestion's id.
         """
-        return reviewing.dismiss(self._store, scenario, id)
+        return jobs.reviewing.dismiss(self._store, scenario, id)
 
-    def undo(self, scenario: str, number: int | None = None) -> Corrected:
+    def undo(self, scenario: str, number: int | None = None) -> results.reports.Corrected:
         """Take back a correction.
 
         Args:
             scenario: The scenario's name.
             number: The correction's number. Default: the last.
         """
-        return correcting.undo(self._store, scenario, number)
+        return jobs.correcting.undo(self._store, scenario, number)
 
     # Browsing
 
     @reads
-    def scenarios(self, query: str | None = None) -> Scenarios:
+    def scenarios(self, query: str | None = None) -> results.contents.Scenarios:
         """List the scenarios, with how many sequences and events each has.
 
         Args:
             query: An activity in any words. Then only the ten nearest are listed, best first.
         """
-        return browsing.list_scenarios(self._store, query)
+        return questions.browsing.list_scenarios(self._store, query)
 
     @reads
-    def sequences(self, scenario: str) -> Sequences:
+    def sequences(self, scenario: str) -> results.contents.Sequences:
         """List a scenario's sequences as they were written.
 
         Args:
             scenario: The scenario's name.
         """
-        return browsing.list_sequences(self._store, scenarios.named(self._store, scenario))
+        return questions.browsing.list_sequences(
+            self._store, scenarios.named(self._store, scenario)
+        )
 
     @reads
-    def corrections(self, scenario: str) -> Corrections:
+    def corrections(self, scenario: str) -> results.reports.Corrections:
         """List a scenario's corrections.
 
         Args:
             scenario: The scenario's name.
         """
-        return browsing.list_corrections(self._store, scenarios.named(self._store, scenario))
+        return questions.browsing.list_corrections(
+            self._store, scenarios.named(self._store, scenario)
+        )
 
     @reads
-    def show(self, scenario: str) -> ShownGraph:
+    def show(self, scenario: str) -> results.contents.ShownGraph:
         """Give a scenario's whole graph, with the steps behind each event.
 
         Args:
             scenario: The scenario's name.
         """
-        return browsing.show(graphs.named(self._store, scenario), self._store)
+        return questions.browsing.show(graphs.named(self._store, scenario), self._store)
 
     @reads
-    def graph(self, scenario: str, min_frequency: float = 0) -> ClosedGraph:
+    def graph(self, scenario: str, min_frequency: float = 0) -> results.contents.ClosedGraph:
         """Give what `show` does, and every ordered pair.
 
         Args:
             scenario: The scenario's name.
             min_frequency: Leave out rarer events, from 0 to 1. The rest keep their order.
         """
-        return browsing.closed_graph(
+        return questions.browsing.closed_graph(
             graphs.named(self._store, scenario), self._store, min_frequency
         )
 
@@ -569,7 +530,7 @@ class KnowledgeBase:
         limit: int = 100_000,
         events: dict[str, str] | None = None,
         scenario: str | None = None,
-    ) -> Rows:
+    ) -> questions.binding.Rows:
         """Run a query that only reads.
 
         It runs in another process, which is ended if the query takes more than 1 GB of memory.
@@ -582,12 +543,16 @@ class KnowledgeBase:
             events: Phrases by name. Each `$name` gets the id of the event that its phrase means.
             scenario: The scenario of those events. Default: the best fit.
         """
-        return binding.run(self._store, query, parameters or {}, timeout, limit, events, scenario)
+        return questions.binding.run(
+            self._store, query, parameters or {}, timeout, limit, events, scenario
+        )
 
     # Questions about one event or two
 
     @question
-    def match(self, event: str, scenario: str | None = None, context: str | None = None) -> Matches:
+    def match(
+        self, event: str, scenario: str | None = None, context: str | None = None
+    ) -> questions.events.Matches:
         """Find the events that a phrase may mean, best first.
 
         Args:
@@ -595,7 +560,9 @@ class KnowledgeBase:
             scenario: The name of an activity, such as "riding a bus". Default: the best fit.
             context: A text about the situation, to find the scenario by when none is named.
         """
-        return events.match(candidates(self._store, scenario, context, [event]), event)
+        return questions.events.match(
+            questions.locating.candidates(self._store, scenario, context, [event]), event
+        )
 
     @question
     def before(
@@ -606,7 +573,7 @@ class KnowledgeBase:
         direct: bool = False,
         min_confidence: float | None = None,
         min_frequency: float | None = None,
-    ) -> Neighbours:
+    ) -> questions.events.Neighbours:
         """List what happens before an event, in timeline order.
 
         Args:
@@ -617,9 +584,9 @@ class KnowledgeBase:
             min_confidence: Leave out less certain orders, from 0 to 1. Default: 0.8.
             min_frequency: Leave out events that a smaller share of the sequences has, from 0 to 1.
         """
-        found = locate(self._store, scenario, context, [event])
+        found, limits = self._locate(scenario, context, [event]), (min_confidence, min_frequency)
         return found.answer(
-            events.neighbours, self._store, event, "before", direct, min_confidence, min_frequency
+            questions.events.neighbours, self._store, event, "before", direct, *limits
         )
 
     @question
@@ -631,7 +598,7 @@ class KnowledgeBase:
         direct: bool = False,
         min_confidence: float | None = None,
         min_frequency: float | None = None,
-    ) -> Neighbours:
+    ) -> questions.events.Neighbours:
         """List what happens after an event, in timeline order.
 
         Args:
@@ -642,15 +609,15 @@ class KnowledgeBase:
             min_confidence: Leave out less certain orders, from 0 to 1. Default: 0.8.
             min_frequency: Leave out events that a smaller share of the sequences has, from 0 to 1.
         """
-        found = locate(self._store, scenario, context, [event])
+        found, limits = self._locate(scenario, context, [event]), (min_confidence, min_frequency)
         return found.answer(
-            events.neighbours, self._store, event, "after", direct, min_confidence, min_frequency
+            questions.events.neighbours, self._store, event, "after", direct, *limits
         )
 
     @question
     def participants(
         self, event: str | None = None, scenario: str | None = None, context: str | None = None
-    ) -> Participants:
+    ) -> questions.events.Participants:
         """List the people and things that take part in a scenario, or in one of its events.
 
         Args:
@@ -658,17 +625,17 @@ class KnowledgeBase:
             scenario: The name of an activity, such as "riding a bus". Default: the best fit.
             context: A text about the situation, to find the scenario by when none is named.
         """
-        found = locate(self._store, scenario, context, [] if event is None else [event])
-        return found.answer(events.participants, event)
+        found = self._locate(scenario, context, [] if event is None else [event])
+        return found.answer(questions.events.participants, event)
 
     @question
     def role(
         self,
-        role: Role,
+        role: questions.roles.Role,
         event: str | None = None,
         scenario: str | None = None,
         context: str | None = None,
-    ) -> Fillers:
+    ) -> questions.roles.Fillers:
         """Say who does an event, where, with what, or what it needs, if its steps tell.
 
         Args:
@@ -677,13 +644,13 @@ class KnowledgeBase:
             scenario: The name of an activity, such as "riding a bus". Default: the best fit.
             context: A text about the situation, to find the scenario by when none is named.
         """
-        found = locate(self._store, scenario, context, [] if event is None else [event])
-        return found.answer(fillers, role, event)
+        found = self._locate(scenario, context, [] if event is None else [event])
+        return found.answer(questions.roles.fillers, role, event)
 
     @question
     def suppose(
         self, situation: str, scenario: str | None = None, context: str | None = None
-    ) -> Responses:
+    ) -> questions.conditions.Responses:
         """Say what the steps call for in a situation, such as "the build fails".
 
         Args:
@@ -691,12 +658,14 @@ class KnowledgeBase:
             scenario: The name of an activity, such as "riding a bus". Default: the best fit.
             context: A text about the situation, to find the scenario by when none is named.
         """
-        return locate(self._store, scenario, context, [situation]).answer(what_if, situation)
+        return self._locate(scenario, context, [situation]).answer(
+            questions.conditions.what_if, situation
+        )
 
     @offered
     def order(
         self, first: str, second: str, scenario: str | None = None, context: str | None = None
-    ) -> Order:
+    ) -> questions.pairs.Order:
         """Say which of two events comes first, and how surely.
 
         Args:
@@ -705,14 +674,15 @@ class KnowledgeBase:
             scenario: The name of an activity, such as "riding a bus". Default: the best fit.
             context: A text about the situation, to find the scenario by when none is named.
         """
-        return even_without(
-            self._store, lambda store: pairs.order_anywhere(store, first, second, scenario, context)
+        return questions.unseen.even_without(
+            self._store,
+            lambda store: questions.pairs.order_anywhere(store, first, second, scenario, context),
         )
 
     @question
     def same(
         self, first: str, second: str, scenario: str | None = None, context: str | None = None
-    ) -> Same:
+    ) -> questions.pairs.Same:
         """Say whether two phrases describe the same event of a scenario.
 
         Args:
@@ -721,13 +691,13 @@ class KnowledgeBase:
             scenario: The name of an activity, such as "riding a bus". Default: the best fit.
             context: A text about the situation, to find the scenario by when none is named.
         """
-        found = locate(self._store, scenario, context, [first, second])
-        return found.answer(pairs.same, first, second)
+        found = self._locate(scenario, context, [first, second])
+        return found.answer(questions.pairs.same, first, second)
 
     @question
     def explain(
         self, first: str, second: str, scenario: str | None = None, context: str | None = None
-    ) -> Explanation:
+    ) -> questions.pairs.Explanation:
         """Show the sequences for and against one event coming before another.
 
         Args:
@@ -736,13 +706,13 @@ class KnowledgeBase:
             scenario: The name of an activity, such as "riding a bus". Default: the best fit.
             context: A text about the situation, to find the scenario by when none is named.
         """
-        found = locate(self._store, scenario, context, [first, second])
-        return found.answer(pairs.explain, self._store, first, second)
+        found = self._locate(scenario, context, [first, second])
+        return found.answer(questions.pairs.explain, self._store, first, second)
 
     @question
     def between(
         self, first: str, second: str, scenario: str | None = None, context: str | None = None
-    ) -> Between:
+    ) -> questions.pairs.Between:
         """List what happens from one event to another, in timeline order.
 
         Args:
@@ -751,15 +721,15 @@ class KnowledgeBase:
             scenario: The name of an activity, such as "riding a bus". Default: the best fit.
             context: A text about the situation, to find the scenario by when none is named.
         """
-        found = locate(self._store, scenario, context, [first, second])
-        return found.answer(pairs.between, self._store, first, second)
+        found = self._locate(scenario, context, [first, second])
+        return found.answer(questions.pairs.between, self._store, first, second)
 
     # Questions about lists of steps
 
     @question
     def next(
         self, steps: list[str], scenario: str | None = None, context: str | None = None
-    ) -> NextEvents:
+    ) -> questions.steps.NextEvents:
         """Predict what comes after these steps, best first. With no steps: what comes first.
 
         Args:
@@ -767,8 +737,8 @@ class KnowledgeBase:
             scenario: The name of an activity, such as "riding a bus". Default: the best fit.
             context: A text about the situation, to find the scenario by when none is named.
         """
-        found = locate(self._store, scenario, context, locating_phrases(steps))
-        return found.answer(step_lists.next_events, steps)
+        found = self._locate(scenario, context, questions.steps.locating_phrases(steps))
+        return found.answer(questions.steps.next_events, steps)
 
     @question
     def choose(
@@ -777,7 +747,7 @@ class KnowledgeBase:
         options: list[str],
         scenario: str | None = None,
         context: str | None = None,
-    ) -> Choice:
+    ) -> questions.steps.Choice:
         """Say which of the options comes after these steps, best first.
 
         Args:
@@ -786,8 +756,8 @@ class KnowledgeBase:
             scenario: The name of an activity, such as "riding a bus". Default: the best fit.
             context: A text about the situation, to find the scenario by when none is named.
         """
-        found = locate(self._store, scenario, context, locating_phrases(steps, options))
-        return found.answer(step_lists.choose, steps, options)
+        found = self._locate(scenario, context, questions.steps.locating_phrases(steps, options))
+        return found.answer(questions.steps.choose, steps, options)
 
     @question
     def missing(
@@ -796,7 +766,7 @@ class KnowledgeBase:
         at: int | None = None,
         scenario: str | None = None,
         context: str | None = None,
-    ) -> MissingEvents:
+    ) -> questions.steps.MissingEvents:
         """Say what was left out after the first `at` steps, or else anywhere, best first.
 
         Args:
@@ -805,13 +775,13 @@ class KnowledgeBase:
             scenario: The name of an activity, such as "riding a bus". Default: the best fit.
             context: A text about the situation, to find the scenario by when none is named.
         """
-        found = locate(self._store, scenario, context, locating_phrases(steps))
-        return found.answer(step_lists.missing, steps, at)
+        found = self._locate(scenario, context, questions.steps.locating_phrases(steps))
+        return found.answer(questions.steps.missing, steps, at)
 
     @offered
     def sort(
         self, steps: list[str], scenario: str | None = None, context: str | None = None
-    ) -> SortedSteps:
+    ) -> questions.sorting.SortedSteps:
         """Put steps in the order in which they happen.
 
         Args:
@@ -819,14 +789,15 @@ class KnowledgeBase:
             scenario: The name of an activity, such as "riding a bus". Default: the best fit.
             context: A text about the situation, to find the scenario by when none is named.
         """
-        return even_without(
-            self._store, lambda store: sorting.sort_anywhere(store, steps, scenario, context)
+        return questions.unseen.even_without(
+            self._store,
+            lambda store: questions.sorting.sort_anywhere(store, steps, scenario, context),
         )
 
     @question
     def check(
         self, steps: list[str], scenario: str | None = None, context: str | None = None
-    ) -> Checked:
+    ) -> questions.checking.Checked:
         """Find what is misordered, missing or unexpected in a sequence, with the evidence.
 
         Args:
@@ -834,15 +805,15 @@ class KnowledgeBase:
             scenario: The name of an activity, such as "riding a bus". Default: the best fit.
             context: A text about the situation, to find the scenario by when none is named.
         """
-        found = locate(self._store, scenario, context, locating_phrases(steps))
-        return found.answer(checking.check, steps)
+        found = self._locate(scenario, context, questions.steps.locating_phrases(steps))
+        return found.answer(questions.checking.check, steps)
 
     # Questions about a whole scenario, and about text
 
     @question
     def typical(
         self, scenario: str | None = None, context: str | None = None, expand: bool = False
-    ) -> Typical:
+    ) -> questions.courses.Typical:
         """Tell how the scenario usually goes, without optional detail.
 
         Args:
@@ -850,13 +821,13 @@ class KnowledgeBase:
             context: A text about the situation, to find the scenario by when none is named.
             expand: Also tell how each event goes that has a scenario of its own.
         """
-        found = locate(self._store, scenario, context, [])
-        return found.answer(expanding.typical, self._store, expand)
+        found = self._locate(scenario, context, [])
+        return found.answer(questions.expanding.typical, self._store, expand)
 
     @question
     def sample(
         self, scenario: str | None = None, context: str | None = None, count: int = 1, seed: int = 0
-    ) -> Sample:
+    ) -> questions.courses.Sample:
         """Make up plausible whole sequences.
 
         Args:
@@ -865,12 +836,12 @@ class KnowledgeBase:
             count: How many sequences to make.
             seed: Equal seeds give equal sequences.
         """
-        return locate(self._store, scenario, context, []).answer(courses.sample, count, seed)
+        return self._locate(scenario, context, []).answer(questions.courses.sample, count, seed)
 
     @question
     def detect(
         self, text: str, scenario: str | None = None, context: str | None = None
-    ) -> Detection:
+    ) -> questions.locating.Detection:
         """Say which scenario a text is about, or that it is about none.
 
         Args:
@@ -879,8 +850,8 @@ class KnowledgeBase:
             context: Another text, whose scenario is the only one to consider.
         """
         story, is_open = Story.from_text(text), scenario is None and context is None
-        only = None if is_open else locate(self._store, scenario, context, []).graph.scenario
-        return detect(self._store, story, only)
+        only = None if is_open else self._locate(scenario, context, []).graph.scenario
+        return questions.locating.detect(self._store, story, only)
 
     @question
     def read(
@@ -889,7 +860,7 @@ class KnowledgeBase:
         sentences: list[str] | None = None,
         scenario: str | None = None,
         context: str | None = None,
-    ) -> StoryReading:
+    ) -> questions.stories.StoryReading:
         """Map each sentence of a story to the events that it tells, and list those it implies.
 
         Args:
@@ -898,7 +869,7 @@ class KnowledgeBase:
             scenario: The name of an activity, such as "riding a bus". Default: the best fit.
             context: A text about the situation, to find the scenario by when none is named.
         """
-        return stories.read_anywhere(self._store, text, sentences, scenario, context)
+        return questions.stories.read_anywhere(self._store, text, sentences, scenario, context)
 
     @question
     def ask(
@@ -908,7 +879,7 @@ class KnowledgeBase:
         context: str | None = None,
         near: str | None = None,
         options: list[str] | None = None,
-    ) -> Asked:
+    ) -> questions.ask.Asked:
         """Answer a plain English question, such as "What happens before I pay?", or decline it.
 
         Args:
@@ -920,8 +891,8 @@ class KnowledgeBase:
         """
         if options:
             given = scenario, context, near, self.answer
-            return ask.ask_among(self._store, question, options, *given)
-        return ask.ask(self._store, question, scenario, context, near, self.answer)
+            return questions.ask.ask_among(self._store, question, options, *given)
+        return questions.ask.ask(self._store, question, scenario, context, near, self.answer)
 
     # Questions as data
 
@@ -931,7 +902,7 @@ class KnowledgeBase:
         Args:
             request: A dictionary with the question's name in `op`, and its arguments.
         """
-        op, arguments = batch.checked(request, QUESTIONS)
+        op, arguments = questions.batch.checked(request, QUESTIONS)
         return getattr(self, op)(**arguments)
 
     def batch(self, requests: Iterable[object]) -> Iterator[Any]:
@@ -940,11 +911,13 @@ class KnowledgeBase:
         Args:
             requests: What `answer` takes. One that fails gives its `KBError` in place of an answer.
         """
-        return batch.answer_all(self._store, requests, self.answer)
+        return questions.batch.answer_all(self._store, requests, self.answer)
 
     # Handing over and measuring
 
-    def export(self, scenario: str, format: str = "json", min_frequency: float = 0) -> Exported:
+    def export(
+        self, scenario: str, format: str = "json", min_frequency: float = 0
+    ) -> results.contents.Exported:
         """Write a scenario for another program.
 
         Args:
@@ -956,10 +929,14 @@ class KnowledgeBase:
         if format == "xes" and min_frequency:
             raise InputError("An event log holds every step. Leave out the least frequency.")
         data = self.sequences(scenario) if format == "xes" else self.graph(scenario, min_frequency)
-        stale = isinstance(data, ClosedGraph) and data.stale
-        return Exported(scenario=data.scenario, format=format, stale=stale, content=write(data))
+        stale = isinstance(data, results.contents.ClosedGraph) and data.stale
+        return results.contents.Exported(
+            scenario=data.scenario, format=format, stale=stale, content=write(data)
+        )
 
-    def dump(self, path: File, replace: bool = False, force: bool = False) -> Copied:
+    def dump(
+        self, path: File, replace: bool = False, force: bool = False
+    ) -> results.reports.Copied:
         """Write one state of the whole store to a file, which appears whole or not at all.
 
         Args:
@@ -967,18 +944,24 @@ class KnowledgeBase:
             replace: Overwrite it if it exists.
             force: Dump a store even though it fails its checksums.
         """
-        return dump.dump(self._store, path, replace, force)
+        from kb.store.dump import dump
 
-    def restore(self, path: File, replace: bool = False) -> Copied:
+        return dump(self._store, path, replace, force)
+
+    def restore(self, path: File, replace: bool = False) -> results.reports.Copied:
         """Make the store hold what a dump holds: all of it, or else nothing changes.
 
         Args:
             path: A file that `dump` wrote.
             replace: Discard what the store holds. Otherwise it must be new or empty.
         """
-        return dump.restore(self._store, path, replace)
+        from kb.store.dump import restore
 
-    def evaluate_questions(self, *files: File, progress: Progress | None = None) -> QuestionScores:
+        return restore(self._store, path, replace)
+
+    def evaluate_questions(
+        self, *files: File, progress: jobs.inducing.Progress | None = None
+    ) -> results.reports.QuestionScores:
         """Score `ask` on questions that have options and a right answer.
 
         Args:
@@ -1001,8 +984,8 @@ class KnowledgeBase:
         granularity: float = 0.0,
         encoder: str | None = None,
         seed: int = 0,
-        progress: Progress | None = None,
-    ) -> Evaluation:
+        progress: jobs.inducing.Progress | None = None,
+    ) -> results.reports.Evaluation:
         """Score each method with each ranker, and test the later ones against the first.
 
         Args:
@@ -1035,3 +1018,8 @@ class KnowledgeBase:
             seed=seed,
             progress=progress,
         )
+
+    def _locate(
+        self, scenario: str | None, context: str | None, phrases: list[str]
+    ) -> questions.locating.Located:
+        return questions.locating.locate(self._store, scenario, context, phrases)

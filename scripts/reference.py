@@ -136,7 +136,7 @@ def _signature(method: Any) -> str:
         if isinstance(argument, ast.arg):
             argument.annotation = None
     arguments = ast.unparse(definition.args).removeprefix("self").removeprefix(", ")
-    result = ast.unparse(definition.returns)
+    result = re.sub(r"\w+\.", "", ast.unparse(definition.returns))
     linked = re.sub(r"\w+", _link_to_result, result)
     return f"`{method.__name__}({arguments})` → {linked}"
 

@@ -94,3 +94,16 @@ def test_help_loads_no_library():
         "finally: assert not {'numpy', 'ladybug', 'pydantic'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == 0
+
+
+def test_a_question_loads_nothing_that_only_building_needs(examples_file):
+    unwanted = {"scipy", "kb.loaders", "kb.jobs.inducing", "kb.store.dump", "kb.cli.ingest"}
+    program = (
+        "import sys; from kb.cli import main\n"
+        "try: main()\n"
+        f"finally: print(sorted({unwanted} & set(sys.modules)))"
+    )
+    asked = ["ask", "What happens before I hand over the money on a bus?", "--db", examples_file]
+    done = subprocess.run([sys.executable, "-c", program, *asked], capture_output=True, text=True)
+    assert "get on the bus" in done.stdout
+    assert done.stdout.splitlines()[-1] == "[]"

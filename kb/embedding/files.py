@@ -26,6 +26,7 @@ DEFAULT_NETWORK = Path(__file__).with_name(f"{DEFAULT_ENCODER}.onnx")
 _MODEL, _TOKENIZER = "onnx/model.onnx", "tokenizer.json"
 _WEIGHTS, _CONFIG = "model.safetensors", "config.json"
 _REVISION = "751bff37182d3f1213fa05d7196b954e230abad9"  # of the full encoder
+_DERIVED, _WORDS = f"{_REVISION}-int8", "words.npy"
 
 
 def model_and_tokenizer(name: str) -> tuple[Path, Path]:
@@ -93,6 +94,11 @@ def _file_hash(file: Path, inode: int, changed_at: int) -> str:
         return hashlib.file_digest(opened, "sha256").hexdigest()
 
 
+def is_default_on_disk() -> bool:
+    """Say whether the default encoder can be loaded without a download."""
+    return all(asset(_DERIVED, name).exists() for name in (_TOKENIZER, _WORDS))
+
+
 def english_tokenizer() -> Path:
     return _derived(_TOKENIZER, _TOKENIZER, Path.read_bytes)
 
@@ -104,7 +110,7 @@ def word_vectors() -> Path:
         weights = {tensor.name: tensor for tensor in onnx.load(model_file).graph.initializer}
         return _as_npy(onnx.numpy_helper.to_array(weights["embeddings.word_embeddings.weight"]))
 
-    return _derived("words.npy", _MODEL, extracted)
+    return _derived(_WORDS, _MODEL, extracted)
 
 
 def quantised() -> Path:
@@ -120,7 +126,7 @@ def quantised() -> Path:
 
 def _derived(name: str, source: str, derive: Callable[[Path], bytes]) -> Path:
     """A file that is made once from one of the full encoder's, and kept in the hub's cache."""
-    path = asset(f"{_REVISION}-int8", name)
+    path = asset(_DERIVED, name)
     if not path.exists():
         write_whole(path, derive(_file_of(FULL_ENCODER, source, _REVISION)))
     return path

@@ -46,12 +46,18 @@ def _words(tokens: Ints) -> slice:
     return slice(1, max(2, tokens.shape[1] - 1))
 
 
-def session(model_file: Path) -> Any:
-    """Return an ONNX network, ready to run on one core."""
-    # ONNX Runtime reports usage over the network unless this is set before it loads.
+def runtime() -> Any:
+    """Return the module `onnxruntime`."""
+    # It reports usage over the network unless this is set before it loads.
     os.environ["ORT_DISABLE_TELEMETRY"] = "1"
     import onnxruntime
 
+    return onnxruntime
+
+
+def session(model_file: Path) -> Any:
+    """Return an ONNX network, ready to run on one core."""
+    onnxruntime = runtime()
     options = onnxruntime.SessionOptions()
     options.intra_op_num_threads = 1  # one batch to a core beats all cores on one batch
     return onnxruntime.InferenceSession(model_file, options, providers=["CPUExecutionProvider"])

@@ -49,13 +49,13 @@ _DEGREES = Unit("temperature")  # on a scale that is not named
 _COUNT = Unit("count")  # "2 eggs", "floor 3"
 _UNSAID = Unit("")  # "bake at 350"
 _CLOCK = Unit("clock")  # in minutes after midnight
-_UNITS = {
-    name + plural: Unit(kind, float(size), system)
+_NAMES = {
+    name: Unit(kind, float(size), system)
     for kind, system, sizes in re.findall(r"(\w+) (\w+): (.+)", _UNIT_TABLE)
     for size, *names in map(str.split, sizes.split(","))
     for name in names
-    for plural in ("", "s" * (len(name) > 1))
 }
+_UNITS = {f"{name}s": unit for name, unit in _NAMES.items() if name[1:]} | _NAMES
 _ROUNDING = 0.06
 
 _SMALL = (
@@ -77,7 +77,7 @@ def _any(words: Iterable[str]) -> str:
     return f"(?:{'|'.join(map(re.escape, sorted(words, key=len, reverse=True)))})"
 
 
-_UNIT = _any(_UNITS) + r"(?!\w)"
+_UNIT = rf"(?:{_any(n for n in _NAMES if n[1:])}s?|{_any(n for n in _NAMES if not n[1:])})(?!\w)"
 _BELOW_100 = rf"(?:{_any(_TENS.split())}[ -]{_any(_SMALL.split()[1:10])}|{_any(_WORDS)})\b"
 _SPELT = (
     rf"(?:{_BELOW_100}|a(?= {_any(_MULTIPLES)}))"
@@ -94,7 +94,6 @@ _SCALE = r"(?:celsius|centigrade|fahrenheit|[cf])\b"
 _MEASURE = (
     rf"(?:(?:°|(?:degrees?|deg|grad|grados|gradi|degrés)\b)(?: ?{_SCALE})?|{_SCALE}|"
     r"oc\b|(?<=\d)of\b|"  # `wording` makes an o of the º that people type for °
-    rf""
     rf"(?:fl\.? ?|fluid )(?:oz|ounces?)\b|{_UNIT})"
 )
 _AMOUNT = (

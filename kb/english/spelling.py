@@ -4,9 +4,6 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterable
 
-from rapidfuzz.distance import OSA
-from rapidfuzz.process import extract
-
 _LONGER_WORD = re.compile(r"\b[a-z]{3,}\b")
 _MOST_CANDIDATES = 2000
 
@@ -38,6 +35,9 @@ class Speller:
     def _best_spelling(self, word: str) -> str:
         if self._is_word(word):
             return word
+        from rapidfuzz.distance import OSA  # slow to load, and most questions have no typo
+        from rapidfuzz.process import extract
+
         uses = self._counts[word]
         rare = uses <= 2 and len(word) > 3
         for near, _, _ in extract(word, self._candidates, scorer=OSA.distance, score_cutoff=1):

@@ -2,11 +2,13 @@
 
 import re
 from dataclasses import dataclass
-from functools import cache, lru_cache
+from functools import lru_cache
 from pathlib import Path
+from threading import Condition
 from typing import Any
 
 import numpy as np
+from cachetools import cached
 
 from kb.arrays import Floats, sigmoid, softmax
 from kb.embedding import files
@@ -161,11 +163,12 @@ def _pieces(word: str) -> Tokens:
 
 
 def _run(tokens: Tokens) -> tuple[Floats, Floats]:
-    network, word_vectors = _load()
+    network, word_vectors = load_parser()
     kinds, tags = network.run(None, {"words": word_vectors[None, tokens]})
     return kinds[0], tags[0]
 
 
-@cache
-def _load() -> tuple[Any, Floats]:
+@cached({}, condition=Condition())  # so that one thread waits for another's loading
+def load_parser() -> tuple[Any, Floats]:
+    """Return the parser's network, and the word vectors that it reads."""
     return session(NETWORK), np.asarray(np.load(files.word_vectors(), mmap_mode="r"))
