@@ -5,18 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from functools import wraps
 from os import PathLike
-from typing import TYPE_CHECKING, Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
+from typing import Any, Concatenate, ParamSpec, Self, TypeVar, Unpack
 
 from kb import collecting, jobs, questions, results
 from kb.errors import InputError
 from kb.export import writer_of
+from kb.loaders.source import ReadOptions, Upload
 from kb.matching.stories import Story
 from kb.settings import DEFAULT_ENCODER
 from kb.store import graphs, scenarios
 from kb.store.store import Store
-
-if TYPE_CHECKING:
-    from kb.loaders.source import ReadOptions, Upload
 
 Arguments = ParamSpec("Arguments")
 Result = TypeVar("Result")

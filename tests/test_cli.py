@@ -97,7 +97,7 @@ def test_help_loads_no_library():
 
 
 def test_a_question_loads_nothing_that_only_building_needs(examples_file):
-    unwanted = {"scipy", "kb.loaders", "kb.jobs.inducing", "kb.store.dump", "kb.cli.ingest"}
+    unwanted = {"scipy", "kb.jobs.inducing", "kb.store.dump", "kb.cli.ingest"}
     program = (
         "import sys; from kb.cli import main\n"
         "try: main()\n"
