@@ -1,6 +1,8 @@
 """Array types and the few operations that every numeric module needs."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
 from itertools import accumulate, pairwise
 from typing import Any
 
@@ -54,9 +56,41 @@ def owners_of(lengths: Iterable[int]) -> Ints:
     return np.repeat(np.arange(len(sizes)), sizes)
 
 
-def laid_end_to_end(runs: list[Ints]) -> tuple[Ints, Ints]:
-    """Return the runs' values in one array, and the run that each belongs to."""
-    return np.concatenate(runs), owners_of(map(len, runs))
+@dataclass(frozen=True, eq=False)
+class Runs(Sequence[Array]):
+    """Runs are arrays that lie end to end in one, since a log has 100,000 short ones."""
+
+    values: Array
+    owners: Ints  # the run that each value belongs to
+    bounds: list[int]  # where each run starts, and the last one ends
+
+    @classmethod
+    def of(cls, arrays: Sequence[Array]) -> "Runs":
+        """Return these arrays as runs."""
+        if isinstance(arrays, Runs):
+            return arrays
+        return cls.cut(np.concatenate(arrays), list(map(len, arrays)))
+
+    @classmethod
+    def cut(cls, values: Array, lengths: list[int]) -> "Runs":
+        """Return the values in runs of these lengths."""
+        return cls(values, owners_of(lengths), list(accumulate(lengths, initial=0)))
+
+    @cached_property
+    def firsts(self) -> Ints:
+        """The places, in order, at which a value first stands in its run."""
+        return first_places(self.owners, self.values)
+
+    def __len__(self) -> int:
+        return len(self.bounds) - 1
+
+    def __iter__(self) -> Iterator[Array]:
+        return (self.values[start:end] for start, end in pairwise(self.bounds))
+
+    def __getitem__(self, place: Any) -> Any:
+        if isinstance(number := range(len(self))[place], range):
+            return list(map(self.__getitem__, number))
+        return self.values[self.bounds[number] : self.bounds[number + 1]]
 
 
 def first_places(*keys: Ints) -> Ints:
@@ -73,6 +107,11 @@ def combinations(*keys: Ints) -> tuple[Ints, Ints]:
     numbers = np.empty(len(order), np.int32)
     numbers[order] = np.cumsum(is_first) - 1
     return order[is_first], numbers
+
+
+def order_by(*keys: Ints) -> Ints:
+    """Return the places in the order of the first key, then of the next, and then as they stand."""
+    return _sorted_by(keys)[0]
 
 
 def _sorted_by(keys: tuple[Ints, ...]) -> tuple[Ints, Array]:
@@ -99,10 +138,11 @@ def _sorted_by(keys: tuple[Ints, ...]) -> tuple[Ints, Array]:
     return order, is_first
 
 
-def split_like(pieces: list[Ints], values: Array) -> list[Array]:
+def split_like(pieces: Sequence[Ints], values: Array) -> Runs:
     """Cut `values` into runs as long as `pieces`."""
-    ends = list(accumulate(map(len, pieces)))
-    return [values[start:end] for start, end in pairwise([0, *ends])]
+    if isinstance(pieces, Runs):
+        return Runs(values, pieces.owners, pieces.bounds)
+    return Runs.cut(values, list(map(len, pieces)))
 
 
 def sum_by(labels: Ints, rows: Floats) -> Floats:

@@ -8,12 +8,12 @@ from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from itertools import count, groupby, repeat
-from operator import add, itemgetter
+from operator import itemgetter
 from typing import Any, Self, TypeVar
 
 import numpy as np
 
-from kb.arrays import Ints
+from kb.arrays import Array, Ints, order_by
 from kb.sequences import step_id
 
 _ROWS_AT_ONCE = 20_000
@@ -50,6 +50,10 @@ class Coded(Sequence[Item]):
         """Return these rows as a column."""
         return Coded(self.values, self.codes[rows])
 
+    def array(self) -> Array:
+        """Return each row's value. Values that lie far apart in memory come fastest this way."""
+        return np.asarray(self.values, object)[self.codes]
+
     def __len__(self) -> int:
         return len(self.codes)
 
@@ -77,7 +81,8 @@ class StepIds(Sequence[str]):
             if id in gaps:
                 slots[starts[number] : starts[number + 1]] = gaps[id]
         endings = [step_id("", slot) for slot in range(slots.max(initial=0) + 1)]
-        return cls(Coded(ids, owners), Coded(endings, slots))
+        sequences: Any = np.array(ids, object)  # once, and not for each part of the column
+        return cls(Coded(sequences, owners), Coded(endings, slots))
 
     @property
     def slots(self) -> Coded[int]:
@@ -88,16 +93,16 @@ class StepIds(Sequence[str]):
         """Return these rows as a column."""
         return StepIds(self.sequences.take(rows), self.endings.take(rows))
 
-    def sort_keys(self) -> Ints:
-        """Return numbers that are in the same order as the ids."""
+    def sorted_within(self, groups: Ints) -> "StepIds":
+        """Return the ids in the order of their groups' numbers, and within a group by text."""
         starts = Coded([step_id(id, 0) for id in self.sequences.values], self.sequences.codes)
-        return _sort_keys([starts, self.endings])
+        return self.take(order_by(groups, _ranks(starts), _ranks(self.endings)))
 
     def __len__(self) -> int:
         return len(self.sequences)
 
     def __iter__(self) -> Iterator[str]:
-        return map(add, self.sequences, self.endings)
+        return iter((self.sequences.array() + self.endings.array()).tolist())
 
     def __getitem__(self, place: Any) -> Any:
         if isinstance(place, slice):
@@ -129,7 +134,7 @@ def as_text(
     `in_order` sorts the rows by their text.
     """
     pieces = _pieces(list(columns), spell, start, end)
-    rows = np.argsort(_sort_keys(pieces)) if in_order else np.arange(len(pieces[0]))
+    rows = order_by(*map(_ranks, pieces)) if in_order else np.arange(len(pieces[0]))
     texts = [np.array(piece.values, object) for piece in pieces]
     for first in range(0, len(rows), _ROWS_AT_ONCE):
         some = rows[first : first + _ROWS_AT_ONCE]
@@ -162,10 +167,7 @@ def _pieces(
     return pieces
 
 
-def _sort_keys(columns: list[Coded[str]]) -> Ints:
-    """Return numbers that order the rows by the first column, then by the second, and so on."""
-    ranks = []
-    for column in columns:
-        rank = dict(zip(sorted(column.values), count()))
-        ranks.append(np.fromiter(map(rank.__getitem__, column.values), int)[column.codes])
-    return np.ravel_multi_index(ranks, [max(len(column.values), 1) for column in columns])
+def _ranks(column: Coded[str]) -> Ints:
+    """Return numbers that are in the same order as the rows' texts."""
+    in_order = sorted(range(len(column.values)), key=column.values.__getitem__)
+    return np.argsort(in_order)[column.codes]

@@ -125,7 +125,7 @@ class _Cases:
     def cells(self, column: Sequence[str]) -> list[list[str]]:
         """Returns each case's cells in a column of the table."""
         if isinstance(column, Coded):
-            return self._cut(np.array(column.values, object)[column.codes[self.places]].tolist())
+            return self._cut(column.take(self.places).array().tolist())
         return self._cut(np.array(column, object)[self.places].tolist())
 
     def _cut(self, values: Any) -> list[Any]:

@@ -2,6 +2,7 @@
 
 import math
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -11,7 +12,9 @@ _SHORT = 40
 _ROWS_BETWEEN_SCALING = 8
 
 
-def match_probabilities(gains: Floats, sequences: list[Ints], references: list[Ints]) -> Floats:
+def match_probabilities(
+    gains: Floats, sequences: Sequence[Ints], references: Sequence[Ints]
+) -> Floats:
     """P(i, j) for each step i of `sequences` and each step j of `references`.
 
     Sequences index the rows of `gains`, and references its columns. A matching weighs the
@@ -74,7 +77,7 @@ def _forward(weights: Floats) -> tuple[Floats, Floats]:
     return table, log_scale
 
 
-def _padded_groups(sequences: list[Ints]) -> tuple[list[Ints], Ints]:
+def _padded_groups(sequences: Sequence[Ints]) -> tuple[list[Ints], Ints]:
     """Sequences of like length as columns padded with −1, and each step's place among them all."""
     by_length = defaultdict(list)
     for number, sequence in enumerate(sequences):

@@ -1,6 +1,7 @@
 """Telling "heat to 20 degrees" from "heat to 80 degrees" where writers do both."""
 
 from collections import Counter, defaultdict
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -13,7 +14,7 @@ from kb.induction.task import Corpus
 _MOST_AMOUNTS = 100  # of one event, since all pairs are compared
 
 
-def split_by_quantity(corpus: Corpus, events: list[Ints]) -> list[Ints]:
+def split_by_quantity(corpus: Corpus, events: Sequence[Ints]) -> Sequence[Ints]:
     """Split each event that its writers regularly tell twice, with two different quantities.
 
     Quantities that only vary from writer to writer leave an event whole.

@@ -1,5 +1,6 @@
 """The default method: two steps are one event when they align to the same third steps."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Self
@@ -9,7 +10,7 @@ from scipy.cluster.hierarchy import fcluster, linkage
 from scipy.sparse import csc_array
 from scipy.spatial.distance import squareform
 
-from kb.arrays import Array, Floats, Ints, laid_end_to_end, owners_of, rows_by, split_like, sum_by
+from kb.arrays import Array, Floats, Ints, Runs, owners_of, rows_by, split_like, sum_by
 from kb.embedding.contrast import Polarity
 from kb.embedding.phrases import Phrases
 from kb.embedding.space import WordingSpace
@@ -33,9 +34,8 @@ NEVER = 1e6
 
 def consensus(corpus: Corpus, ranker: Ranker | None = None, granularity: float = 0.0) -> Grouping:
     stripped = stripped_numbers(corpus)
-    rows, owners = laid_end_to_end(corpus.sequences)
-    texts = split_like(corpus.sequences, stripped[rows])
-    if granularity >= 0 and closed_vocabulary(stripped[rows], owners):
+    texts = split_like(corpus.sequences, stripped[Runs.of(corpus.sequences).values])
+    if granularity >= 0 and closed_vocabulary(texts):
         return Grouping(group_by_text(texts), closed_vocabulary=True)
 
     # Loops are folded, and copies of a sequence are aligned once.
@@ -71,13 +71,13 @@ class Steps:
     """The steps of some sequences, with all about them that no fitted value decides."""
 
     space: WordingSpace
-    sequences: list[Ints]  # as rows of `wordings`
-    references: list[Ints]  # the sequences to align to, as rows of the exemplars
+    sequences: Sequence[Ints]  # as rows of `wordings`
+    references: Sequence[Ints]  # the sequences to align to, as rows of the exemplars
     wordings: Phrases  # the distinct ones
     to_exemplars: Floats
 
     @classmethod
-    def of(cls, corpus: Corpus, sequences: list[Ints], references: list[Ints]) -> Self:
+    def of(cls, corpus: Corpus, sequences: Sequence[Ints], references: Sequence[Ints]) -> Self:
         used, rows = np.unique(np.concatenate(sequences), return_inverse=True)
         wordings, space = corpus.wordings.take(used), corpus.space
         sequences = split_like(sequences, rows)
@@ -131,7 +131,7 @@ class Sample:
     usual: float  # crowd workers share far more words than the authors of runbooks
 
     @classmethod
-    def of(cls, corpus: Corpus, sequences: list[Ints], stripped: Ints) -> Self:
+    def of(cls, corpus: Corpus, sequences: Sequence[Ints], stripped: Ints) -> Self:
         space = corpus.space
         references = sequences[: sample_size(sequences, _REFERENCE_STEPS)]
         references = [sequence[sequence < len(space.exemplars)] for sequence in references]
@@ -169,7 +169,9 @@ def average_linkage(similarity: Floats, cut: float) -> Ints:
     return fcluster(linkage(distances, "average"), 1 - cut, "distance") - 1
 
 
-def _group(corpus: Corpus, sequences: list[Ints], stripped: Ints, fitted: Clustering) -> list[Ints]:
+def _group(
+    corpus: Corpus, sequences: Sequence[Ints], stripped: Ints, fitted: Clustering
+) -> Sequence[Ints]:
     """Cluster a sample and assign the rest to its clusters, so that the cost is linear."""
     sample = Sample.of(corpus, sequences, stripped)
     steps, clusters = sample.steps, sample.clusters(fitted)

@@ -1,11 +1,11 @@
 """Counting how often writers put each two events in each order."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from functools import cache
 
 import numpy as np
 
-from kb.arrays import Array, Floats, Ints, first_places, laid_end_to_end, rows_by
+from kb.arrays import Array, Floats, Ints, Runs, rows_by
 from kb.index import UNASSIGNED
 
 _MOST_PAIRS = 1 << 20
@@ -13,21 +13,21 @@ _SHORT = 40  # steps, up to which finding the pairs takes longer than counting t
 _kept_pairs = cache(np.triu_indices)
 
 
-def first_occurrences(sequences: list[Ints]) -> tuple[Ints, Ints]:
+def first_occurrences(sequences: Sequence[Ints]) -> tuple[Ints, Ints]:
     """Return each sequence's events by first occurrence, end to end, and the sequence of each."""
-    events, owners = laid_end_to_end(sequences)
-    firsts = first_places(owners, events)
-    firsts = firsts[events[firsts] != UNASSIGNED]
-    return events[firsts].astype(int), owners[firsts]
+    runs = Runs.of(sequences)
+    firsts = runs.firsts[runs.values[runs.firsts] != UNASSIGNED]
+    return runs.values[firsts].astype(int, copy=False), runs.owners[firsts]
 
 
-def order_counts(sequences: list[Ints], weights: Floats | None = None, size: int = 0) -> Array:
+def order_counts(sequences: Sequence[Ints], weights: Floats | None = None, size: int = 0) -> Array:
     """How many sequences first have the row's event, then the column's.
 
     The diagonal counts the sequences that have the event at all. With `weights`, each sequence
     counts as much as its weight. There are at least `size` events.
     """
-    size = max(size, 1 + int(np.concatenate(sequences).max(initial=UNASSIGNED)))
+    sequences = Runs.of(sequences)
+    size = max(size, 1 + int(sequences.values.max(initial=UNASSIGNED)))
     counts = np.zeros((size, size), np.int32 if weights is None else np.float64)
     for numbers, paths in paths_by_length(sequences):
         earlier, later = pairs_of_places(paths.shape[1], 0)
@@ -42,7 +42,7 @@ def pairs_of_places(length: int, least_distance: int) -> tuple[Ints, Ints]:
     return (_kept_pairs if length <= _SHORT else np.triu_indices)(length, least_distance)
 
 
-def resampled(sequences: list[Ints], weights: Floats | None) -> list[Ints]:
+def resampled(sequences: Sequence[Ints], weights: Floats | None) -> Sequence[Ints]:
     """Return as many sequences again, each about as often as its weight asks."""
     if weights is None:
         return sequences
@@ -52,7 +52,7 @@ def resampled(sequences: list[Ints], weights: Floats | None) -> list[Ints]:
     return [sequences[n] for n in np.sort(np.repeat(order, np.diff(reached, prepend=0)))]
 
 
-def paths_by_length(sequences: list[Ints]) -> Iterator[tuple[Ints, Ints]]:
+def paths_by_length(sequences: Sequence[Ints]) -> Iterator[tuple[Ints, Ints]]:
     """Sequences' numbers and their events by first occurrence, in rectangles of bounded size."""
     events, owners = first_occurrences(sequences)
     starts = np.searchsorted(owners, np.arange(len(sequences) + 1))

@@ -1,5 +1,6 @@
 """How events relate: a strict partial order from the counts, the ranker and the owner's word."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -130,7 +131,9 @@ def candidate_edges(
     return (confident | (tiny & (support > 0) & (against == 0))) & ~np.eye(len(counts), dtype=bool)
 
 
-def credible_edges(supported: Array, counts: Ints, paths: list[Ints], names: list[str]) -> Array:
+def credible_edges(
+    supported: Array, counts: Ints, paths: Sequence[Ints], names: list[str]
+) -> Array:
     """Of an event log's orders, those seen very often, or directly, or between related activities.
 
     In a few cases, parallel activities often keep one order by chance. If one really waits for

@@ -1,11 +1,11 @@
 """From a scenario's sequences to its events: clean, group, correct and prune."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from kb.arrays import Ints, first_places, split_like
+from kb.arrays import Ints, Runs, first_places, split_like
 from kb.english.wording import wording
 from kb.index import TINY_SCENARIO, UNASSIGNED, Ranker
 from kb.induction.consensus import consensus
@@ -39,7 +39,7 @@ def find_events(prepared: Prepared) -> Events:
     ranker = task.settings.load_ranker().fit(entries.corpus)
     labelling = Labelling.of(task, entries)
     if labelling.is_complete:
-        is_log = closed_vocabulary(entries.rows, entries.owners)
+        is_log = closed_vocabulary(entries.by_sequence(entries.rows))
         grouping = Grouping(entries.by_sequence(labelling.numbers), closed_vocabulary=bool(is_log))
     else:
         granularity = task.settings.granularity
@@ -48,7 +48,7 @@ def find_events(prepared: Prepared) -> Events:
             honoured = entries.by_sequence(honouring(labelling, entries, grouping, granularity))
             grouping = Grouping(honoured, closed_vocabulary=grouping.closed_vocabulary)
 
-    labels, meant = _correct(task, entries, np.concatenate(grouping.events))
+    labels, meant = _correct(task, entries, Runs.of(grouping.events).values)
     labelled = labelling.events_of_labels(labels)
     wanted = [event for pair in meant for event in pair if event is not None] + labelled
     numbers, beyond_limit = _numbers_of_kept(labels, entries, wanted, grouping.closed_vocabulary)
@@ -107,21 +107,27 @@ def _clean(prepared: Prepared) -> tuple[Entries, dict[str, str], Grouping | None
         entries = without(found, "off-topic")
     grouping = consensus(entries.corpus, granularity=task.settings.granularity if is_default else 0)
     paths = _limited(grouping.events)
-    if found := outliers(lambda numbers: scrambled([paths[n] for n in numbers])):
+    if found := outliers(lambda numbers: scrambled(_some(paths, numbers))):
         return without(found, "scrambled"), flags, None
     return entries, flags, grouping if is_default else None
 
 
 def _only(corpus: Corpus, numbers: list[int]) -> Corpus:
-    return Corpus(corpus.wordings, [corpus.sequences[n] for n in numbers], corpus.illegible)
+    return Corpus(corpus.wordings, _some(corpus.sequences, numbers), corpus.illegible)
 
 
-def _limited(events: list[Ints]) -> list[Ints]:
+def _some(sequences: Sequence[Ints], numbers: list[int]) -> Sequence[Ints]:
+    """Return the sequences with these rising numbers, which are usually all."""
+    return sequences if len(numbers) == len(sequences) else [sequences[n] for n in numbers]
+
+
+def _limited(events: Sequence[Ints]) -> Sequence[Ints]:
     """Only the most used events, since order counts grow with their square."""
-    uses = np.bincount(np.concatenate(events) + 1)[1:]
+    labels = Runs.of(events).values
+    uses = np.bincount(labels + 1)[1:]
     rank = np.argsort(np.argsort(-uses, kind="stable"))
     numbers = np.append(np.where(rank < MAX_EVENTS, rank, UNASSIGNED), UNASSIGNED)
-    return split_like(events, numbers[np.concatenate(events)])
+    return split_like(events, numbers[labels])
 
 
 def _correct(

@@ -1,11 +1,12 @@
 """Sequences that should carry no weight, as the 2010 paper's authors found by hand."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.sparse import csr_array
 
-from kb.arrays import Floats, Ints, owners_of, unit
+from kb.arrays import Floats, Ints, Runs, unit
 from kb.induction.counting import order_counts, pairs_of_places, paths_by_length
 from kb.induction.task import Corpus
 
@@ -19,21 +20,21 @@ def off_topic(corpus: Corpus) -> list[int]:
     if len(corpus.sequences) < _LEAST_SEQUENCES or corpus.illegible:
         return []
     vectors = corpus.wordings.topics
-    steps, owners = np.concatenate(corpus.sequences), owners_of(map(len, corpus.sequences))
-    shape = len(corpus.sequences), len(vectors)
-    uses = csr_array((np.ones(len(steps), np.float32), (owners, steps)), shape)
+    steps = Runs.of(corpus.sequences)
+    shape = len(steps), len(vectors)
+    uses = csr_array((np.ones(len(steps.values), np.float32), (steps.owners, steps.values)), shape)
     centre = unit(_median_row(unit(uses[:_MOST_SAMPLED] @ vectors)))
     starts = range(0, len(corpus.sequences), _MOST_SAMPLED)  # all means at once would fill memory
     fit = np.concatenate([unit(uses[at : at + _MOST_SAMPLED] @ vectors) @ centre for at in starts])
     usual = np.median(fit)
     spread = 1.48 * np.median(np.abs(fit - usual))
-    suspects = np.flatnonzero((fit < 0.7 * usual) & (fit < usual - 3 * spread))
+    suspects = np.flatnonzero((fit < 0.7 * usual) & (fit < usual - 3 * spread)).tolist()
 
     # A short or terse sequence has an odd mean too, but others wrote steps like its own.
     trusted = [corpus.sequences[number] for number in np.flatnonzero(fit >= usual)[:200]]
     familiar = vectors[np.unique(np.concatenate(trusted))]
     return [
-        int(number)
+        number
         for number in suspects
         if len(corpus.sequences[number]) > 1
         and np.mean((vectors[corpus.sequences[number]] @ familiar.T).max(axis=1) > 0.65) < 0.25
@@ -46,7 +47,7 @@ def _median_row(rows: Floats) -> Floats:
     return (ordered[(len(rows) - 1) // 2] + ordered[len(rows) // 2]) / 2
 
 
-def scrambled(events: list[Ints]) -> list[int]:
+def scrambled(events: Sequence[Ints]) -> list[int]:
     """Sequences that reverse much of what nearly all the others agree on.
 
     An order that three writers share is a variant, not an accident. Nor does one step make a
@@ -54,6 +55,7 @@ def scrambled(events: list[Ints]) -> list[int]:
     """
     if len(events) < _LEAST_SEQUENCES:
         return []
+    events = Runs.of(events)
     counts = order_counts(events)
     suspects = defaultdict(list)
     for numbers, paths in paths_by_length(events):

@@ -7,7 +7,7 @@ from typing import TypeVar
 
 import numpy as np
 
-from kb.arrays import Array, rows_by, sigmoid
+from kb.arrays import Array, Ints, rows_by, sigmoid
 from kb.embedding.encoder import recent_embeddings
 from kb.english.conditions import shared_condition
 from kb.graph import (
@@ -82,7 +82,7 @@ def _graph(
     profiles, relations = [profiles[event] for event in order], relations.reordered(order)
 
     sequences = entries.by_sequence(numbered)
-    paths = sequences
+    paths: Sequence[Ints] = sequences
     if UNASSIGNED in numbered:
         paths = [sequence[sequence != UNASSIGNED] for sequence in sequences]
     support = relations.counts.diagonal()
@@ -91,7 +91,7 @@ def _graph(
         resampled(paths, corpus.weights), profiles, events.closed_vocabulary
     )
     optional |= relations.alternatives.any(axis=0)
-    repeats = structure.repeating_events(sequences, support, corpus.sequences)
+    repeats = structure.repeating_events(sequences, support, entries.rows)
     told = EventSteps.of(entries, profiles)
     ids = event_ids(task.scenario.id, told.by_event(), task.previous_events)
     induced = [

@@ -3,11 +3,11 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from itertools import chain, pairwise
+from itertools import chain
 
 import numpy as np
 
-from kb.arrays import Array, Ints, owners_of, split_like
+from kb.arrays import Array, Ints, Runs, split_like
 from kb.columns import Codebook, Coded, StepIds
 from kb.embedding.encoder import EmbeddingMemory, Encoder, load_encoder
 from kb.embedding.phrases import Phrases
@@ -36,13 +36,13 @@ class Entries:
 
     @cached_property
     def rows(self) -> Ints:
-        return np.concatenate(self.corpus.sequences)
+        return Runs.of(self.corpus.sequences).values
 
     @cached_property
     def owners(self) -> Ints:
-        return owners_of(map(len, self.corpus.sequences))
+        return Runs.of(self.corpus.sequences).owners
 
-    def by_sequence(self, values: Array) -> list[Array]:
+    def by_sequence(self, values: Array) -> Runs:
         return split_like(self.corpus.sequences, values)
 
 
@@ -64,12 +64,11 @@ def parts_of(task: Task, ids: list[str]) -> tuple[Parts, Parts]:
 
     They are given by text, and for labelled steps by id, with a wording for each label.
     """
-    sequences = [task.sequences[id] for id in ids]
-    texts = Coded.of(chain.from_iterable(sequences))
+    texts, lengths = task.texts(ids)
     plain = {text: wording(text) for text in texts.values}
     distinct = Coded.of(plain.values())
     written = distinct.take(texts.codes)
-    recurring = closed_vocabulary(written.codes, owners_of(map(len, sequences)))
+    recurring = closed_vocabulary(Runs.cut(written.codes, lengths))
     names = {written.values[code] for code in recurring}
     knows = partial(_knows, load_encoder(task.settings.encoder))
     uses = Counter(dict(zip(written.values, np.bincount(written.codes).tolist(), strict=True)))
@@ -121,9 +120,8 @@ def entries_of(
     parts_by_step: Parts,
 ) -> Entries:
     """Embed the parts of these sequences' steps. `parts_by_step` overrides `parts` by step id."""
-    written = list(map(task.sequences.__getitem__, ids))
-    lengths = list(map(len, written))
-    steps, texts = StepIds.of(ids, lengths, task.slots), Coded.of(chain.from_iterable(written))
+    texts, lengths = task.texts(ids)
+    steps = StepIds.of(ids, lengths, task.slots)
     split = Coded([parts[text] for text in texts.values], texts.codes)
     if parts_by_step:
         given = zip(map(parts_by_step.get, steps), split, strict=True)
@@ -136,8 +134,7 @@ def entries_of(
     step_of = np.repeat(np.arange(len(steps)), sizes[split.codes])
     places = np.arange(len(step_of)) - starts[step_of]
     said = of_splits[(np.cumsum(sizes) - sizes)[split.codes[step_of]] + places]
-    bounds = starts[np.cumsum([0, *lengths])].tolist()
-    sequences = [said[start:end] for start, end in pairwise(bounds)]
+    sequences = Runs.cut(said, np.diff(starts[np.cumsum([0, *lengths])]).tolist())
     encoder = load_encoder(task.settings.encoder)
     illegible = frozenset(text for text in rows if not encoder.can_read(text))
     corpus = Corpus(memory.embed(rows), sequences, illegible, task.weights(ids))

@@ -98,9 +98,9 @@ class EventSteps:
 
     def by_event(self) -> list[StepIds]:
         """Return the ids of each event's steps, sorted."""
-        keys = self.steps.sort_keys()
+        steps = self.steps.sorted_within(self.events)
         bounds = np.searchsorted(self.events, np.arange(len(self.profiles) + 1)).tolist()
-        return [self.steps.take(a + np.argsort(keys[a:b])) for a, b in pairwise(bounds)]
+        return [steps.take(slice(start, end)) for start, end in pairwise(bounds)]
 
     def memberships(self, event_ids: list[str]) -> dict[str, Sequence[Any]]:
         """Return the columns of `Membership`. Links that differ only in their step share a code."""

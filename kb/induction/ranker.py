@@ -3,6 +3,7 @@
 In a scenario with few sequences, the order prior is added to it.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -78,7 +79,7 @@ def _prior(first: Phrases, second: Phrases) -> Floats:
     return order_prior().between(first, second, np.zeros(first.packed.shape[-1], np.float32))
 
 
-def _ordered_pairs(sequences: list[Ints], weights: Floats | None) -> tuple[Ints, Ints, Floats]:
+def _ordered_pairs(sequences: Sequence[Ints], weights: Floats | None) -> tuple[Ints, Ints, Floats]:
     """Each pair of wordings that stands in some sequence, earlier first, and how often."""
     codes, total = [], 0
     for sequence in sequences:

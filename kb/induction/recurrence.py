@@ -6,27 +6,25 @@ from functools import lru_cache
 
 import numpy as np
 
-from kb.arrays import Ints, combinations, first_places, laid_end_to_end, split_like
+from kb.arrays import Runs, combinations, split_like
 
 _MOST_COPIES = 3
 _CLOSED_SHARE = 0.95
 
 
-def closed_vocabulary(texts: Ints, owners: Ints) -> set[int]:
+def closed_vocabulary(sequences: Runs) -> set[int]:
     """The texts that recur, if nearly all do, as in an event log. Otherwise none.
 
-    Each step has its text's number and its sequence's. A copy or two of a whole sequence doesn't
-    make its texts recur.
+    Each step is its text's number. A copy or two of a whole sequence doesn't make its texts recur.
     """
-    firsts = first_places(owners, texts)
+    texts, firsts = sequences.values, sequences.firsts
     votes = np.bincount(texts[firsts])
     if votes[votes > 1].sum() / len(firsts) < _CLOSED_SHARE:
         return set()
     recurs = votes > _MOST_COPIES
     variants: dict[int, bytes] = {}
     for place in firsts[~recurs[texts[firsts]]].tolist():
-        start, end = np.searchsorted(owners, [owners[place], owners[place] + 1])
-        variant = texts[start:end].tobytes()
+        variant = sequences[sequences.owners[place]].tobytes()
         recurs[texts[place]] |= variants.setdefault(texts[place], variant) != variant
     is_closed = votes[recurs].sum() / len(firsts) >= _CLOSED_SHARE
     return set(np.flatnonzero(recurs).tolist()) if is_closed else set()
@@ -56,15 +54,13 @@ def first_rounds(sequence: Sequence[Hashable]) -> list[int]:
     return slots
 
 
-def group_by_text(sequences: list[Ints]) -> list[Ints]:
+def group_by_text(sequences: Runs) -> Runs:
     """One event for each text, but two for a text that always comes twice outside any loop."""
-    texts, owners = laid_end_to_end(sequences)
-    starts = np.searchsorted(owners, np.arange(len(sequences)))
-    first_uses = first_places(owners, texts)
-    repeated = np.delete(owners, first_uses)
+    texts, starts, first_uses = sequences.values, sequences.bounds, sequences.firsts
+    repeated = np.delete(sequences.owners, first_uses)
     first_round, occurrence = np.arange(len(texts)), np.ones(len(texts), int)
     for number in np.unique(repeated).tolist():
-        places = slice(starts[number], starts[number] + len(sequences[number]))
+        places = slice(starts[number], starts[number + 1])
         slots, occurrence[places] = _occurrences(tuple(sequences[number].tolist()))
         first_round[places] = starts[number] + np.array(slots)
 

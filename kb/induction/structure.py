@@ -1,11 +1,12 @@
 """What a script says beyond order: alternatives, optional events, repeats, what comes next."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import betaln
 
-from kb.arrays import Array, Floats, Ints, first_places, laid_end_to_end, unit
+from kb.arrays import Array, Floats, Ints, Runs, first_places, unit
 from kb.graph import LEAST_CONFIDENCE
 from kb.index import UNASSIGNED
 from kb.induction.counting import first_occurrences
@@ -86,7 +87,7 @@ def _hypergeometric(met: int, a: Ints, b: Ints, total: Ints) -> Floats:
     return np.where(b - met > total - a, 0, chance)
 
 
-def optional_events(paths: list[Ints], profiles: list[Profile], closed: bool) -> Array:
+def optional_events(paths: Sequence[Ints], profiles: list[Profile], closed: bool) -> Array:
     """Return which events people really leave out, and not just leave unsaid.
 
     Those are the events that writers hedge, or that even the thorough ones seldom name. Writers
@@ -116,7 +117,7 @@ def extra_features(profiles: list[Profile]) -> Floats:
     return np.column_stack([meanings, topics @ unit(support @ topics), np.ones(len(profiles))])
 
 
-def _seldom_named(paths: list[Ints], size: int) -> Array:
+def _seldom_named(paths: Sequence[Ints], size: int) -> Array:
     """Return which events thorough writers name far less often than the well-attested ones.
 
     The thorough are the third who name the most other events, or six in a small scenario.
@@ -131,28 +132,28 @@ def _seldom_named(paths: list[Ints], size: int) -> Array:
     return rate < _SELDOM * well_attested
 
 
-def repeating_events(paths: list[Ints], support: Ints, wordings: list[Ints]) -> Array:
+def repeating_events(paths: Runs, support: Ints, wordings: Ints) -> Array:
     """Events that come again in a fifth of their sequences.
 
     Neighbouring steps in other words only elaborate one occurrence, so they don't count.
     """
-    events, owners = laid_end_to_end(paths)
+    events, owners = paths.values, paths.owners
     has_come, was_said = np.ones((2, len(events)), bool)
-    has_come[first_places(owners, events)] = False
-    was_said[first_places(owners, events, np.concatenate(wordings))] = False
+    has_come[paths.firsts] = False
+    was_said[first_places(owners, events, wordings)] = False
     returns = (was_said | has_come & (events != np.roll(events, 1))) & (events != UNASSIGNED)
     events, owners = events[returns], owners[returns]
     again = np.bincount(events[first_places(owners, events)], minlength=len(support))
     return again >= np.maximum(0.2 * support, np.minimum(2, support))
 
 
-def transitions(paths: list[Ints], size: int, weights: Floats | None = None) -> Floats:
+def transitions(paths: Sequence[Ints], size: int, weights: Floats | None = None) -> Floats:
     """The probability that the column's event directly follows the row's.
 
     A row sums to less than one where sequences end.
     """
-    end = size
-    events, owners = laid_end_to_end(paths)
+    end, runs = size, Runs.of(paths)
+    events, owners = runs.values, runs.owners
     following = np.where(np.diff(owners, append=-1) == 0, np.roll(events, -1), end)
     moves = following != events
     votes = None if weights is None else weights[owners[moves]]

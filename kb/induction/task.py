@@ -1,7 +1,9 @@
 """What induction is given, what a method or ranker is given, and what a method gives back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from itertools import chain
 
 import numpy as np
 
@@ -37,6 +39,18 @@ class Task:
         variants = Coded.of(map(self.sequences.__getitem__, ids))
         hashes = np.frombuffer(bytes.fromhex("".join(map(steps_id, variants.values))), ">u8")
         return list(Coded(ids, np.argsort(hashes[variants.codes], kind="stable")))
+
+    def texts(self, ids: list[str]) -> tuple[Coded[str], list[int]]:
+        """Return the texts of these sequences' steps, end to end, and how many each has."""
+        return self._all_texts if ids == self.corpus_order else self._texts(ids)
+
+    @cached_property
+    def _all_texts(self) -> tuple[Coded[str], list[int]]:
+        return self._texts(self.corpus_order)
+
+    def _texts(self, ids: list[str]) -> tuple[Coded[str], list[int]]:
+        sequences = list(map(self.sequences.__getitem__, ids))
+        return Coded.of(chain.from_iterable(sequences)), list(map(len, sequences))
 
     def model_written(self, ids: list[str]) -> Array:
         """Return for each of these sequences whether a model wrote it."""
@@ -93,7 +107,7 @@ class Corpus:
     """
 
     wordings: Phrases
-    sequences: list[Ints]
+    sequences: Sequence[Ints]
     illegible: frozenset[str] = frozenset()  # wordings that the encoder can't read
     weights: Floats | None = None  # of the sequences, unless each is 1
 
@@ -117,12 +131,12 @@ class Grouping:
     A method that has its own rule for edges gives them too. They may hold cycles.
     """
 
-    events: list[Ints]
+    events: Sequence[Ints]
     edges: set[tuple[int, int]] | None = None
     closed_vocabulary: bool = False  # each text is one event, so counts are exact
 
 
-def sample_size(sequences: list[Ints], most_steps: int) -> int:
+def sample_size(sequences: Sequence[Ints], most_steps: int) -> int:
     """How many of the first sequences fit into a budget of steps. At least one does."""
     steps = 0
     for count, sequence in enumerate(sequences):

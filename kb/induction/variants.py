@@ -1,6 +1,7 @@
 """Telling "pay cash" from "pay by card", which alignment joins since they fill one place."""
 
 from collections import Counter
+from collections.abc import Sequence
 from itertools import combinations
 
 import numpy as np
@@ -18,7 +19,7 @@ _LEAST_SHARE = 0.25
 _MOST_WORDS = 6  # among long steps, some two words exclude each other by chance
 
 
-def split_variants(corpus: Corpus, events: list[Ints]) -> list[Ints]:
+def split_variants(corpus: Corpus, events: Sequence[Ints]) -> Sequence[Ints]:
     """Split each event whose writers often do the same to two different things, never both."""
     steps, labels = np.concatenate(corpus.sequences), np.concatenate(events)
     least_steps = 2 if len(events) < TINY_SCENARIO else 3

@@ -7,7 +7,7 @@ from concurrent.futures import Future, wait
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
-from itertools import chain, groupby
+from itertools import groupby
 from pathlib import Path
 from time import monotonic
 from typing import Any
@@ -163,8 +163,8 @@ def with_encoder_for_its_language(task: Task) -> Task:
     is_library = [*task.origins.values()].count(LIBRARY) == len(task.sequences)  # it is in English
     if task.scenario.settings is not None or is_library:
         return task
-    sequences = map(task.sequences.__getitem__, task.corpus_order)  # a fair sample comes first
-    if not is_foreign(dict.fromkeys(chain.from_iterable(sequences))):
+    texts, _ = task.texts(task.corpus_order)  # a fair sample comes first
+    if not is_foreign(texts.values):
         return task
     log.info(
         "%r is not in English, so it gets the multilingual encoder. --encoder names another.",

@@ -7,7 +7,7 @@ the clustering by minimum cuts of Flake, Tarjan and Tsioutsiouliklis (2004), whi
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cache
 from itertools import combinations, pairwise
 
@@ -73,14 +73,14 @@ def alignment_cost(alignment: Ints, costs: Floats, gap_cost: float) -> float:
     return float(gap_cost * (alignment == GAP).sum() + substitutions)
 
 
-def low_cost_alignment(sequences: list[Ints], costs: Floats, gap_cost: float) -> Ints:
+def low_cost_alignment(sequences: Sequence[Ints], costs: Floats, gap_cost: float) -> Ints:
     """Align the most typical sequences first, since early mistakes are never undone."""
     order = np.argsort(_distance_to_others(sequences, costs), kind="stable")
     alignment = progressive_alignment([sequences[number] for number in order], costs, gap_cost)
     return alignment[:, np.argsort(order)]
 
 
-def progressive_alignment(sequences: list[Ints], costs: Floats, gap_cost: float) -> Ints:
+def progressive_alignment(sequences: Sequence[Ints], costs: Floats, gap_cost: float) -> Ints:
     """Add the sequences one by one, treating the alignment so far as a sequence of rows.
 
     Putting a step in a row costs the mean of its costs with the row's steps.
@@ -120,7 +120,7 @@ def needleman_wunsch(savings: Floats) -> list[tuple[int, int]]:
     return pairs[::-1]
 
 
-def _distance_to_others(sequences: list[Ints], costs: Floats) -> Floats:
+def _distance_to_others(sequences: Sequence[Ints], costs: Floats) -> Floats:
     """Return the mean cost of each step's cheapest partner, both ways, summed over the others."""
     cheapest = np.array([costs[sequence].min(axis=0, initial=1) for sequence in sequences])
     distances = np.array([cheapest[:, s].sum(axis=1) / max(len(s), 1) for s in sequences])
@@ -136,12 +136,12 @@ def _or_gaps(alignment: Ints, rows: Ints) -> Ints:
 FEWEST_SEQUENCES_TO_PRUNE = 5
 
 
-def initial_nodes(alignment: Ints) -> list[Ints]:
+def initial_nodes(alignment: Ints) -> Sequence[Ints]:
     """Return each step's node, which is its row, sequence by sequence."""
     return [np.flatnonzero(column != GAP) for column in alignment.T]
 
 
-def prune(nodes: list[Ints]) -> list[Ints]:
+def prune(nodes: Sequence[Ints]) -> Sequence[Ints]:
     """Unassign each step that is alone in its node, unless that would leave no graph."""
     sizes = np.bincount(np.concatenate(nodes))
     if len(nodes) < FEWEST_SEQUENCES_TO_PRUNE or not (sizes > 1).any():
@@ -149,7 +149,7 @@ def prune(nodes: list[Ints]) -> list[Ints]:
     return [np.where(sizes[path] > 1, path, UNASSIGNED) for path in nodes]
 
 
-def edge_rule(nodes: list[Ints]) -> set[tuple[int, int]]:
+def edge_rule(nodes: Sequence[Ints]) -> set[tuple[int, int]]:
     """Return (u, v) where u directly precedes v in some sequence, and in every one that has both.
 
     Unassigned steps are passed over, so pruning a node joins its neighbours.
@@ -174,9 +174,9 @@ MAX_STEPS_TO_CLUSTER = 64
 
 
 def merge_nodes(
-    nodes: list[Ints],
+    nodes: Sequence[Ints],
     edges: set[tuple[int, int]],
-    sequences: list[Ints],
+    sequences: Sequence[Ints],
     similarity: Floats,
     alpha: float,
 ) -> Grouping:
@@ -260,7 +260,7 @@ def _sample(wordings: Wordings) -> Wordings:
 
 
 def _script_graph(
-    nodes: list[Ints], edges: set[tuple[int, int]], sequences: list[Ints]
+    nodes: Sequence[Ints], edges: set[tuple[int, int]], sequences: Sequence[Ints]
 ) -> nx.DiGraph:
     graph = nx.DiGraph()
     for number, (path, sequence) in enumerate(zip(nodes, sequences, strict=True)):
@@ -329,7 +329,7 @@ def density_and_distance(weights: Floats, clusters: Ints) -> float:
     return float(inside - shares @ shares)
 
 
-def precedence_edges(events: list[Ints]) -> set[tuple[int, int]]:
+def precedence_edges(events: Sequence[Ints]) -> set[tuple[int, int]]:
     """Return (e, f) wherever a step of e comes before a step of f in some sequence."""
     return {(e, f) for path in events for e, f in combinations(path.tolist(), 2) if e != f}
 

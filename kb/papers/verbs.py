@@ -1,6 +1,7 @@
 """Steps as verbs with arguments, and Modi and Titov's baseline that counts pairs of verbs."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Self
@@ -80,7 +81,7 @@ def lemma_table(corpus: Corpus) -> Array:
     return np.array(rows, dtype=str).reshape(-1, 3)
 
 
-def ordered_pairs(sequences: list[Ints]) -> Ints:
+def ordered_pairs(sequences: Sequence[Ints]) -> Ints:
     """Return a row (earlier, later) for every two steps of a sequence, adjacent or not.
 
     Past MAX_PAIRS, a fixed sample stands for them, which bounds training time and model size.
