@@ -163,10 +163,13 @@ def processes(count: int) -> Iterator[Runner]:
 
 @contextmanager
 def _child() -> Iterator[Popen[bytes]]:
-    """Yield a worker process in a session of its own, so that Ctrl-C is left to this process."""
+    """Yield a worker process in a group of its own, so that Ctrl-C is left to this process.
+
+    In a session of its own it would escape `nice`, since Linux shares the cores out by session.
+    """
     command = [sys.executable, "-P", "-c", _PROGRAM, *sys.path]
     environment = os.environ | _WORKER_ENVIRONMENT
-    child = Popen(command, stdin=PIPE, stdout=PIPE, env=environment, start_new_session=True)
+    child = Popen(command, stdin=PIPE, stdout=PIPE, env=environment, process_group=0)
     try:
         yield child
     finally:
