@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import gc
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
@@ -113,6 +114,7 @@ def ingest(
             raise typer.BadParameter(f"--{name.replace('_', '-')} is for files, not the library.")
     elif not paths:
         raise typer.BadParameter("Give files or folders, or --library.")
+    gc.set_threshold(1_000_000)  # all that is read is kept, so searching it for cycles is wasted
     if dry_run:
         with knowledge_base(db) as kb, progress("Reading"):
             preview = kb.preview(*paths, scenario=scenario, replace=replace, **options)

@@ -8,11 +8,10 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
 from itertools import pairwise, repeat
-from typing import Any
 
 import numpy as np
 
-from kb.arrays import Array, Ints, combinations
+from kb.arrays import Array, Ints, Runs, combinations
 from kb.columns import Codebook, Coded
 from kb.errors import InputError
 from kb.limits import MAX_STEPS_IN_SEQUENCE
@@ -118,18 +117,17 @@ class _Cases:
     keys: Coded[str]
 
     @cached_property
-    def rows(self) -> list[Ints]:
+    def rows(self) -> Runs:
         """The numbers that each case's rows have in the file."""
-        return self._cut(self.table.rows[self.places])
+        return Runs.cut(self.table.rows[self.places], np.diff(self.bounds).tolist())
 
     def cells(self, column: Sequence[str]) -> list[list[str]]:
         """Returns each case's cells in a column of the table."""
         if isinstance(column, Coded):
-            return self._cut(column.take(self.places).array().tolist())
-        return self._cut(np.array(column, object)[self.places].tolist())
-
-    def _cut(self, values: Any) -> list[Any]:
-        return [values[start:end] for start, end in pairwise(self.bounds)]
+            cells = column.take(self.places).array()
+        else:
+            cells = Coded(column, self.places).array()
+        return [cells[start:end].tolist() for start, end in pairwise(self.bounds)]
 
 
 def case_sequences(
@@ -226,7 +224,7 @@ def _no_case_column(layout: Layout) -> InputError:
 
 
 def _order(
-    marks: list[Column], rows: list[Ints], layout: Layout, source: Source, row_word: str
+    marks: list[Column], rows: Runs, layout: Layout, source: Source, row_word: str
 ) -> list[Sequence[int]]:
     """Returns the places of each case's rows in order."""
     if layout.order:
@@ -249,7 +247,7 @@ def _step_labels(steps: list[str], events: list[str], cells: list[str]) -> list[
 
 
 def _check_file_order(
-    columns: list[Column], rows: list[Ints], order: list[Sequence[int]], row_word: str
+    columns: list[Column], rows: Runs, order: list[Sequence[int]], row_word: str
 ) -> None:
     """Refuses to overrule, in silence, a column that looks like times or step numbers."""
     for header, cases in columns:
@@ -268,7 +266,7 @@ def _check_file_order(
         )
 
 
-def _check_times_agree(columns: list[Column], rows: list[Ints], order: list[Sequence[int]]) -> None:
+def _check_times_agree(columns: list[Column], rows: Runs, order: list[Sequence[int]]) -> None:
     numbers, *times = columns
     if not all(map(_may_order, times[0][1])):
         return

@@ -122,7 +122,7 @@ Rows = Sequence[Iterable[Any]]  # the numbers that each case's rows have in mess
 Places = Sequence[int]  # It is a `range` if, and only if, it counts up from 0.
 _CLOCK, _ISO, _YEAR_FIRST = "times of day", "ISO 8601 times", "dates, year first"
 _MOST_IDLE_HOURS = 16
-_NEGATIVE = re.compile("\0[-−]")
+_MINUSES = "-", "−"
 _NO_TIME = re.compile(r"[-−](?:1|9+)(?:[.,]0+)?")
 
 
@@ -171,9 +171,10 @@ def has_missing(cells: Iterable[str], missing: str | None) -> bool:
 
 def check_all_happened(header: str, cases: list[list[str]], rows: Rows, row_word: str) -> None:
     """Refuses a time such as -1, which marks a skipped step unless other times are negative too."""
-    if not any(_NEGATIVE.search("\0" + "\0".join(case)) for case in cases):
+    cells = "\0" + "\0".join(map("\0".join, cases))
+    if not any(f"\0{minus}" in cells for minus in _MINUSES):
         return
-    negative = [mark for mark in _marks(cases, rows) if mark[1][:1] in ("-", "−")]
+    negative = [mark for mark in _marks(cases, rows) if mark[1].startswith(_MINUSES)]
     if negative and all(_NO_TIME.fullmatch(cell) for _, cell in negative):
         row, cell = min(negative)
         raise InputError(
@@ -268,6 +269,10 @@ def are_transitions(cells: list[str]) -> bool:
     return bool(cells) and all(cell[0].isalpha() and _state(cell) for cell in cells)
 
 
+def _ends_in_transition(name: str) -> bool:
+    return "+" in name and are_transitions([name.rpartition("+")[2] or "+"])
+
+
 def is_lifecycle(events: Iterable[tuple[str, str]]) -> bool:
     """Tells whether one case's statuses are its activities' stages, and not outcomes or its own.
 
@@ -292,9 +297,7 @@ def activities(names: list[str], transitions: Sequence[str]) -> list[str]:
     """
     events: Iterable[tuple[str, str]] = zip(names, transitions, strict=False)
     if not any(transitions):
-        if not all(
-            "+" in name and are_transitions([name.rpartition("+")[2] or "+"]) for name in names
-        ):
+        if not all(map(_ends_in_transition, names)):
             return names
         events = [name.rpartition("+")[::2] for name in names]  # ProM writes "pay+start".
     states = [(activity, _state(transition)) for activity, transition in events]

@@ -4,8 +4,10 @@ import csv
 import re
 from collections.abc import Container, Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import chain, islice, repeat
+from dataclasses import dataclass
+from itertools import accumulate, chain, islice, pairwise
 from operator import itemgetter
+from typing import Self
 
 import numpy as np
 
@@ -30,7 +32,44 @@ ONE_STEP_ADVICE = (
     "If another column holds the steps, name it with --step-column. If a cell holds several, add "
     "--step-separator. To store single steps all the same, add --single-steps."
 )
-_ROWS_IN_SLAB = 1000
+_ROWS_IN_BATCH = 1000
+
+
+@dataclass(frozen=True)
+class _Batch:
+    """A batch holds the cells of some rows end to end, so that a column is one slice."""
+
+    numbers: Sequence[int]
+    lengths: list[int]
+    cells: list[str]
+
+    @classmethod
+    def of(cls, rows: list[Row]) -> Self:
+        numbers, cells = zip(*rows, strict=True)
+        return cls(numbers, list(map(len, cells)), list(chain.from_iterable(cells)))
+
+    def rows(self) -> Iterator[Row]:
+        bounds = pairwise(accumulate(self.lengths, initial=0))
+        return zip(self.numbers, (self.cells[start:end] for start, end in bounds), strict=True)
+
+
+class _UnquotedRows(Iterator[Row]):
+    """These are the rows of a text that has no quotes, in which many can be split at once."""
+
+    def __init__(self, text: str, delimiter: str) -> None:
+        self._lines, self._delimiter, self._read = lines(text), delimiter, 0
+
+    def __next__(self) -> Row:
+        self._read += 1
+        return self._read, next(self._lines).split(self._delimiter)
+
+    def in_batches(self) -> Iterator[_Batch]:
+        """Yields the rows that are left."""
+        while some := list(islice(self._lines, _ROWS_IN_BATCH)):
+            first, self._read = self._read + 1, self._read + len(some)
+            lengths = [line.count(self._delimiter) + 1 for line in some]
+            cells = self._delimiter.join(some).split(self._delimiter)
+            yield _Batch(range(first, self._read + 1), lengths, cells)
 
 
 def read_delimited(source: Source) -> Iterator[Record]:
@@ -82,25 +121,24 @@ def records(
         sample = [cells for at, cells in top if at > max([layout.row, *layout.question_rows])]
         possible = _possible_orders(layout, sample, source)
         wanted = {*layout.used, *possible}
-        slabs: Iterable[Slab]
-        if verdicts or merged is not None:  # A row's fate then depends on those above it.
-            slabs = (_slab(some, wanted) for some in _in_batches(cleaned(chain(top, rest))))
-        else:
-            batches = (
-                _plain_slab(b, layout, wanted) or _slab(list(cleaned(b)), wanted)
-                for b in _in_batches(rest)
-            )
-            slabs = chain([_slab(list(cleaned(top)), wanted)], batches)
-        found = list(case_sequences(slabs, layout, possible, source, row_word))
+
+        def slabs() -> Iterator[Slab]:
+            if verdicts or merged is not None:  # A row's fate then depends on those above it.
+                yield from _slabs(cleaned(chain(top, rest)), wanted)
+                return
+            yield from _slabs(cleaned(top), wanted)
+            for batch in _in_batches(rest):
+                plain = _plain_slab(batch, layout, wanted)
+                yield from [plain] if plain else _slabs(cleaned(batch.rows()), wanted)
+
+        found = list(case_sequences(slabs(), layout, possible, source, row_word))
     _check_not_prompts([record for record in found if record.steps], layout, source)
     yield from found
 
 
 def _delimited_rows(text: str, delimiter: str) -> Iterator[Row]:
     """Returns the rows. Their cells may have spaces and a line's end around them."""
-    if '"' in text:
-        return _quoted_rows(text, delimiter)
-    return enumerate(map(str.split, lines(text), repeat(delimiter)), 1)
+    return _quoted_rows(text, delimiter) if '"' in text else _UnquotedRows(text, delimiter)
 
 
 def _quoted_rows(text: str, delimiter: str) -> Iterator[Row]:
@@ -220,30 +258,30 @@ def _accepted(
     source.left_out("rejected work", rejected)
 
 
-def _in_batches(rows: Iterator[Row]) -> Iterator[list[Row]]:
-    return iter(lambda: list(islice(rows, _ROWS_IN_SLAB)), [])
+def _in_batches(rows: Iterator[Row]) -> Iterator[_Batch]:
+    if isinstance(rows, _UnquotedRows):
+        return rows.in_batches()
+    return map(_Batch.of, iter(lambda: list(islice(rows, _ROWS_IN_BATCH)), []))
 
 
-def _slab(rows: list[Row], columns: set[int]) -> Slab:
-    cells = list(map(itemgetter(1), rows))
-    by_column = {at: list(map(str.strip, map(itemgetter(at), cells))) for at in columns}
-    return list(map(itemgetter(0), rows)), by_column
+def _slabs(rows: Iterator[Row], columns: set[int]) -> Iterator[Slab]:
+    while some := list(islice(rows, _ROWS_IN_BATCH)):
+        numbers, cells = zip(*some, strict=True)
+        yield numbers, {at: list(map(str.strip, map(itemgetter(at), cells))) for at in columns}
 
 
-def _plain_slab(rows: list[Row], layout: Layout, columns: set[int]) -> Slab | None:
+def _plain_slab(batch: _Batch, layout: Layout, columns: set[int]) -> Slab | None:
     """Returns the rows as they are, if it is sure that `_body` would find nothing to do in them."""
-    cells, width = list(map(itemgetter(1), rows)), layout.width
-    lengths = set(map(len, cells))
-    if layout.repeats or min(lengths) < width:
+    length, *other_lengths = set(batch.lengths)
+    if layout.repeats or other_lengths or length < layout.width:
         return None
-    beyond = chain.from_iterable(map(itemgetter(slice(width, None)), cells))
-    if max(lengths) > width and "".join(beyond).strip():
+    if any("".join(batch.cells[at::length]).strip() for at in range(layout.width, length)):
         return None
-    _, by_column = slab = _slab(rows, columns)
+    by_column = {at: list(map(str.strip, batch.cells[at::length])) for at in columns}
     steps = {step.lower() for step in set(by_column[layout.steps[0]])}
     if "" in steps or layout.headers[layout.steps[0]].lower() in steps:
         return None
-    return None if any(map(_may_hold_error, by_column.values())) else slab
+    return None if any(map(_may_hold_error, by_column.values())) else (batch.numbers, by_column)
 
 
 def _may_hold_error(cells: list[str]) -> bool:

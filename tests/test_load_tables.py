@@ -476,3 +476,16 @@ def test_rejected_crowd_work_is_left_out_and_named(tmp_path, name, content):
 )
 def test_a_case_that_ended_in_rejection_is_kept(tmp_path, content):
     assert steps(tmp_path, "loans.csv", content) == [["apply", "assess"]]
+
+
+@pytest.mark.parametrize("first", ["board", '"board"'])
+def test_untidy_rows_far_down_a_long_table_are_read_as_near_its_top(tmp_path, first):
+    rows = [f"{n},{step}\r\n" for n in range(2000) for step in ("board", "pay")]
+    rows[0] = f"0,{first}\r\n"
+    rows[1501] = " 750 , pay ,,\r\n\r\n"
+    rows[2601] += "case,activity\r\n"
+    table = "case,activity\r\n" + "".join(rows)
+    assert by_key(tmp_path, "a.csv", table) == {str(n): ["board", "pay"] for n in range(2000)}
+    # The short row makes up for the long one's extra cell.
+    uneven = table.replace("1700,board\r\n1700,pay", "1700,board,1700\r\npay")
+    assert "line 3404 has more cells" in refusal(tmp_path, "a.csv", uneven)
