@@ -266,6 +266,10 @@ class Draft(Engine):
             self.close()
             raise
 
+    def run(self, query: str, parameters: Row | None = None) -> list[Row]:
+        self._has_just_copied = False
+        return super().run(query, parameters)
+
     def fill(self, batches: Iterable[Batch]) -> None:
         """Insert these batches."""
         for number, (table, rows) in enumerate(batches, 1):
@@ -285,10 +289,14 @@ class Draft(Engine):
                 if load is None:
                     super().load(query, [columns])
                     continue
-                super().commit()
-                for statement in load.copies() or [load.statement]:
+                if self._has_just_copied:
+                    self.run("COMMIT")
+                else:  # `COPY` is to meet no changes that are only in the log
+                    super().commit()
+                for statement in (copies := load.copies()) or [load.statement]:
                     self.run(statement)
                 self.begin()
+                self._has_just_copied = bool(copies)
 
     def commit(self) -> None:
         super().commit()
@@ -373,8 +381,8 @@ def _size_class(size: int) -> int:
 
 def _is_bloated(engine: Engine, size: int) -> bool:
     needed = 0
-    for name in "schema_embedded_counts", "schema_embedded_contents":  # the second reads far more
-        rows = engine.run(query(name))
+    for part in "nodes", "links", "contents":  # each reads more than the one before
+        rows = engine.run(query(f"schema_embedded_size_of_{part}"))
         needed += sum(_BYTES_FOR[row["name"]] * (row["total"] or 0) for row in rows)
         if size <= _SLACK_BYTES + _MOST_BLOAT * needed:
             return False

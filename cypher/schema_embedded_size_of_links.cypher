@@ -1,0 +1,1 @@
+MATCH ()-[r]->() RETURN 'links' AS name, count(r) AS total
