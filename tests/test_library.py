@@ -54,6 +54,13 @@ def test_phrases_about_no_stored_scenario_get_no_answer(library):
     assert library.order("declare war on France", "sign a peace treaty").unseen
 
 
+def test_a_doubtful_answer_from_a_relative_that_lacks_the_words_is_declined(embedded):
+    embedded.ingest_library("shearing a sheep", "riding a horse", BUS, CAKE)
+    embedded.induce()
+    assert embedded.ask("Do I catch the sheep before rolling the fleece?").reply == "yes"
+    assert not embedded.ask("Do I shear the alpaca before washing the fleece?").answered
+
+
 def test_scenarios_are_searched_by_meaning(library, embedded):
     found = library.scenarios("cut my hair at the barber's").scenarios
     assert (len(found), found[0].name) == (10, "getting a hair cut")

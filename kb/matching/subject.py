@@ -47,11 +47,11 @@ class Subject:
 
 
 def is_guess(graph: ScriptGraph, phrases: list[str], probability: float) -> bool:
-    """Say whether a scenario, which has this probability of being meant, is only the nearest.
+    """Say whether a scenario, whose answer has this probability, is only the nearest.
 
     Many scenarios share "sit down", and any of them can answer for it. But among many, some event
-    is also like "feed the dragon". So one that is likelier not meant must have the words,
-    or a close paraphrase.
+    is also like "feed the dragon". So one that is likelier wrong must have the words, or a close
+    paraphrase.
     """
     if probability >= 0.5 or not (stems := telling_stems(wording(" ".join(phrases)))):
         return False

@@ -226,7 +226,7 @@ def _doubt(best: Grounding) -> str | None:
     if (
         sum(best.chances.values()) < grounding.WEIGHTS.least
         or is_unclear
-        or is_guess(graph, spans, best.of_scenario)
+        or (best.of_scenario < 1 and is_guess(graph, spans, best.probability))
     ):
         about = " and ".join(map(quoted, filter(None, [*parse.phrases, parse.activity])))
         return f"No scenario at hand is clearly about {about or 'that'}."

@@ -269,7 +269,11 @@ def _how(inquiry: Inquiry) -> Words:
             inquiry.chance, steps = link.confidence, inquiry.put("typical", scenario=link.scenario)
             told = f"{step} is told by {quoted(link.scenario)}"
             return inquiry.says(f"{told}, whose usual steps are {_listed(steps.events)}")
-        return inquiry.says(f"{step} is one step, and no scenario tells it in detail", UNKNOWN)
+        asked, name = quoted(inquiry.parse.events[0]), quoted(graph.scenario.name)
+        return (
+            UNKNOWN,
+            f"No scenario tells {asked} in detail. The nearest step is {step} in {name}.",
+        )
     return inquiry.says(f"the usual steps are {_listed(inquiry.put('typical').events)}")
 
 
