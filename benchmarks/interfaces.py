@@ -1,4 +1,4 @@
-"""Every question through every interface, on both stores, in a small store and a large one.
+"""Every question through every interface, on both stores, in small stores and large ones.
 
 python -m benchmarks.interfaces
 """
@@ -29,31 +29,44 @@ from tests.test_interfaces import ASKED, command_words
 
 _ROUNDS = 9
 _seeds = count()
-Timings = dict[str, str]  # by question
+Timings = dict[str, str]  # by the title of a case
+
+# Each case has a title, an operation and its arguments.
+CASES = {f"`{op}`": (op, ASKED.get(op, {})) for op in QUESTIONS} | {
+    "`ask` with options": (
+        "ask",
+        {
+            "question": "When did she pay the fare?",
+            "options": ["after getting on", "after getting off"],
+            "context": "Ana waited for the bus. She got on, sat down, and got off at the park.",
+        },
+    ),
+    "`typical`, expanded": ("typical", {"expand": True}),
+    "`scenarios`, searched": ("scenarios", {"query": "take public transport"}),
+}
 
 
-def requests(op: str, scenario: str) -> Iterator[dict[str, Any]]:
+def requests(op: str, arguments: dict[str, Any], scenario: str) -> Iterator[dict[str, Any]]:
     """Each reworded at random, so that few are answered from a cache."""
     chance = random.Random(next(_seeds))
 
     def fresh(name: str, value: Any) -> Any:
         if name == "question":
-            return f"What happens before I {reworded('pay the fare', chance)}?"
-        return (
-            [fresh(name, v) for v in value] if isinstance(value, list) else reworded(value, chance)
-        )
+            return value.replace("pay the fare", reworded("pay the fare", chance))
+        if isinstance(value, list):
+            return [fresh(name, each) for each in value]
+        return value if name in ("role", "expand") else reworded(value, chance)
 
+    named = {} if op == "scenarios" else {"scenario": scenario}
     for _ in range(_ROUNDS):
-        yield {name: fresh(name, value) for name, value in ASKED.get(op, {}).items()} | {
-            "scenario": scenario
-        }
+        yield {name: fresh(name, value) for name, value in arguments.items()} | named
 
 
 def milliseconds(ask: Callable[[str, dict[str, Any]], object], scenario: str) -> Timings:
-    def timed(op: str) -> float:
-        return median(call(partial(ask, op, request)).seconds for request in requests(op, scenario))
+    def timed(op: str, arguments: dict[str, Any]) -> float:
+        return median(call(partial(ask, op, r)).seconds for r in requests(op, arguments, scenario))
 
-    return {op: f"{1000 * timed(op):.1f}" for op in QUESTIONS}
+    return {title: f"{1000 * timed(*case):.1f}" for title, case in CASES.items()}
 
 
 def through_mcp(db: object, scenario: str) -> Timings:
@@ -61,32 +74,39 @@ def through_mcp(db: object, scenario: str) -> Timings:
         server = StdioServerParameters(command=KB, args=["mcp", "--db", str(db)], env=os.environ)
         found = {}
         async with Client(server) as client:
-            for op in QUESTIONS:
+            for title, (op, arguments) in CASES.items():
                 seconds = []
-                for request in requests(op, scenario):
+                for request in requests(op, arguments, scenario):
                     start = time.perf_counter()
-                    await client.call_tool(op, request)
+                    result = await client.call_tool(op, request)
                     seconds.append(time.perf_counter() - start)
-                found[op] = f"{1000 * median(seconds):.1f}"
+                    assert not result.is_error, result
+                found[title] = f"{1000 * median(seconds):.1f}"
         return found
 
     return asyncio.run(run())
 
 
-def table(title: str, files: Path, db: object, scenario: str) -> str:
+def table(title: str, files: Path | str, db: object, scenario: str) -> str:
     built = main_job(files, db)
     encoder._recent.clear()  # the servers below start with no embeddings either
     with KnowledgeBase(str(db)) as kb:
         python = milliseconds(lambda op, request: getattr(kb, op)(**request), scenario)
     with serving(db) as client:
-        http = milliseconds(
-            lambda op, r: client.post(f"/v1/{op}", json=r).raise_for_status(), scenario
-        )
+
+        def over_http(op: str, request: dict[str, Any]) -> None:
+            if op in QUESTIONS:
+                client.post(f"/v1/{op}", json=request).raise_for_status()
+            else:
+                client.get(f"/v1/{op}", params=request).raise_for_status()
+
+        http = milliseconds(over_http, scenario)
     mcp = through_mcp(db, scenario)
     rows = []
-    for op in QUESTIONS:
-        command = process(KB, op, *command_words(op), "-s", scenario, "--json", "--db", db)
-        rows.append([f"`{op}`", python[op], http[op], mcp[op], str(command)])
+    for case, (op, arguments) in CASES.items():
+        words = command_words(next(requests(op, arguments, scenario)))
+        command = process(KB, op, *words, "--json", "--db", db)
+        rows.append([case, python[case], http[case], mcp[case], str(command)])
     header = ["Question", "Python, ms", "HTTP, ms", "MCP, ms", "`kb` as a process"]
     text = f"**{title}.** Ingest and induce: {built}.\n\n{markdown_table(header, rows)}"
     print(text, flush=True)
@@ -102,9 +122,12 @@ if __name__ == "__main__":
         tables.append(table(f"{name}, embedded", files, SCRATCH / f"{name}.kb", scenario))
         with empty_neo4j() as address:
             tables.append(table(f"{name}, Neo4j", files, address, scenario))
+    tables.append(
+        table("The library, embedded", "--library", SCRATCH / "all.kb", "riding on a bus")
+    )
     method = (
-        f"Medians of {_ROUNDS} questions reworded at random; one run of each process, not "
-        f"reworded. Measured on {machine()}."
+        f"Medians of {_ROUNDS} questions reworded at random, and one run of each process. "
+        f"Measured on {machine()}."
     )
     folded = "<details><summary>Every question through every interface</summary>"
     write_section("interfaces", "\n\n".join([folded, method, *tables, "</details>"]))

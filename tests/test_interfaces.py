@@ -33,11 +33,15 @@ def request(op):
     return ASKED.get(op, {}) | {"scenario": BUS}
 
 
-def command_words(op):
+def command_words(arguments):
+    flags = {"options": "--option", "scenario": "--scenario", "context": "--context"}
     words = []
-    for name, value in ASKED.get(op, {}).items():
+    for name, value in arguments.items():
         for text in value if isinstance(value, list) else [value]:
-            words += ["--option", text] if name == "options" else [text]
+            if text is True:
+                words.append(f"--{name}")
+            else:
+                words += [flags[name], text] if name in flags else [text]
     return words
 
 
@@ -80,8 +84,7 @@ def test_mcp(examples_db, either_examples):
 def test_commands(examples_db, either_examples):
     answers = expected(either_examples)
     for op, answer in answers.items():
-        words = command_words(op)
-        done = call_kb(op, *words, "-s", BUS, "--json", "--db", examples_db)
+        done = call_kb(op, *command_words(request(op)), "--json", "--db", examples_db)
         assert done.stdout_bytes == answer + b"\n", op
     lines = "".join(json.dumps({"op": op, **request(op)}) + "\n" for op in answers)
     batch = run_kb("batch", "--db", examples_db, stdin=lines)
