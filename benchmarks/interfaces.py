@@ -7,6 +7,7 @@ import asyncio
 import os
 import random
 import time
+from collections import defaultdict
 from collections.abc import Callable, Iterator
 from functools import partial
 from itertools import count
@@ -24,7 +25,7 @@ from kb import KnowledgeBase
 from kb.embedding import encoder
 from kb.knowledge_base import QUESTIONS
 from tests.helpers import BUS, EXAMPLES
-from tests.serving import serving
+from tests.serving import TOKEN, serving
 from tests.test_interfaces import ASKED, command_words
 
 _ROUNDS = 9
@@ -87,6 +88,30 @@ def through_mcp(db: object, scenario: str) -> Timings:
     return asyncio.run(run())
 
 
+def writes(db: object, scenario: str) -> str:
+    """Time the small writes that people wait for, and the question that follows one."""
+    with KnowledgeBase(str(db)) as kb:
+        token = kb.open_link(scenario, per_minute=_ROUNDS).token
+        events = kb.typical(scenario).events
+    chance, seconds = random.Random(next(_seeds)), defaultdict(list)
+    with serving(db, "--allow-writes", token=TOKEN) as client:
+
+        def post(work: str, path: str, bearer: str, **sent: object) -> None:
+            headers, sent = {"Authorization": f"Bearer {bearer}"}, sent | {"scenario": scenario}
+            run = call(lambda: client.post(path, json=sent, headers=headers).raise_for_status())
+            seconds[work].append(run.seconds)
+
+        for _ in range(_ROUNDS):
+            label = reworded(events[0].label, chance)
+            post("a correction", "/v1/correct/relabel", TOKEN, event=events[0].id, label=label)
+            post("the next `before`", "/v1/before", TOKEN, event=reworded("sit down", chance))
+        for number in range(_ROUNDS):
+            steps = [reworded(event.label, chance) for event in events]
+            sent = {"key": f"{number:08}", "steps": steps}
+            post("a submission through a link", "/collect/api/submit", token, **sent)
+    return ", ".join(f"{work} {1000 * median(own):.0f} ms" for work, own in seconds.items())
+
+
 def table(title: str, files: Path | str, db: object, scenario: str) -> str:
     built = main_job(files, db)
     encoder._recent.clear()  # the servers below start with no embeddings either
@@ -108,7 +133,8 @@ def table(title: str, files: Path | str, db: object, scenario: str) -> str:
         command = process(KB, op, *words, "--json", "--db", db)
         rows.append([case, python[case], http[case], mcp[case], str(command)])
     header = ["Question", "Python, ms", "HTTP, ms", "MCP, ms", "`kb` as a process"]
-    text = f"**{title}.** Ingest and induce: {built}.\n\n{markdown_table(header, rows)}"
+    written = f"Ingest and induce: {built}. Over HTTP: {writes(db, scenario)}."
+    text = f"**{title}.** {written}\n\n{markdown_table(header, rows)}"
     print(text, flush=True)
     return text
 
