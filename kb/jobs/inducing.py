@@ -70,6 +70,8 @@ def induce(
                 if isinstance(outcome, Finished):
                     writer.add(outcome.rows, is_edited)
                     done.append(_summary(outcome, is_edited))
+                    if writer.is_due() and len(done) < total:  # the last goes with the links
+                        writer.flush()
                 elif isinstance(outcome, EncoderError):
                     failures.append(f"{name}: {outcome}")
                 else:
@@ -201,9 +203,10 @@ class PacedWriter:
     def add(self, graph: GraphRows, is_edited: bool) -> None:
         self._waiting.append((graph, is_edited))
         self._rows += sum(map(len, graph.links.values()))
+
+    def is_due(self) -> bool:
         most = _MOST_WAITING_ROWS if self._store.is_embedded else _MOST_WAITING_ROWS_FOR_NEO4J
-        if not self.seconds_left() or self._rows >= most:
-            self.flush()
+        return not self.seconds_left() or self._rows >= most
 
     def seconds_left(self) -> float:
         return max(0, self._due - monotonic())

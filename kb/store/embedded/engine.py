@@ -28,7 +28,7 @@ from kb.store.schema import Table, declarations, tables
 # A writer keeps the engine's limit, 80% of memory. Its checkpoint holds several copies of a
 # whole column, so under a fixed limit a large store could never be written again.
 _READER_POOL_BYTES = 512 << 20  # well within what a user's query may take
-_LEAST_ROOM_BYTES = 128 << 20
+_LEAST_ROOM_BYTES, _AMPLE_ROOM_BYTES = 128 << 20, 128 << 30
 # A hash index takes 3 MB for a few hundred ids. A tree has no such floor, but is rewritten whole.
 _KEYED_BY_TREE = "Event", "Participant"
 _UNWINDING_IDS = "UNWIND $rows AS id\n"
@@ -41,19 +41,27 @@ _MISPLANNED = re.compile(r"\bWITH\b.*\bORDER\s+BY\b.*\bRETURN\b", re.IGNORECASE 
 def _reservations(path: Path, read_only: bool) -> dict[str, Any]:
     """Return the options that keep the engine within this process's address space.
 
-    The engine reserves addresses for its cache and for the largest file: by default 8 TB.
+    The engine reserves addresses for its cache and for the largest file. Its default of 8 TB is
+    slow to give back.
     """
     allowed = resource.getrlimit(resource.RLIMIT_AS)[0]
-    if allowed == resource.RLIM_INFINITY:
-        return {"buffer_pool_size": _READER_POOL_BYTES if read_only else 0}
-    # The shares leave room for the service's two readers and writer, and for the encoder.
     size = sum(file.stat().st_size for file in (path, *logs_of(path)) if file.exists())
+    if allowed == resource.RLIM_INFINITY:
+        return {
+            "buffer_pool_size": _READER_POOL_BYTES if read_only else 0,
+            "max_db_size": _power_of_two(4 * size + _AMPLE_ROOM_BYTES),
+        }
+    # The shares leave room for the service's two readers and writer, and for the encoder.
     largest = max(size + _LEAST_ROOM_BYTES, 0 if read_only else allowed // 4)
     return {
         "buffer_pool_size": min(_READER_POOL_BYTES, allowed // 16) if read_only else allowed // 8,
-        "max_db_size": 1 << (largest - 1).bit_length(),  # it must be a power of two
+        "max_db_size": _power_of_two(largest),
         "max_num_threads": min(os.cpu_count() or 1, 4),  # each reserves a stack and a heap
     }
+
+
+def _power_of_two(least: int) -> int:
+    return 1 << (least - 1).bit_length()
 
 
 class Engine:
