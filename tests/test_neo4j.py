@@ -19,6 +19,7 @@ from neo4j.exceptions import SessionExpired
 from kb import KnowledgeBase, NoStoreError, QueryError, StoreError
 from kb.cypher import query
 from kb.store.migrations import FORMAT
+from kb.store.neo4j.bulk import in_bulk
 from kb.store.neo4j.staging import Staging, is_change, plan
 from kb.store.neo4j.views import View, in_view
 from kb.store.schema import tables
@@ -133,7 +134,8 @@ def test_every_query_can_be_marked_and_staged(neo4j, tea):
             for form in forms:
                 driver.execute_query(f"EXPLAIN {form}")
             if "$rows" in text:  # a scan for each row would take quadratic time
-                settled = driver.execute_query(f"EXPLAIN {in_view(text, View.SETTLED)}", rows=[])
+                fastest, parameters = in_bulk(in_view(text, View.SETTLED), {"rows": []})
+                settled = driver.execute_query(f"EXPLAIN {fastest}", parameters)
                 assert not re.search(r"'\w*Scan@", str(settled.summary.plan)), text
 
 

@@ -194,7 +194,7 @@ class ServerDriver:
         if self._staging:
             return self._staging.read(text, parameters)
         if self._transaction:
-            return self._transaction.run(in_view(text, View.SETTLED), parameters)
+            return self._transaction.run(*in_bulk(in_view(text, View.SETTLED), parameters))
         self._has_read = True
         return self._open_session.run(in_view(text, _view_of(self._version)), parameters)
 
@@ -318,7 +318,8 @@ class ServerDriver:
         assert self._transaction is not None
         rows = len(parameters.get("rows", "1"))
         if counting := deletions_counted(text):
-            rows = self._transaction.run(counting, parameters, most=self._rows_left + 1).value()[0]
+            limited = parameters | {"most": self._rows_left + 1}
+            rows = self._transaction.run(*in_bulk(counting, limited)).value()[0]
         self._rows_left -= rows
         if self._rows_left < 0:
             self._stages_next_write = True
