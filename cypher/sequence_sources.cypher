@@ -1,7 +1,5 @@
-// The sequences of these scenarios, and those from these sources.
+// The sequences of these scenarios, with their sources.
 MATCH (s:Scenario)-[:HAS_SEQUENCE]->(q:Sequence)
-UNWIND q.sources AS source
-WITH s, q, source
-WHERE s.id IN $scenarios OR source IN $sources
+WHERE s.id IN $scenarios
 RETURN DISTINCT s.id AS scenario, q.id AS id, q.key AS key, q.sources AS sources, q.place AS place,
   q.origin AS origin, q.labels AS labels

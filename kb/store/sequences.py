@@ -131,9 +131,15 @@ def count(store: Store, scenario_id: str) -> int:
 
 def nodes(store: Store, scenario_ids: list[str], paths: list[str]) -> list[SequenceNode]:
     """Return the sequences in these scenarios or from these sources."""
-    # The embedded engine can't type an empty list, and no id or source is a line break.
-    rows = store.rows("sequence_sources", scenarios=scenario_ids or ["\n"], sources=paths or ["\n"])
-    found = (SequenceNode(**_decoded(row)) for row in rows)
+    named, sources = set(scenario_ids), set(paths)
+    # One query for both would read all properties of every sequence in the store.
+    holders = store.rows("scenarios_from_sources", sources=paths) if paths else []
+    ids = sorted(named.union(row["id"] for row in holders))
+    found = (
+        SequenceNode(**_decoded(row))
+        for row in (store.rows("sequence_sources", scenarios=ids) if ids else ())
+        if row["sources"] and (row["scenario"] in named or not sources.isdisjoint(row["sources"]))
+    )
     return sorted(found, key=lambda node: (node.place, node.id))
 
 
