@@ -1,9 +1,11 @@
 """The `kb` command. Each subcommand parses, calls one library method, and prints."""
 
+import atexit
 import gc
 import io
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from typing import TYPE_CHECKING
 
@@ -39,11 +41,32 @@ def load_commands(only: str = "") -> "Typer":
 
 
 def main() -> None:
+    """Run the command, and end the process without the slow freeing of all that it loaded."""
+    statuses: list[int] = []
+
+    @atexit.register  # before the libraries' own, so that it runs after them
+    def leave() -> None:
+        with suppress(OSError):  # Python's own way out reports it
+            for status in statuses:
+                sys.stdout.flush()
+                sys.stderr.flush()
+                os._exit(status)
+
+    try:
+        run()
+    except SystemExit as ending:
+        if isinstance(ending.code, int):
+            statuses.append(ending.code)
+        raise
+
+
+def run() -> None:
+    """Run the command that the process's arguments give, and raise `SystemExit`."""
     # Induction runs a thread to a core, and a question's products are too small to share out.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them is slow
-    sys.setswitchinterval(2e-4)  # or threads that run the encoder spend their time waiting to
+    sys.setswitchinterval(2e-4)  # or the threads that load and run networks mostly wait
     gc.set_threshold(100_000)  # rows and modules come in bulk, and hold few cycles
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # for terminals that lack some character
@@ -56,6 +79,3 @@ def main() -> None:
 
         print_error(error, as_json="--json" in sys.argv)
         sys.exit(1)
-    finally:
-        if "torch" not in sys.modules:  # whose bindings would report leaks
-            gc.freeze()  # or Python searches every module for cycles on its way out

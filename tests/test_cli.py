@@ -89,8 +89,8 @@ def test_text_is_neither_markup_nor_a_terminal_command(tmp_path):
 
 def test_help_loads_no_library():
     program = (
-        "import sys; from kb.cli import main; sys.argv = ['kb', '--help']\n"
-        "try: main()\n"
+        "import sys; from kb.cli import run; sys.argv = ['kb', '--help']\n"
+        "try: run()\n"
         "finally: assert not {'numpy', 'ladybug', 'pydantic'} & set(sys.modules)"
     )
     assert subprocess.run([sys.executable, "-c", program], capture_output=True).returncode == 0
@@ -99,8 +99,8 @@ def test_help_loads_no_library():
 def test_a_question_loads_nothing_that_only_building_needs(examples_file):
     unwanted = {"scipy", "kb.jobs.inducing", "kb.store.dump", "kb.cli.ingest"}
     program = (
-        "import sys; from kb.cli import main\n"
-        "try: main()\n"
+        "import sys; from kb.cli import run\n"
+        "try: run()\n"
         f"finally: print(sorted({unwanted} & set(sys.modules)))"
     )
     asked = ["ask", "What happens before I hand over the money on a bus?", "--db", examples_file]
