@@ -1,6 +1,7 @@
 """The `kb` command. Each subcommand parses, calls one library method, and prints."""
 
 import atexit
+import errno
 import gc
 import io
 import os
@@ -74,6 +75,10 @@ def run() -> None:
         load_commands("".join(sys.argv[1:2]))(prog_name="kb")
     except KeyboardInterrupt:
         sys.exit(130)
+    except OSError as error:
+        if error.errno != errno.ENOSPC:
+            raise
+        sys.exit(f"Error: The output can't be written: {error.strerror}.")
     except KBError as error:
         from kb.cli.output import print_error
 

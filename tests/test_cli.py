@@ -1,6 +1,7 @@
 """The command, as people and programs run it."""
 
 import json
+import os
 import subprocess
 import sys
 
@@ -107,3 +108,12 @@ def test_a_question_loads_nothing_that_only_building_needs(examples_file):
     done = subprocess.run([sys.executable, "-c", program, *asked], capture_output=True, text=True)
     assert "get on the bus" in done.stdout
     assert done.stdout.splitlines()[-1] == "[]"
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="This system has no /dev/full.")
+def test_output_to_a_full_disk_is_a_clear_error(examples_file):
+    with open("/dev/full", "w") as full:
+        command = [KB, "show", BUS, "--json", "--db", examples_file]
+        done = subprocess.run(command, stdout=full, stderr=subprocess.PIPE, text=True)
+    assert done.returncode
+    assert done.stderr.startswith("Error: The output can't be written: No space left")
