@@ -191,3 +191,10 @@ def test_the_command_takes_parameters(examples_file):
     given = "--param", "n=1", "--param", "text=a b"
     done = run_kb("cypher", query, *given, "--db", examples_file, "--json")
     assert json.loads(done.stdout)["rows"] == [{"n": 2, "text": "a b"}]
+
+
+def test_json_spells_bytes_durations_and_keys_as_the_first_release_did(examples_file):
+    query = r"RETURN BLOB('\\xFF\\xFE') AS b, interval('400 days') AS d, map([true], [1]) AS m"
+    done = run_kb("cypher", query, "--db", examples_file, "--json")
+    rows = [{"b": "__4=", "d": "P1Y35D", "m": {"true": 1}}]
+    assert json.loads(done.stdout) == {"rows": rows, "truncated": False, "bound": None}

@@ -30,6 +30,8 @@ class Rows:
     truncated: bool
     bound: Binding | None = None  # what the phrases were taken for, if any were given
 
+    holds_any_values = True  # no field, but a sign for `to_json`
+
 
 def run(
     store: Store,
