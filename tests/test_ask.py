@@ -285,6 +285,12 @@ def test_a_number_within_an_event_is_no_distance(embedded):
     assert embedded.ask("Do I climb two steps before I ring the second bell?").reply == "yes"
 
 
+def test_a_number_within_an_event_is_no_distance_among_options_either(examples):
+    options = ["yes", "no"]
+    assert examples.ask("Do I wait for bus 42 before I pay?", BUS, options=options).reply == "yes"
+    assert not examples.ask("What happens two before I pay?", BUS, options=["wait", "sit"]).answered
+
+
 @pytest.mark.parametrize(
     ("question", "evidence"),
     [

@@ -6,6 +6,7 @@ Writers tell different steps, and no durations, so a script has no "two steps be
 import re
 
 from kb.english.wording import wording
+from kb.questions import parser
 from kb.questions.parser import Parse
 
 NO_DISTANCES = "The scripts tell the order of steps, not how far apart they are or their numbers."
@@ -31,7 +32,11 @@ def asks_distance(question: str, parse: Parse | None = None) -> bool:
     """Say whether a question counts steps or time outside the words that name its events."""
     frame = wording(question)
     if parse is None:
-        return re.search(_COUNTS_STEPS, frame) is not None
+        if not (count := re.search(_COUNTS_STEPS, frame)):
+            return False
+        # A bare number may be an event's own, as in "wait for bus 42 before I pay".
+        is_of_steps = re.search(_STEP, count[0]) is not None
+        return is_of_steps or asks_distance(question, parser.parse(question)[0])
     for span in filter(None, [*parse.phrases, parse.activity]):
         frame = frame.replace(span, "…")
     is_measured = parse.kind in _ABOUT_PLACE and re.search(_MEASURES, frame)
