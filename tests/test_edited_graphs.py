@@ -8,6 +8,7 @@ import ladybug
 import pytest
 
 from kb import InputError, KnowledgeBase
+from kb.store.embedded import shelves
 from kb.store.store import Store
 from tests.helpers import BUS, EXAMPLES, everything, labels, run_on_neo4j
 
@@ -156,6 +157,13 @@ def test_a_lost_index_is_rebuilt_with_the_same_graph_and_answers(bus, edit, quer
     indexes = "MATCH (m:Model) WHERE m.made_from <> 'another graph' RETURN m.id, m.digest"
     assert len(bus.cypher(indexes).rows) == len(bus.scenarios().scenarios)
     assert graph_rows(bus) == stored
+
+
+def test_an_index_that_has_lost_its_arrays_is_rebuilt_to_find_a_scenario(bus, edit):
+    expected = bus.before("hand over the fare")
+    emptied = (f"m.{name} = NULL" for name in ["centroids", "data", *shelves.COLUMNS])
+    edit(f"MATCH (m:Model) SET {', '.join(emptied)}")
+    assert bus.before("hand over the fare") == expected
 
 
 @pytest.mark.parametrize(

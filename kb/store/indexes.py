@@ -122,7 +122,8 @@ def centroids(store: Store, scenario_ids: list[str], width: int) -> tuple[Floats
     """Return the rows of `ScenarioIndex.centroids` of each scenario in turn, and their starts."""
     read: dict[str, bytes] = store.remembered("centroids", dict)
     if unread := [id for id in scenario_ids if id not in read]:
-        read.update((row["id"], row["centroids"]) for row in store.rows("centroids", rows=unread))
+        for row in store.rows("centroids", rows=unread):
+            read[row["id"]] = row["centroids"] or _centroids_anew(store, row["id"])
     rebuilt = _rebuilt(store)
     packed = [rebuilt[id]["centroids"] if id in rebuilt else read[id] for id in scenario_ids]
     *starts, count = np.cumsum([0, *map(len, packed)]) // width
@@ -136,6 +137,14 @@ def wordings(store: Store, scenario: Scenario) -> list[str]:
         with suppress(*_DAMAGE):
             return ScenarioIndex.wordings_in(row["data"])
     return []
+
+
+def _centroids_anew(store: Store, scenario_id: str) -> bytes:
+    return pack(_of_graph(store, scenarios.by_id(store)[scenario_id]).centroids()).tobytes()
+
+
+def _of_graph(store: Store, scenario: Scenario) -> ScenarioIndex:
+    return load(store, scenario, [event.id for event in events_of(store, scenario.id)])
 
 
 def _digest(event_ids: list[str], totals: list[Row]) -> str:
@@ -205,7 +214,7 @@ def _topics(store: Store, versions: dict[str, str | None]) -> Topics:
         encoder, row = scenario.settings.encoder, rows.get(scenario.id)
         if row is None or not _is_by(row, encoder, versions[encoder]):
             try:
-                load(store, scenario, [event.id for event in events_of(store, scenario.id)])
+                _of_graph(store, scenario)
             except EncoderError as error:
                 log.warning("%r is left out. %s", scenario.name, error)
                 continue
