@@ -3,7 +3,7 @@
 import logging
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
-from concurrent.futures import Future, wait
+from concurrent.futures import Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from dataclasses import replace
 from functools import partial
@@ -12,6 +12,8 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
+from kb.embedding.encoder import load_encoder
+from kb.embedding.files import is_default_on_disk
 from kb.english.language import is_foreign
 from kb.errors import EncoderError, KBError
 from kb.graph import Remark
@@ -227,7 +229,10 @@ class PacedWriter:
             graphs.save(self._store, taken)
             expansions.update(self._store)
 
-        self._store.write(work)
+        with ThreadPoolExecutor(1) as beside:
+            if taken and is_default_on_disk():
+                beside.submit(load_encoder)  # links need it, and the workers have left a core free
+            self._store.write(work)
 
     def _pause(self, last_write: float) -> float:
         """Return the seconds until the next write.

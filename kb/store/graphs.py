@@ -219,7 +219,9 @@ def save(store: Store, graphs: list[tuple[GraphRows, bool]]) -> None:
     for name in filter(batches.get, _NEW_NODES):
         rows = batches[name]
         store.load(name, [{field: [row[field] for row in rows] for field in rows[0]}])
-    for name, (kind, _, write) in _LINKS.items():
+    # The many come first, since a change between two loads by `COPY` costs a checkpoint.
+    for name in sorted(_LINKS, key=lambda name: -sum(len(graph.links[name]) for graph in saved)):
+        kind, _, write = _LINKS[name]
         links = [graph.links[name] for graph in saved]
         few = Columnar.joined(kind, (own.columns for own in links if len(own) <= _FEW_LINKS))
         store.load(write, [few.columns, *(own.columns for own in links if len(own) > _FEW_LINKS)])
