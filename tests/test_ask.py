@@ -272,6 +272,7 @@ def test_one_of_many_like_scenarios_answers_only_in_its_own_words(embedded):
         "What is step 3 of riding a bus?",
         "What are the first two steps of riding a bus?",
         "Is getting on two steps before sitting down?",
+        "Do I pay the fare two steps before sitting down?",
         "What happens ten minutes before I pay the fare?",
     ],
 )

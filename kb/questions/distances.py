@@ -38,6 +38,9 @@ def asks_distance(question: str, parse: Parse | None = None) -> bool:
         is_of_steps = re.search(_STEP, count[0]) is not None
         return is_of_steps or asks_distance(question, parser.parse(question)[0])
     for span in filter(None, [*parse.phrases, parse.activity]):
-        frame = frame.replace(span, "…")
+        # The parser may give an event the number alone: "pay the fare two" steps before.
+        number = re.search(rf" {_SEVERAL}$", span)
+        is_torn = number and re.search(rf"{number[0]} {_STEP}s {_SIDE}", frame)
+        frame = frame.replace(span, f"…{number[0]}" if number and is_torn else "…")
     is_measured = parse.kind in _ABOUT_PLACE and re.search(_MEASURES, frame)
     return bool(is_measured or re.search(_COUNTS_STEPS, frame))
