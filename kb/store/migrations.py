@@ -19,7 +19,7 @@ from kb.sequences import sequence_of
 if TYPE_CHECKING:
     from kb.store.store import Store
 
-FORMAT = 3
+FORMAT = 4
 
 
 def _to_format_2(store: "Store") -> None:
