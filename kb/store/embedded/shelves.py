@@ -2,8 +2,8 @@
 
 To add one value to a column of bytes, the engine reads and rewrites all of them, in three times
 their memory. A null costs it next to nothing. So each model has its values on one shelf and nulls
-on the others, and a write rewrites that shelf alone, or else one shelf at a time. Files have shelves
-from format 4 on.
+on the others, and a write rewrites that shelf alone, or else one shelf at a time. Files have
+shelves from format 4 on.
 """
 
 import re
