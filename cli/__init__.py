@@ -67,7 +67,6 @@ def run() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     os.environ.setdefault("PYDANTIC_DISABLE_PLUGINS", "__all__")  # looking for them is slow
-    sys.setswitchinterval(2e-4)  # or the threads that load and run networks mostly wait
     gc.set_threshold(100_000)  # rows and modules come in bulk, and hold few cycles
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")  # for terminals that lack some character

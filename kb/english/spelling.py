@@ -3,9 +3,11 @@
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 
 _LONGER_WORD = re.compile(r"\b[a-z]{3,}\b")
 _MOST_CANDIDATES = 2000
+_MOST_REMEMBERED = 1 << 13
 
 
 class Speller:
@@ -20,17 +22,10 @@ class Speller:
         by_use = sorted(sorted(self._counts), key=self._counts.__getitem__, reverse=True)
         self._candidates = by_use[:_MOST_CANDIDATES]
         self._is_word = is_word
-        self._corrections: dict[str, str] = {}
+        self._corrected = lru_cache(_MOST_REMEMBERED)(self._best_spelling)
 
     def correct(self, wording: str) -> str:
         return _LONGER_WORD.sub(lambda found: self._corrected(found[0]), wording)
-
-    def _corrected(self, word: str) -> str:
-        if word not in self._counts:
-            return self._best_spelling(word)  # not kept, so that questions can't fill memory
-        if word not in self._corrections:
-            self._corrections[word] = self._best_spelling(word)
-        return self._corrections[word]
 
     def _best_spelling(self, word: str) -> str:
         if self._is_word(word):
