@@ -14,8 +14,8 @@ from time import perf_counter
 
 from neo4j import GraphDatabase, Session
 
-from benchmarks.speed import descript_store, empty_neo4j
-from benchmarks.timing import KB, Run
+from benchmarks.speed import afresh, descript_files, empty_neo4j, store_of
+from benchmarks.timing import Run
 from kb.store.driver import Row
 from kb.store.neo4j.views import mark
 from kb.store.schema import Table
@@ -56,10 +56,9 @@ def create(session: Session, table: Table, rows: list[Row], addresses: Addresses
 
 
 def main() -> None:
-    path, embedded = descript_store(KB)
-    print(f"The whole job on the embedded store: {embedded}")
+    print(f"The whole job on the embedded store: {afresh(descript_files())()}")
     commands: dict[str, dict[Table, list[Row]]] = defaultdict(lambda: defaultdict(list))
-    with closing(Store(path)) as store:
+    with closing(Store(store_of(descript_files()))) as store:
         for table, rows in store.read(lambda: list(store.contents())):
             commands["ingest" if table.name in INGESTED else "induce"][table] += rows
     addresses: Addresses = defaultdict(dict)

@@ -30,6 +30,7 @@ from benchmarks.timing import (
     RELEASED,
     Run,
     call,
+    in_turns,
     machine,
     main_job,
     median,
@@ -104,15 +105,20 @@ def descript_files() -> Path:
 
 
 @cache
-def descript_store(kb: str) -> tuple[Path, Run]:
-    folder = Path(mkdtemp(dir=SCRATCH))
-    main_job(EXAMPLES, folder / "examples.kb", kb)  # downloads the encoder's word vectors
-    return folder / "descript.kb", main_job(descript_files(), folder / "descript.kb", kb)
+def store_of(files: object, kb: str = KB) -> Path:
+    """Return a store to ask. Making it also downloads what later runs need."""
+    main_job(files, db := _new_store(), kb)
+    return db
 
 
-@cache
-def library_store() -> tuple[Path, Run]:
-    return SCRATCH / "library.kb", main_job("--library", SCRATCH / "library.kb")
+def afresh(files: object, kb: str = KB) -> Callable[[], Run]:
+    """Return a measure of the main job, each time in a new store."""
+    store_of(EXAMPLES, kb)
+    return lambda: main_job(files, _new_store(), kb)
+
+
+def _new_store() -> Path:
+    return Path(mkdtemp(dir=SCRATCH), "scripts.kb")
 
 
 @cache
@@ -134,31 +140,32 @@ def empty_neo4j() -> Iterator[str]:
 
 def event_log() -> Comparison:
     file = generated.event_log(SCRATCH / "log.csv", cases=100_000, activities=50)
-    ours, theirs = main_job(file, SCRATCH / "log.kb"), peer("discover.py", file)
+    ours, theirs = in_turns(afresh(file), lambda: peer("discover.py", file))
     work = "Event log of 100,000 cases, file to stored graph"
     return Comparison(work, ours, "pm4py", theirs, times_as_long=3, megabytes=700)
 
 
 def whole_corpus() -> Comparison:
-    ours, theirs = descript_store(KB)[1], descript_store(RELEASED)[1]
+    ours, theirs = in_turns(afresh(descript_files()), afresh(descript_files(), RELEASED))
     return Comparison(WHOLE_CORPUS, ours, "released", theirs, times_faster=1.2)
 
 
 def whole_corpus_peer() -> Comparison:
     peer_start()
-    ours, theirs = descript_store(KB)[1], peer("embed_and_cluster.py", descript_files())
+    files = descript_files()
+    ours, theirs = in_turns(afresh(files), lambda: peer("embed_and_cluster.py", files), times=3)
     other = "sentence-transformers, scikit-learn"
     return Comparison(WHOLE_CORPUS, ours, other, theirs, times_faster=5)
 
 
 def library() -> Comparison:
-    theirs, ours = descript_store(KB)[1], library_store()[1]
+    ours, theirs = in_turns(afresh("--library"), afresh(descript_files()), times=3)
     work = "The whole library, ingest and induce"
     return Comparison(work, ours, "all of DeScript", theirs, times_as_long=3)
 
 
 def one_more_sequence() -> Comparison:
-    def added_among(scenarios: int) -> Run:
+    def added_among(scenarios: int) -> Callable[[], Run]:
         db, chance = SCRATCH / f"among{scenarios}.kb", random.Random(2)
         main_job(generated.many_scenarios(SCRATCH / "among.jsonl", scenarios, 10), db)
         cases = enumerate(descript().values())  # both stores begin with the same scenarios
@@ -169,10 +176,10 @@ def one_more_sequence() -> Comparison:
             file = SCRATCH / f"new{number}.jsonl"
             return main_job(generated.write(file, [(f"{case.name} {number}", steps)]), db)
 
-        return median(add)
+        return add
 
     work = "One new sequence, ingest and induce, among 2,000 scenarios"
-    ours, theirs = added_among(2000), added_among(20)
+    ours, theirs = in_turns(added_among(2000), added_among(20))
     return Comparison(work, ours, "among 20", theirs, times_as_long=1.3, times_the_memory=1.3)
 
 
@@ -187,18 +194,18 @@ def library_wordings(seed: int) -> list[tuple[str, str]]:
 
 
 def ask() -> Comparison:
-    db, asked = library_store()[0], iter(library_wordings(0)[::5])
+    db, asked = store_of("--library"), iter(library_wordings(0)[::5])
 
     def one() -> Run:
         return process(KB, "ask", f"What happens before I {next(asked)[1]}?", "--json", "--db", db)
 
     work, other = "`kb ask` as a process, on the library", "released `kb before`, new wording"
-    theirs = asked_before(RELEASED, "--json")
-    return Comparison(work, median(one, 9), other, theirs, times_as_long=1)
+    ours, theirs = in_turns(one, asked_before(RELEASED, "--json"), times=19)
+    return Comparison(work, ours, other, theirs, times_as_long=1)
 
 
 def ask_http() -> Comparison:
-    with serving(library_store()[0]) as client:
+    with serving(store_of("--library")) as client:
 
         def timed(op: str, request: dict[str, str]) -> Run:
             start = time.perf_counter()
@@ -219,7 +226,7 @@ def ask_http() -> Comparison:
 def disk() -> Size:
     told = (steps for case in descript().values() for steps in case.sequences.values())
     text = sum(len(step.encode()) + 1 for steps in told for step in steps)
-    stored = descript_store(KB)[0].stat().st_size
+    stored = store_of(descript_files()).stat().st_size
     return Size("DeScript's store on disk", stored, "its steps' text", text, megabytes=25)
 
 
@@ -254,14 +261,15 @@ def reinduction() -> Comparison:
     )
 
 
-def asked_before(kb: str, *options: str) -> Run:
-    words = "before", NEW_WORDING, "-s", SCENARIO, "--db", descript_store(kb)[0], *options
-    return median(lambda: process(kb, *words), 9)
+def asked_before(kb: str, *options: str) -> Callable[[], Run]:
+    db = store_of(descript_files(), kb)
+    return lambda: process(kb, "before", NEW_WORDING, "-s", SCENARIO, "--db", db, *options)
 
 
 def question() -> Comparison:
     work = "`kb before` as a process, new wording"
-    return Comparison(work, asked_before(KB), "sentence-transformers, one phrase", peer_start(), 8)
+    ours = median(asked_before(KB), 9)
+    return Comparison(work, ours, "sentence-transformers, one phrase", peer_start(), 8)
 
 
 def help_text() -> Comparison:
@@ -271,7 +279,7 @@ def help_text() -> Comparison:
 
 
 def http() -> Comparison:
-    with serving(descript_store(KB)[0]) as client:
+    with serving(store_of(descript_files())) as client:
         address = "127.0.0.1", client.base_url.port
         connections = [socket.create_connection(address).makefile("rwb") for _ in range(8)]
 
@@ -308,18 +316,22 @@ def batch() -> Comparison:
         json.dumps({"op": "before", "event": t, "scenario": SCENARIO}) + "\n" for t in texts
     )
 
-    def answered(kb: str) -> Run:
-        return median(lambda: process(kb, "batch", "--db", descript_store(kb)[0], stdin=lines), 3)
+    def answered(kb: str) -> Callable[[], Run]:
+        db = store_of(descript_files(), kb)
+        return lambda: process(kb, "batch", "--db", db, stdin=lines)
 
     work = f"`kb batch`, {len(texts):,} new wordings"
-    return Comparison(work, answered(KB), "released", answered(RELEASED), times_faster=1.5)
+    ours, theirs = in_turns(answered(KB), answered(RELEASED), times=9)
+    return Comparison(work, ours, "released", theirs, times_faster=1.5)
 
 
 def on_neo4j() -> Comparison:
-    embedded = descript_store(KB)[1]
-    with empty_neo4j() as address:
-        ours = main_job(descript_files(), address)
-    return Comparison("All of DeScript on Neo4j", ours, "the embedded store", embedded, None, 1.4)
+    def on_a_new_server() -> Run:
+        with empty_neo4j() as address:
+            return main_job(descript_files(), address)
+
+    ours, theirs = in_turns(on_a_new_server, afresh(descript_files()), times=3)
+    return Comparison("All of DeScript on Neo4j", ours, "the embedded store", theirs, None, 1.4)
 
 
 def many_sequences() -> Comparison:

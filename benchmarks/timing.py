@@ -90,7 +90,14 @@ def call(work: Callable[[], object]) -> Run:
 
 
 def median(measure: Callable[[], Run], times: int = 5) -> Run:
-    return sorted((measure() for _ in range(times)), key=lambda run: run.seconds)[times // 2]
+    return in_turns(measure, times=times)[0]
+
+
+def in_turns(*measures: Callable[[], Run], times: int = 5) -> list[Run]:
+    """Return each one's median. Taking turns, they share the machine's slow spells."""
+    rounds = [[measure() for measure in measures] for _ in range(times)]
+    by_measure = zip(*rounds, strict=True)
+    return [sorted(runs, key=lambda run: run.seconds)[times // 2] for runs in by_measure]
 
 
 def main_job(files: object, db: object, kb: str = KB) -> Run:
