@@ -52,13 +52,20 @@ def run(
     child_marks.close()
     assert child.pid is not None
     reached, disturbed = {}, None
+
+    def next_phase() -> str:
+        phase, reached[phase] = marks.recv()
+        if phase == "end" and "commit" not in reached:  # that write found nothing to change
+            reached.clear()
+        return phase
+
     try:
         while marks.poll(_PATIENCE_SECONDS):
-            phase, reached[phase] = marks.recv()
+            phase = next_phase()
             if aim and phase == aim.phase and disturbed is None:
                 time.sleep(aim.delay)
                 while marks.poll() and "end" not in reached:
-                    phase, reached[phase] = marks.recv()
+                    next_phase()
                 if "end" not in reached:
                     disturbed = time.monotonic()
                     aim.disturb(child.pid)
