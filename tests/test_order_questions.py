@@ -151,6 +151,21 @@ def test_a_question_gets_the_same_answer_alone_as_in_a_batch(kb, examples_db):
             assert to_json(alone.answer(request)) == to_json(expected)
 
 
+def test_a_short_batch_opens_one_transaction(examples, monkeypatch):
+    from kb.store.embedded.driver import EmbeddedDriver
+
+    requests = [{"op": "before", "event": event, "scenario": BUS} for event in ("pay", "get off")]
+    opened, transaction = [], EmbeddedDriver.transaction
+
+    def counting(driver, mode):
+        opened.append(mode)
+        return transaction(driver, mode)
+
+    monkeypatch.setattr(EmbeddedDriver, "transaction", counting)
+    assert all(answer.events for answer in examples.batch(requests))
+    assert opened == ["read"]
+
+
 def test_a_long_batch_keeps_its_order_and_the_answers_of_single_questions(examples_file):
     from kb import KBError, KnowledgeBase
 

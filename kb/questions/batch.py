@@ -49,11 +49,11 @@ def answer_all(
     remaining, waiting = iter(requests), deque[Callable[[], list[Any]]]()
     with ThreadPoolExecutor(usable_cores()) as helpers:
         while chunk := list(islice(remaining, _REQUESTS_PER_READ)):
-            read_ahead: Callable[[], Meanings]
-            read_ahead = partial(_meanings, *store.read(partial(_unread, store, chunk)))
-            if waiting or len(chunk) == _REQUESTS_PER_READ:  # else there is nothing to overlap
-                read_ahead = helpers.submit(read_ahead).result
-            waiting.append(partial(answered, chunk, read_ahead))
+            if waiting or len(chunk) == _REQUESTS_PER_READ:
+                unread = store.read(partial(_unread, store, chunk))
+                waiting.append(partial(answered, chunk, helpers.submit(_meanings, *unread).result))
+            else:  # nothing could overlap, and the service's many short batches need one read each
+                waiting.append(partial(answered, chunk, partial(_meanings_now, store, chunk)))
             if len(waiting) > _CHUNKS_AHEAD:
                 yield from store.read(waiting.popleft())
         while waiting:
@@ -130,6 +130,10 @@ def _meanings(to_embed: dict[str, list[str]], to_match: dict[Matcher, list[str]]
         with suppress(EncoderError):
             found[matcher] = matcher.meanings(phrases)
     return found
+
+
+def _meanings_now(store: Store, requests: list[object]) -> Meanings:
+    return _meanings(*_unread(store, requests))
 
 
 def _phrases(request: dict[str, Any]) -> list[str]:
