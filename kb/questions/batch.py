@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, Any
 from kb.embedding.encoder import recent_embeddings
 from kb.english.wording import check_text, wording
 from kb.errors import EncoderError, InputError, KBError, NotFoundError
-from kb.limits import MAX_STEP_CHARACTERS, usable_cores
+from kb.limits import MAX_STEP_CHARACTERS
 from kb.matching.events import Matcher
 from kb.matching.scoring import PhraseMatch
 from kb.store import graphs, indexes
@@ -47,7 +47,7 @@ def answer_all(
 
     # Other threads match the phrases of the next chunks while this one is answered.
     remaining, waiting = iter(requests), deque[Callable[[], list[Any]]]()
-    with ThreadPoolExecutor(usable_cores()) as helpers:
+    with ThreadPoolExecutor(_CHUNKS_AHEAD) as helpers:
         while chunk := list(islice(remaining, _REQUESTS_PER_READ)):
             if waiting or len(chunk) == _REQUESTS_PER_READ:
                 unread = store.read(partial(_unread, store, chunk))
