@@ -90,9 +90,8 @@ class Matcher:
         if event is None:
             return None
         probability = round(meaning.known * float(meaning.distribution[event]), 4)
-        shares = meaning.distribution.tolist() if probability < SURE else []
-        likely = sorted((-share, e) for e, share in enumerate(shares) if share >= _RIVAL_SHARE)
-        rivals = [e for _, e in likely[:4] if e != event]
+        likeliest = self.ranking(meaning)[:4] if probability < SURE else []
+        rivals = [e for e in likeliest if e != event and meaning.distribution[e] >= _RIVAL_SHARE]
         return Match(
             **vars(self._events[event]),
             score=_score(meaning, event),
